@@ -1,0 +1,1 @@
+"""A terminal coding agent whose work cannot be lost."""

@@ -1,0 +1,1 @@
+"""What every layer shares: state, records, events, errors, settings, the harness and the database."""

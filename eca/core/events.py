@@ -1,0 +1,111 @@
+"""What the engine tells a front end. `--json` prints these, so their names and fields are public."""
+
+from collections.abc import Callable
+from typing import Literal
+
+from pydantic import BaseModel, JsonValue
+
+from eca.core.state import Status, Todo, Usage, Waiting
+
+
+class Started(BaseModel):
+    type: Literal["started"] = "started"
+    thread: str
+    workspace: str
+    model: str
+
+
+class Delta(BaseModel):
+    """A piece of the model's text or reasoning, or of a command's output."""
+
+    type: Literal["text", "reasoning", "output"]
+    text: str
+
+
+class CallStarted(BaseModel):
+    type: Literal["call"] = "call"
+    tool: str
+    subject: str
+    arguments: dict[str, JsonValue]
+
+
+class CallEnded(BaseModel):
+    type: Literal["call_result"] = "call_result"
+    tool: str
+    ref: str
+    ok: bool
+    text: str
+    diff: str = ""
+
+
+class CheckStarted(BaseModel):
+    type: Literal["check"] = "check"
+    command: str
+
+
+class CheckEnded(BaseModel):
+    type: Literal["check_result"] = "check_result"
+    command: str
+    ref: str
+    ok: bool
+    exit_code: int | None
+    text: str
+
+
+class TodosChanged(BaseModel):
+    type: Literal["todos"] = "todos"
+    todos: list[Todo]
+
+
+class Retrying(BaseModel):
+    """The request failed and will be sent again. Text streamed for it so far is void."""
+
+    type: Literal["retry"] = "retry"
+    category: str
+    message: str
+    attempt: int
+    attempts: int
+    seconds: float
+
+
+class Notice(BaseModel):
+    type: Literal["notice", "warning"] = "notice"
+    text: str
+
+
+class StepSaved(BaseModel):
+    type: Literal["step"] = "step"
+    step: int
+    node: str | None
+    summary: str
+
+
+class Stopped(BaseModel):
+    """How a run ended. It is always the last event."""
+
+    type: Literal["result"] = "result"
+    thread: str
+    status: Status
+    answer: str | None = None
+    changed_files: list[str] = []
+    warnings: list[str] = []
+    waiting: Waiting | None = None
+    notes: list[str] = []
+    evidence: list[str] = []
+    usage: Usage = Usage()
+
+
+Event = (
+    Started
+    | Delta
+    | CallStarted
+    | CallEnded
+    | CheckStarted
+    | CheckEnded
+    | TodosChanged
+    | Retrying
+    | Notice
+    | StepSaved
+    | Stopped
+)
+Emit = Callable[[Event], None]

@@ -1,0 +1,82 @@
+# The default harness. Its `prompt` gene is in system.md and notes.yaml beside this file.
+id: default
+
+tools:
+  offered:
+    - read
+    - write
+    - edit
+    - list_dir
+    - glob
+    - grep
+    - bash
+    - read_output
+    - todo_add
+    - todo_update
+    - todo_list
+    - ask_user
+    - ask_selection
+    - propose_plan
+    - submit_result
+  output_chars: 12000 # of a command or a search
+  read_chars: 32000 # of one page of a file
+  command_seconds: 120 # when the model names no timeout
+  longest_command_seconds: 3600
+
+control:
+  max_steps: 200 # model requests for one task
+  budget_reminders: [0.5, 0.8, 0.95] # shares of max_steps
+  exploration_reminder: 8 # requests spent on a simple question before a reminder
+  exploration_limit: 16 # and before "answer now"
+  files_before_todos: 3 # changed files, with no todos, before the model is told to plan
+
+recovery:
+  longest_cycle: 4 # calls
+  cycle_repeats: 3
+  retries:
+    rate_limit: 8
+    server_error: 5
+    connection: 3
+    idle_stream: 2
+    cut_stream: 4
+    empty_reply: 3 # in a row; malformed and cut-off replies count too
+  first_wait_seconds: 0.5 # doubles with each retry
+  longest_wait_seconds: 300 # a provider that asks for more ends the run, resumably
+  idle_seconds: 300 # of silence from the endpoint
+
+verification:
+  repairs: 3
+  check_seconds: 1800
+  # Patterns as in .gitignore. The outcome warns when an existing test, or any runner file, is changed.
+  test_files:
+    - test/
+    - tests/
+    - __tests__/
+    - spec/
+    - test_*
+    - tests.py
+    - "*_test.*"
+    - "*_tests.*"
+    - "*.test.*"
+    - "*.spec.*"
+    - "*_spec.rb"
+    - "*Test.java"
+    - "*Tests.cs"
+  runner_files:
+    - conftest.py
+    - pytest.ini
+    - pytest.toml
+    - tox.ini
+    - noxfile.py
+    - setup.cfg
+    - pyproject.toml
+    - package.json
+    - jest.config.*
+    - vitest.config.*
+    - .mocharc*
+    - Makefile
+    - Cargo.toml
+    - pom.xml
+    - build.gradle*
+    - phpunit.xml*
+    - .rspec

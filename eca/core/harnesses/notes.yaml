@@ -1,0 +1,55 @@
+# What the harness tells the model as it works. `$name` is filled in.
+
+mode_code: "Mode: Code. You may change files and run commands."
+mode_plan: >-
+  Mode: Plan. Explore with read-only tools and commands, then call `propose_plan`. Changes are refused until the user
+  approves a phase. A question needs no plan.
+mode_chat: "Mode: Chat. You may read and search, but every change is refused. Reply in text."
+pinned_check: "The user's check is `$command`. The harness runs it when you finish, so you need not name one."
+leftover_todos: |-
+  These todos are left from earlier. Take them up only if this request calls for it:
+  $todos
+
+refused_in_plan: "Not run: Plan mode allows no changes until a phase is approved. $reason Call `propose_plan` first."
+refused_in_chat: "Not run: Chat mode allows no changes. $reason Say what you would do instead."
+forbidden: "Not run: $reason Do not work around this; find another way, or tell the user."
+call_rejected: "Not run: the user refused this call. $reason"
+not_run: "Not run: the task ended before this call."
+
+phase_approved: |-
+  The user approved the phase "$title". Carry out this phase only, then call `submit_result`. Its todos:
+  $todos
+phase_rejected: >-
+  The user rejected the phase "$title", so it and any later phases are dropped. $reason Propose another plan, or reply
+  in text if there is nothing more to do.
+phase_accepted: 'The phase "$title" is accepted.'
+accepted: "Accepted."
+users_reason: "Their reason: $text"
+users_answer: "The user answered: $text"
+
+todos_open: |-
+  Not finished: these todos are open. Do them and mark each with `todo_update` (completed, or skipped if it is not needed), then finish again.
+  $todos
+check_failed: |-
+  Not finished: the check `$command` failed. Find the cause, fix it and finish again (repair $repair of $repairs). If you cannot, call `submit_result` with `blocked_reason`.
+
+  $output
+name_a_check: >-
+  Not finished: you changed files but named no check. Call `submit_result` with `command_to_verify`, or with
+  `unverified_reason` if no command can check this work.
+make_todos: "This task has spread over $files files with no todos. List what remains with `todo_add`, if anything does."
+
+repeating: >-
+  Not run: you have repeated $calls $times times with the same results, so it will tell you nothing new. Take a
+  different approach. If you are stuck, ask the user or call `submit_result` with `blocked_reason`.
+asked_before: "Not asked: you put this question before. $answer Go on from that."
+reply_empty: "Your last reply was empty. Go on with the task, or give your final answer."
+reply_malformed: >-
+  Your last reply held a tool call whose arguments were not a valid JSON object, so none of its calls ran. Send it again.
+reply_cut_off: >-
+  Your last reply was cut off at the output limit, so it was dropped and none of its calls ran. Say less at a time:
+  write a long file in parts.
+
+exploring: "This looks like a simple question. If you have seen enough, answer it."
+answer_now: "You have explored a lot for a question. Answer now with what you know, and say what you did not check."
+budget: "You have used $used of the $steps model requests for this task. Leave room to finish."

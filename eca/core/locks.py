@@ -1,0 +1,45 @@
+"""Locks that die with the processes that hold them."""
+
+import fcntl
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from eca.core.errors import EcaError
+
+
+def try_lock(descriptor: int, *, shared: bool = False) -> bool:
+    try:
+        fcntl.flock(descriptor, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def is_held(path: Path) -> bool:
+    try:
+        descriptor = os.open(path, os.O_RDONLY)
+    except FileNotFoundError:
+        return False
+    try:
+        return not try_lock(descriptor, shared=True)
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def holding(path: Path, *, busy: str, shared: bool = False, patience: float = 0.5) -> Iterator[None]:
+    """Hold the lock, or fail with `busy`. Some patience is needed, because `is_held` takes it for an instant."""
+    path.parent.mkdir(mode=0o700, exist_ok=True)
+    descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+    try:
+        deadline = time.monotonic() + patience
+        while not try_lock(descriptor, shared=shared):
+            if time.monotonic() > deadline:
+                raise EcaError(busy)
+            time.sleep(0.02)
+        yield
+    finally:
+        os.close(descriptor)

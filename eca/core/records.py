@@ -1,0 +1,148 @@
+"""What the log holds. These classes are the storage format: add fields with defaults, and never change one."""
+
+import json
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import BaseModel, Field, JsonValue
+
+from eca.core.files import Change
+from eca.core.state import Status, Todo, Usage
+from eca.core.text import one_line
+
+KINDS: dict[str, type["Record"]] = {}
+
+
+class Record(BaseModel):
+    kind: ClassVar[str]
+    id: Annotated[int, Field(exclude=True)] = 0  # given by the log
+
+    def __init_subclass__(cls, kind: str = "", **more: Any) -> None:
+        super().__init_subclass__(**more)
+        if kind:
+            cls.kind = kind
+            KINDS[kind] = cls
+
+    @property
+    def ref(self) -> str:
+        return ref_of(self.id)
+
+
+def ref_of(record_id: int) -> str:
+    """The name by which people and the model cite a record as evidence."""
+    return f"e{record_id}"
+
+
+class Request(Record, kind="request"):
+    """A task, in the user's words."""
+
+    text: str
+
+
+class Briefing(Record, kind="briefing"):
+    """The workspace at the start of a task. Only a thread's first briefing has a text."""
+
+    text: str = ""
+    snapshot: str | None = None
+    warnings: list[str] = []
+
+
+class Note(Record, kind="note"):
+    """Something the harness tells the model outside any call."""
+
+    text: str
+
+
+class Call(BaseModel):
+    id: str
+    name: str
+    arguments: str  # a JSON object, exactly as the model wrote it
+    opaque: dict[str, JsonValue] = {}
+
+    @property
+    def values(self) -> dict[str, JsonValue]:
+        values: dict[str, JsonValue] = json.loads(self.arguments)
+        return values
+
+    @property
+    def subject(self) -> str:
+        """The argument that best says what the call is about."""
+        values = self.values
+        telling = ("command", "code", "pattern", "query", "name", "path", "question", "summary", "content", "ref")
+        subject = next((values[key] for key in telling if values.get(key)), None)
+        return str(subject or " ".join(str(each) for each in values.values() if isinstance(each, str | int)))
+
+    def __str__(self) -> str:
+        return f"{self.name} {one_line(self.subject)}".strip()
+
+
+ReplyFault = Literal["empty", "malformed", "cut_off"]
+
+
+class Reply(Record, kind="reply"):
+    """A model's reply. One with a fault was paid for and is kept, but is never sent back or acted on."""
+
+    model: str
+    text: str = ""
+    calls: list[Call] = []
+    reasoning: str = ""  # for people to read; what the provider wants back is in `opaque`
+    opaque: dict[str, JsonValue] = {}
+    usage: Usage = Usage()
+    fault: ReplyFault | None = None
+
+
+class Decision(Record, kind="decision"):
+    """A person's answer, or the one that `--yes` gave for them."""
+
+    approved: bool = True
+    text: str = ""
+    automatic: bool = False
+
+
+class Intent(Record, kind="intent"):
+    """Written before an effect begins: either the changes to make, or the job that will run a command."""
+
+    snapshot: str | None = None
+    changes: list[Change] = []
+    text: str = ""
+    job: str = ""
+    command: str = ""
+
+
+class Evidence(Record):
+    """What came of carrying something out."""
+
+    text: str
+    ok: bool = True
+    full: str | None = None  # digest of the whole output, when `text` is only its head and tail
+    command: str = ""
+    exit_code: int | None = None
+    changes: list[Change] = []
+    snapshot: str | None = None
+    warnings: list[str] = []
+
+
+class Result(Evidence, kind="result"):
+    """The answer to one call of the latest reply."""
+
+    call: int = 0
+    source: Literal["tool", "person", "gate", "guard"] = "tool"
+    seen: dict[str, str] = {}  # the digest of each file as the model now knows it
+    todos: list[Todo] | None = None
+
+
+class Check(Evidence, kind="check"):
+    """The harness's own run of the check."""
+
+
+class Verdict(Record, kind="verdict"):
+    accepted: bool
+    reason: str
+
+
+class Outcome(Record, kind="outcome"):
+    status: Status
+    answer: str | None = None
+    changed_files: list[str] = []
+    warnings: list[str] = []
+    notes: list[str] = []
+    evidence: list[str] = []

@@ -1,0 +1,1 @@
+"""The chat client, and the view of a thread that it sends."""

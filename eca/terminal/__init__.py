@@ -1,0 +1,1 @@
+"""Rendering and prompts for a terminal."""

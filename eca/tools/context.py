@@ -1,0 +1,32 @@
+"""What a tool may know about its thread."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from eca.core.harness import Tools
+from eca.core.state import Todo
+
+
+class ToolError(Exception):
+    """A call failed. The message goes to the model as its result, so it says what to do instead."""
+
+
+@dataclass(frozen=True)
+class Context:
+    workspace: Path
+    limits: Tools
+    todos: Sequence[Todo] = ()
+    seen: Callable[[str], str | None] = lambda name: None  # a file's digest when the model last read or wrote it
+    output: Callable[[str], str | None] = lambda ref: None  # the whole text of a result on this branch
+
+    def resolve(self, path: str) -> Path:
+        """The real path, with every link followed. Permission is judged on this."""
+        if "\0" in path:
+            raise ToolError("A path cannot hold a NUL character.")
+        return Path(os.path.realpath(self.workspace / os.path.expanduser(path)))  # noqa: PTH111 - keeps an unknown ~name
+
+    def name(self, path: Path) -> str:
+        """How a real path is shown and recorded: relative if it is inside the workspace."""
+        return str(path.relative_to(self.workspace) if path.is_relative_to(self.workspace) else path)

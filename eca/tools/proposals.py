@@ -1,0 +1,45 @@
+"""What a tool returns. The graph carries out the effects, so that it can journal each one first."""
+
+from dataclasses import dataclass, field
+
+from eca.core.state import Claim, Phase, Todo, Waiting
+
+
+@dataclass(frozen=True)
+class Observation:
+    """Text for the model, with what the thread should remember of it."""
+
+    text: str
+    seen: dict[str, str] = field(default_factory=dict)
+    todos: list[Todo] | None = None
+
+
+@dataclass(frozen=True)
+class Rewrite:
+    """New content for one file, and the content that it was worked out from."""
+
+    name: str
+    before: bytes | None
+    after: bytes
+
+
+@dataclass(frozen=True)
+class Rewrites:
+    files: list[Rewrite]
+    text: str
+
+
+@dataclass(frozen=True)
+class Command:
+    """A bash script to run in the workspace."""
+
+    script: str
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Plan:
+    phases: list[Phase]
+
+
+Proposal = str | Observation | Rewrites | Command | Plan | Waiting | Claim

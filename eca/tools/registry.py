@@ -1,0 +1,97 @@
+"""Tools are plain functions. The decorator takes the schema from their types, and the description from the docstring."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+from typing import Annotated, Any, TypeVar, get_args, get_origin
+
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, create_model
+
+from eca.core.errors import problems
+from eca.tools.context import Context, ToolError
+from eca.tools.proposals import Proposal
+
+
+class Effect(Enum):
+    """What a call can do. Modes, permissions, snapshots and recovery after a kill all go by this."""
+
+    READ = auto()  # looks at the workspace or the thread, or keeps the todo list
+    EDIT = auto()  # asks for files to be changed
+    COMMAND = auto()  # asks for a command to be run
+    CONTROL = auto()  # steers the graph: a question, a plan or a claim to have finished
+
+
+@dataclass(frozen=True)
+class Tool:
+    effect: Effect
+    function: Callable[..., Proposal]
+
+    @property
+    def name(self) -> str:
+        return self.function.__name__
+
+    @cached_property
+    def schema(self) -> dict[str, Any]:
+        parameters = self._arguments.model_json_schema()
+        description = " ".join(inspect.cleandoc(self.function.__doc__ or "").split())
+        return {
+            "name": self.name,
+            "description": description,
+            "parameters": _plain(parameters, parameters.get("$defs", {})),
+        }
+
+    def parse(self, values: Mapping[str, JsonValue]) -> dict[str, Any]:
+        """The checked arguments. Models send null for an argument that they mean to leave out."""
+        names = self._arguments.model_fields
+        try:
+            return dict(self._arguments.model_validate({k: v for k, v in values.items() if v is not None}))
+        except ValidationError as error:
+            takes = ", ".join(names) or "no arguments"
+            raise ToolError(f"Wrong arguments: {problems(error, names)} `{self.name}` takes: {takes}.") from None
+
+    def __call__(self, context: Context, values: Mapping[str, JsonValue]) -> Proposal:
+        return self.function(context, **self.parse(values))
+
+    @cached_property
+    def _arguments(self) -> type[BaseModel]:
+        _context, *parameters = inspect.signature(self.function).parameters.values()
+        fields: dict[str, Any] = {each.name: _field(each) for each in parameters}
+        config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+        return create_model(self.name, __config__=config, **fields)
+
+
+TOOLS: dict[str, Tool] = {}
+Function = TypeVar("Function", bound=Callable[..., Proposal])
+
+
+def tool(effect: Effect) -> Callable[[Function], Function]:
+    """Register a function as a tool. A string in an argument's `Annotated` type describes it to the model."""
+
+    def register(function: Function) -> Function:
+        TOOLS[function.__name__] = Tool(effect, function)
+        return function
+
+    return register
+
+
+def _field(parameter: inspect.Parameter) -> tuple[Any, Any]:
+    extras = get_args(parameter.annotation) if get_origin(parameter.annotation) is Annotated else ()
+    description = next((each for each in extras if isinstance(each, str)), None)
+    default = ... if parameter.default is parameter.empty else parameter.default
+    return parameter.annotation, Field(default, description=description)
+
+
+def _plain(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
+    """The subset of JSON Schema that every provider takes: no references, unions, titles or bounds."""
+    if "$ref" in schema:
+        schema = {**definitions[schema["$ref"].rpartition("/")[2]], **schema}
+    if "anyOf" in schema:  # an optional argument: the type, then null
+        schema = {**schema["anyOf"][0], **schema}
+    plain = {key: schema[key] for key in ("type", "description", "enum", "required") if key in schema}
+    if "items" in schema:
+        plain["items"] = _plain(schema["items"], definitions)
+    if "properties" in schema:
+        plain["properties"] = {name: _plain(each, definitions) for name, each in schema["properties"].items()}
+    return plain
