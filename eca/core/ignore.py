@@ -1,12 +1,13 @@
 """Which files of a workspace count, by the rules of git. Snapshots and the search tools share this view."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from pathspec import GitIgnoreSpec
+from pathspec.patterns.gitignore.basic import GitIgnoreBasicPattern
 
 # Caches and installed packages are left out even where no .gitignore says so.
 ALWAYS_IGNORED = (
@@ -29,47 +30,101 @@ class Rules:
 
     @classmethod
     def above(cls, folder: Path) -> "Rules":
-        """The rules that `folder` inherits: ours, and those of the repository around it."""
-        rules = cls((("/", "\n".join(ALWAYS_IGNORED)),))
-        top = next((each for each in (folder, *folder.parents) if os.path.lexists(each / ".git")), None)
+        """The rules that `folder` inherits: ours, and those of the repository around it.
+
+        A folder that the repository ignores is no part of it, such as a project in a home that is kept with `*`.
+        """
+        ours = cls((("/", "\n".join(ALWAYS_IGNORED)),))
+        upward = (folder, *folder.parents)
+        top = next((each for each in upward if os.path.lexists(each / ".git")), None)
         if top is None:
-            return rules
-        rules = rules.adding(top, ".git/info/exclude")
-        for parent in reversed(folder.parents):
-            if parent.is_relative_to(top):
-                rules = rules.adding(parent)
+            return ours
+        rules = ours.adding(top, ".git/info/exclude")
+        for each in reversed(upward[: upward.index(top)]):
+            rules = rules.adding(each.parent)
+            if rules.ignore(str(each), is_folder=True):
+                rules = ours
         return rules
 
     def adding(self, folder: Path | str, name: str = ".gitignore") -> "Rules":
+        file = Path(folder, name)
         try:
-            text = Path(folder, name).read_text(encoding="utf-8-sig", errors="replace")
+            if not file.is_file():  # opening a FIFO would wait for ever
+                return self
+            text = file.read_text(encoding="utf-8-sig", errors="replace")
         except OSError:
             return self
         return Rules((*self.files, (str(folder).rstrip("/") + "/", text)))
 
     def ignore(self, path: str, *, is_folder: bool) -> bool:
         """Whether an absolute path is ignored, given that its folder is not. The innermost rule that speaks wins."""
-        if path.endswith("/.git"):
-            return True
+        return path.endswith("/.git") or self.match(path, is_folder=is_folder)
+
+    def match(self, path: str, *, is_folder: bool) -> bool:
+        """What the ignore files alone say of a path."""
         for folder, text in reversed(self.files):
-            verdict = _parse(text).check_file(path[len(folder) :] + "/" * is_folder).include
+            verdict = _matcher(text, is_folder).verdict(path[len(folder) :])
             if verdict is not None:
                 return verdict
         return False
 
 
-@lru_cache(maxsize=512)
-def _parse(text: str) -> GitIgnoreSpec:
-    return GitIgnoreSpec.from_lines(line for line in text.splitlines() if _is_pattern(line))
+@dataclass(frozen=True)
+class Pattern:
+    """One line of an ignore file."""
+
+    glob: str
+    negated: bool
+    anchored: bool  # matched against the path from the file's folder, not against the name alone
+    folders_only: bool
+
+    @property
+    def regex(self) -> str | None:
+        """Matches the entry itself, when used in full. None for a malformed line, which git passes over."""
+        glob = re.sub(r"/\*\*(/\*)?$", "/**/?*", "/" + self.glob)  # pathspec's regex for these is only a prefix
+        try:
+            regex = GitIgnoreBasicPattern(glob).regex
+        except (ValueError, re.error):
+            return None
+        return regex.pattern if regex else None
 
 
-def _is_pattern(line: str) -> bool:
-    """Git passes over a malformed line, where pathspec would refuse the whole file."""
-    try:
-        GitIgnoreSpec.from_lines([line])
-    except ValueError:
-        return False
-    return True
+def patterns(text: str) -> Iterator[Pattern]:
+    for line in text.splitlines():
+        line = re.sub(r"(?<!\\) +$", "", line)
+        body = line.removeprefix("!").removesuffix("/")
+        if body.strip("/") and not line.startswith("#"):
+            yield Pattern(body.removeprefix("/"), line.startswith("!"), "/" in body, line.endswith("/"))
+
+
+class _Matcher:
+    """Finds the last pattern that matches an entry.
+
+    pathspec's own matching also counts a match of any parent, which breaks `*` with `!*/`, and `a/**` with `!a/b`.
+    """
+
+    def __init__(self, patterns: Sequence[Pattern]) -> None:
+        self._latest_first = patterns[::-1]
+        self._by_name = self._any_of(anchored=False)
+        self._by_path = self._any_of(anchored=True)
+
+    def verdict(self, path: str) -> bool | None:
+        matches = self._by_name.fullmatch(path.rpartition("/")[2]), self._by_path.fullmatch(path)
+        places = [int(match.lastgroup[1:]) for match in matches if match and match.lastgroup]
+        return not self._latest_first[min(places)].negated if places else None
+
+    def _any_of(self, *, anchored: bool) -> re.Pattern[str]:
+        choices = (
+            f"{regex}(?P<_{place}>)"
+            for place, pattern in enumerate(self._latest_first)
+            if pattern.anchored == anchored and (regex := pattern.regex)
+        )
+        return re.compile("|".join(choices), re.DOTALL)
+
+
+@lru_cache(maxsize=1024)
+def _matcher(text: str, is_folder: bool) -> _Matcher:
+    return _Matcher([each for each in patterns(text) if is_folder or not each.folders_only])
 
 
 def children(folder: Path | str, rules: Rules) -> tuple[Sequence[os.DirEntry[str]], Sequence[os.DirEntry[str]]]:
