@@ -1,0 +1,79 @@
+"""Finding lines by regular expression."""
+
+import re
+import warnings
+from itertools import accumulate
+from typing import Annotated
+
+from eca.core.text import one_line, valid_unicode
+from eca.tools.context import Context, ToolError
+from eca.tools.registry import Effect, tool
+from eca.tools.search.finder import Finder
+from eca.tools.search.report import MOST_RESULTS, left_out, page, row
+from eca.tools.search.scan import is_binary
+from eca.tools.search.scope import Scope
+
+_POSIX_CLASSES = {
+    "[:alpha:]": "a-zA-Z",
+    "[:alnum:]": "a-zA-Z0-9",
+    "[:digit:]": "0-9",
+    "[:xdigit:]": "0-9a-fA-F",
+    "[:lower:]": "a-z",
+    "[:upper:]": "A-Z",
+    "[:blank:]": r" \t",
+    "[:space:]": r"\s",
+    "[:punct:]": r"!-/:-@\[-`{-~",
+}
+_NEEDLESS_ESCAPES = {"\\" + character: character for character in "/\"'`<>=:;!@%_"}
+
+
+@tool(Effect.READ)
+def grep(
+    context: Context,
+    pattern: Annotated[str, "Regex for one line; start with (?i) to ignore case"],
+    path: str = ".",
+    include: Annotated[str, "Glob, such as *.py"] = "",
+) -> str:
+    """Search the text of files. Returns path:line:text."""
+    regex, scope = _portable(pattern), Scope.of(context, path)
+    finder = Finder(scope, include)
+    counts = finder.counts(regex)
+    if not counts:
+        return _no_match(scope, pattern, include)
+    preceding = accumulate(counts.values(), initial=0)
+    first_files = [file for file, before in zip(counts, preceding, strict=False) if before < MOST_RESULTS]
+    rows = (row(scope, line) for line in finder.lines(regex, first_files, MOST_RESULTS))
+    advice = "Narrow `pattern`, `path` or `include`."
+    return page(scope, rows, sum(counts.values()), lambda shown: left_out(scope, counts, shown, "line", advice))
+
+
+def _portable(pattern: str) -> str:
+    """The pattern in a form that Python takes, and that rg reads the same way or refuses."""
+    if not pattern:
+        raise ToolError("`pattern` is empty. Give a regex, or use `glob` to list files.")
+    spellings = _POSIX_CLASSES | _NEEDLESS_ESCAPES | {"\0": r"\x00"}
+    regex = re.sub(r"\\.|\[:\w+:\]|\x00", lambda token: spellings.get(token[0], token[0]), valid_unicode(pattern))
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            re.compile(regex)
+    except (re.error, OverflowError, RecursionError) as error:
+        raise ToolError(
+            f"`pattern` is not a valid regex: {error}. The syntax is Python's; "
+            r"to match one of ( ) [ ] { } . * + ? | ^ $ \ itself, put \ before it."
+        ) from None
+    return regex
+
+
+def _no_match(scope: Scope, pattern: str, include: str) -> str:
+    if scope.root.is_file() and is_binary(str(scope.root)):
+        return f"{scope.where} is a binary file, so it was not searched."
+    if include and scope.root.is_dir() and not Finder(scope, include).files():
+        return f"No file in {scope.where} matches `include`. It is a glob, such as `*.py` or `src/**/*.{{ts,tsx}}`."
+    hints = {
+        "A match cannot span lines.": "\n" in pattern or r"\n" in pattern,
+        r"`\|` matches a bar; write `|` for alternatives.": r"\|" in pattern,
+        "Start with (?i) to ignore case.": not pattern.startswith("(?i"),
+        "Ignored and secret files are searched only when `path` names them.": scope.root.is_dir(),
+    }
+    advice = (hint for hint, applies in hints.items() if applies)
+    return " ".join([f"No line in {scope.where} matches `{one_line(valid_unicode(pattern))}`.", *advice])

@@ -1,0 +1,64 @@
+"""Finding files by place and by name."""
+
+import os
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+from eca.core.ignore import children
+from eca.core.text import count, one_line, valid_unicode
+from eca.tools.context import Context, ToolError
+from eca.tools.registry import Effect, tool
+from eca.tools.search.finder import Finder
+from eca.tools.search.report import left_out, page
+from eca.tools.search.scope import Scope
+
+
+@tool(Effect.READ)
+def list_dir(context: Context, path: str = ".") -> str:
+    """List one folder, without what git ignores."""
+    scope = _folder(context, path)
+    kept, ignored = children(scope.root, scope.rules)
+    entries = [entry for entry in kept if scope.shows(entry.path) and scope.shows(os.path.realpath(entry.path))]
+    entries.sort(key=lambda entry: not entry.is_dir(follow_symlinks=False))
+    if not entries:
+        some_ignored = any(entry.name != ".git" and scope.shows(entry.path) for entry in ignored)
+        return f"There is nothing in {scope.where}{' but ignored files' * some_ignored}."
+
+    def rest(shown: int) -> str:
+        return f"[{count(len(entries) - shown, 'more entry', 'more entries')} not shown. Narrow it with `glob`.]"
+
+    return page(scope, (_describe(scope, entry) for entry in entries), len(entries), rest)
+
+
+@tool(Effect.READ)
+def glob(
+    context: Context, pattern: Annotated[str, "`*.py` matches at any depth; `src/**/*.{ts,tsx}`"], path: str = "."
+) -> str:
+    """Find files by name. Searches skip what git ignores, unless `path` names it."""
+    scope = _folder(context, path)
+    files = Finder(scope, pattern).files()
+    if not files:
+        return (
+            f"No file in {scope.where} matches `{one_line(pattern)}`. Only files match: for a folder's, add `/**`. "
+            "To look in an ignored folder or outside the workspace, give it as `path`."
+        )
+
+    def rest(shown: int) -> str:
+        folders = Counter(file.rpartition("/")[0] for file in files[shown:])
+        return left_out(scope, folders, 0, "file", "Narrow `pattern` or `path`.")
+
+    return page(scope, map(scope.name, files), len(files), rest)
+
+
+def _folder(context: Context, path: str) -> Scope:
+    scope = Scope.of(context, path)
+    if not scope.root.is_dir():
+        raise ToolError(f"{path} is a file. Use `read` for it, or give a folder as `path`.")
+    return scope
+
+
+def _describe(scope: Scope, entry: os.DirEntry[str]) -> str:
+    if entry.is_symlink():
+        return f"{scope.name(entry.path)} -> {valid_unicode(str(Path(entry.path).readlink()))}"
+    return scope.name(entry.path) + "/" * entry.is_dir()

@@ -1,0 +1,99 @@
+"""Which files a search may look at."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from eca.core.ignore import ALWAYS_IGNORED, Rules, children
+from eca.core.text import valid_unicode
+from eca.tools.context import Context, ToolError
+from eca.tools.privacy import Privacy
+
+_PLACEHOLDERS = {".gitignore", ".gitkeep", ".keep"}
+
+
+@dataclass(frozen=True)
+class Scope:
+    """A file, or a folder with the rules in force in it. Files are absolute strings: a Path costs too much in bulk."""
+
+    context: Context
+    root: Path
+    privacy: Privacy
+    rules: Rules
+    reads_gitignore: bool  # not inside an ignored folder that was asked for by name
+
+    @classmethod
+    def of(cls, context: Context, path: str) -> "Scope":
+        root, privacy = context.resolve(path), Privacy(context.workspace)
+        if privacy.is_hidden(root):
+            raise ToolError(f"The user has hidden {path} with .ecaignore. Work without it.")
+        if ".git" in Path(context.name(root)).parts:
+            raise ToolError("The .git folder is not searched. Use a git command, such as `git log`.")
+        try:
+            _check_readable(root)
+            rules = _rules_in(root, context.workspace) if root.is_dir() else None
+        except (FileNotFoundError, NotADirectoryError):
+            raise ToolError(
+                f"{path} does not exist. `path` is one file or folder, without wildcards; `glob` finds files by name."
+            ) from None
+        except OSError as error:
+            raise ToolError(f"Cannot search {path}: {error.strerror}. Give another `path`.") from None
+        return cls(context, root, privacy, rules or Rules((("/", "\n".join(ALWAYS_IGNORED)),)), rules is not None)
+
+    @property
+    def where(self) -> str:
+        return "the workspace" if self.root == self.context.workspace else self.name(self.root)
+
+    def name(self, file: Path | str) -> str:
+        return valid_unicode(self.context.name(Path(file)))
+
+    def shows(self, file: str) -> bool:
+        return not self.privacy.is_hidden(file)
+
+    def opens(self, file: str) -> bool:
+        """Whether the content may be searched. A secret that is named outright was approved before the call."""
+        return self.shows(file) and (not self.privacy.is_secret(file) or file == str(self.root))
+
+    def walk(self) -> Iterator[str]:
+        """The regular files in a folder that are not ignored. Links are never followed."""
+        folders = [(str(self.root), self.rules)]
+        while folders:
+            folder, rules = folders.pop()
+            for entry in _kept(folder, rules):
+                if entry.is_file(follow_symlinks=False):
+                    yield entry.path
+                elif entry.is_dir(follow_symlinks=False) and self.shows(entry.path):
+                    folders.append((entry.path, rules.adding(entry.path) if self.reads_gitignore else rules))
+
+
+def _check_readable(root: Path) -> None:
+    root.stat()
+    if root.is_dir():
+        os.scandir(root).close()
+    elif root.is_file():
+        root.open("rb").close()
+    else:
+        raise OSError(0, "it is not a regular file or a folder")
+
+
+def _rules_in(folder: Path, workspace: Path) -> Rules | None:
+    """The rules in force in a folder, or None if they ignore it or all that it holds."""
+    # Starting at the workspace applies its .gitignore even where it is no repository.
+    start = workspace if folder.is_relative_to(workspace) else folder
+    rules = Rules.above(start).adding(start)
+    for part in folder.relative_to(start).parts:
+        start /= part
+        if rules.ignore(str(start), is_folder=True):
+            return None
+        rules = rules.adding(start)
+    if folder != workspace and all(entry.name in _PLACEHOLDERS for entry in _kept(folder, rules)):
+        return None
+    return rules
+
+
+def _kept(folder: Path | str, rules: Rules) -> Sequence[os.DirEntry[str]]:
+    try:
+        return children(folder, rules)[0]
+    except OSError:
+        return ()

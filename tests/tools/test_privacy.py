@@ -1,0 +1,42 @@
+import pytest
+
+from eca.tools.privacy import Privacy
+
+SECRETS = """.env .ENV .env.local app/.env.production prod.env .envrc id_rsa id_ed25519_work tls/server.pem a.key
+    store.p12 .netrc .npmrc .git-credentials credentials.json .aws/credentials .kube/config"""
+ORDINARY = """.env.example .env.sample .env.template .env.local.example example.env id_rsa.pub id_rsa_test.py env.py
+    key.py monkey keys.pem.md credentials.py config src/credentials"""
+
+
+@pytest.mark.parametrize("name", SECRETS.split())
+def test_keys_and_credentials_are_secret(tmp_path, name):
+    assert Privacy(tmp_path).is_secret(tmp_path / name)
+
+
+@pytest.mark.parametrize("name", ORDINARY.split())
+def test_templates_public_keys_and_code_are_not_secret(tmp_path, name):
+    assert not Privacy(tmp_path).is_secret(tmp_path / name)
+
+
+def test_a_virtual_environment_named_env_is_not_secret(tmp_path):
+    (tmp_path / ".env").mkdir()
+    assert not Privacy(tmp_path).is_secret(tmp_path / ".env")
+
+
+def test_ecaignore_hides_by_the_rules_of_git(tmp_path):
+    (tmp_path / ".ecaignore").write_bytes(b"\xef\xbb\xbfprivate/\r\n*.csv\r\n!public.csv\r\n/notes\r\n")
+    (tmp_path / "private").mkdir()
+    hidden = ["private", "private/deep/new.txt", "private/public.csv", "data/a.csv", "notes"]
+    shown = [".", "public.csv", "src/notes", "src/private", ".git/config"]
+    privacy = Privacy(tmp_path)
+    assert [name for name in hidden + shown if privacy.is_hidden(tmp_path / name)] == hidden
+
+
+def test_ecaignore_says_nothing_of_the_workspace_itself_or_of_paths_outside(tmp_path):
+    (workspace := tmp_path / "work").mkdir()
+    (workspace / ".ecaignore").write_text("*")
+    assert not any(map(Privacy(workspace).is_hidden, [workspace, tmp_path / "work2/a", tmp_path]))
+
+
+def test_nothing_is_hidden_without_ecaignore(tmp_path):
+    assert not Privacy(tmp_path).is_hidden(tmp_path / ".env")
