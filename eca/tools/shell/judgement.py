@@ -31,25 +31,23 @@ def judge(script: str, place: Place, *, allow: Sequence[str], deny: Sequence[str
         reason = f"The command {limit}, which is too much to check."
         return Judgement(f"{reason} Split it up." if deny or guard != "off" else "", False, False, reason, [])
 
-    objections = [doubt]
-    wanted: list[str | None] = [None] if doubt else []  # for each uncovered part, the rule that would cover it
+    reason = doubt
+    # What is said against each part that no rule covers, and the rule that would cover it.
+    needs: list[tuple[str, str | None]] = [(doubt, None)] if doubt else []
     for call in (call for call in calls if not call.wrapped):
-        if objection := program_objection(call, place):
-            objections.append(objection)
-            if not any(allows(rule, call) for rule in allow):
-                wanted.append(suggest(call))
-        if objection := redirect_objection(call, place):
-            objections.append(objection)
-            wanted.append(None)
+        of_program, of_redirects = program_objection(call, place), redirect_objection(call, place)
+        reason = reason or of_program or of_redirects
+        if of_program and not any(allows(rule, call) for rule in allow):
+            needs.append((of_program, suggest(call)))
+        if of_redirects:
+            needs.append((of_redirects, None))
 
-    reason = next(filter(None, objections), "")
     forbidden = next(filter(None, (_refusal(call, place, deny, guard) for call in calls)), "")
-    if not forbidden and wanted and guard == "allowlist":
-        forbidden = f"The command guard lets only read-only and allowed commands run. {reason}"
-        rules = wanted
-    else:
-        rules = [] if forbidden else wanted
-    return Judgement(forbidden, not reason, not wanted, reason, [*dict.fromkeys(filter(None, rules))] * all(rules))
+    wanted = list(dict.fromkeys(rule for _, rule in needs))
+    rules = [] if forbidden or None in wanted else list(filter(None, wanted))
+    if not forbidden and needs and guard == "allowlist":
+        forbidden = f"The command guard lets only read-only and allowed commands run. {needs[0][0]}"
+    return Judgement(forbidden, reads_only=not reason, allowed=not needs, reason=reason, rules=rules)
 
 
 def _refusal(call: Call, place: Place, deny: Sequence[str], guard: Guard) -> str:

@@ -8,6 +8,7 @@ read as well as can be, for the guard, but nothing about it counts as proved.
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import dropwhile
 
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
@@ -195,7 +196,9 @@ def _leaves(nodes: Sequence[Node]) -> Iterator[Node]:
     stack = list(reversed(nodes))
     while stack:
         node = stack.pop()
-        if node.child_count and node.type not in _WHOLE:
+        if node.type == "case_item":  # its patterns are not commands
+            stack += reversed(list(dropwhile(lambda child: child.type != ")", node.children)))
+        elif node.child_count and node.type not in _WHOLE:
             stack += reversed(node.children)
         else:
             yield node

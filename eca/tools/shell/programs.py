@@ -1,72 +1,13 @@
-"""The programs that are known only to read, each with the options that keep it so. Any other option is unproved.
+"""The programs that are known only to read, each with the options that keep it so, in the notation of `options`.
 
-In a list of options, `-abc` is three flags, `-n=` takes a value, `-f<` takes a path and `-e!` takes the pattern or
-script. A long flag may carry `=value`, and `-#` stands for a number as in `head -5`. Left out on purpose are options
-that write, run a program, read the names of files from a file, or follow links while descending.
+Left out on purpose are options that write, run a program, take the names of files from a file, or follow links while
+descending into a folder.
 """
 
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 
+from eca.tools.shell.options import Program
 from eca.tools.shell.scripts import awk_only_reads, sed_only_reads
-
-
-@dataclass(frozen=True)
-class Program:
-    options: str = ""
-    script: Callable[[str], bool] | None = None  # checks the first operand, if that is a pattern or a script
-    takes_paths: bool = True
-    max_operands: int | None = None
-
-    def paths(self, args: Sequence[str]) -> list[str] | None:
-        """The paths that it reads when given these arguments, or None if it may do more than read."""
-        if (parsed := self._parse(args)) is None:
-            return None
-        operands, paths, scripts = parsed
-        if self.script and not scripts:
-            scripts, operands = operands[:1], operands[1:]
-        if self.script and not all(map(self.script, scripts)):
-            return None
-        if self.max_operands is not None and len(operands) > self.max_operands:
-            return None
-        return paths + operands if self.takes_paths else paths
-
-    def _parse(self, args: Sequence[str]) -> tuple[list[str], list[str], list[str]] | None:
-        values: dict[str, list[str]] = {"operand": [], "<": [], "!": [], "=": []}
-        rest = list(reversed(args))
-        while rest:
-            arg = rest.pop()
-            if arg == "--":
-                values["operand"] += reversed(rest)
-                break
-            if arg == "-" or not arg.startswith("-"):
-                values["operand"].append(arg)
-                continue
-            kind, value = self._option(arg)
-            if kind is None or (kind and value is None and not rest):
-                return None
-            if kind:
-                values[kind].append(rest.pop() if value is None else value)
-        return values["operand"], values["<"], values["!"]
-
-    def _option(self, arg: str) -> tuple[str | None, str | None]:
-        """The kind of value that an option takes (None for an unknown option), and the value if it is attached."""
-        if arg.startswith("--"):
-            name, equals, value = arg.partition("=")
-            return self._kinds.get(name), value if equals else None
-        for at, letter in enumerate(arg[1:], start=2):
-            if (kind := self._kinds.get("-#" if letter.isdigit() else f"-{letter}")) != "":
-                return kind, arg[at:] or None
-        return "", None
-
-    @cached_property
-    def _kinds(self) -> dict[str, str]:
-        kinds: dict[str, str] = {}
-        for dashes, name, kind in re.findall(r"(--?)([\w#-]+)([=<!]?)", self.options):
-            kinds |= {dashes + each: kind for each in ([name] if dashes == "--" else name)}
-        return kinds
 
 
 def _any_pattern(_: str) -> bool:
@@ -126,13 +67,13 @@ PROGRAMS = {
     "wc": Program("-cLlmw --bytes --chars --lines --words"),
     "which": Program("-a", takes_paths=False),
 }
+RG_FILES = Program("--hidden --no-ignore -Tt= -g< --glob< --type= --max-depth= --sort=")
 
 _HISTORY = Program(
-    """-abMpRsuwz# -nGS= --cached --staged --stat --shortstat --numstat --summary --name-only --name-status --patch
+    """-abiMpRsUuwz# -nGS= --cached --staged --stat --shortstat --numstat --summary --name-only --name-status --patch
     --no-patch --check --color --no-color --word-diff --unified --diff-filter --exit-code --quiet --no-ext-diff
     --ignore-all-space --oneline --graph --decorate --all --follow --reverse --merges --no-merges --first-parent
-    --abbrev-commit --date --pretty --format --max-count= --author= --grep= --since= --until= --after= --before=
-    -i -U"""
+    --abbrev-commit --date --pretty --format --max-count= --author= --grep= --since= --until= --after= --before="""
 )
 GIT = {
     **dict.fromkeys(["diff", "log", "show"], _HISTORY),
@@ -149,11 +90,9 @@ GIT = {
     "tag": Program("-l --list", max_operands=0),
 }
 
-# `find` and `test` take expressions, so each of their operators is listed whole, with whether an argument follows.
-FIND = {
-    **dict.fromkeys("( ) ! -a -and -o -or -not -print -print0 -ls -prune -quit -empty -depth -xdev".split(), False),
-    **dict.fromkeys("-executable -readable -writable -true -false".split(), False),
-    **dict.fromkeys("-name -iname -path -ipath -wholename -regex -iregex -regextype -type -printf".split(), True),
-    **dict.fromkeys("-maxdepth -mindepth -size -mtime -mmin -perm -user".split(), True),
-}
-TEST = set("-d -e -f -h -L -n -r -s -w -x -z -a -o -eq -ne -lt -le -gt -ge -nt -ot".split())
+# `find` and `test` take expressions, whose operators are whole words.
+FIND = re.compile(r"[()!]|-(a|and|o|or|not|true|false|print0?|ls|prune|quit|empty|depth|xdev|executable|readable)")
+FIND_WITH_VALUE = re.compile(
+    r"-(i?(name|path|wholename|regex)|regextype|type|printf|m(ax|in)depth|size|m(time|min)|perm)"
+)
+TEST = re.compile(r"-([adefhLnorswxz]|eq|ne|[lg][te]|[no]t)")

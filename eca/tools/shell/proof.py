@@ -2,20 +2,22 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from eca.core.text import one_line
-from eca.tools.shell.programs import FIND, GIT, PROGRAMS, TEST
+from eca.tools.shell.programs import FIND, FIND_WITH_VALUE, GIT, PROGRAMS, RG_FILES, TEST
 from eca.tools.shell.trace import Call, destinations, real_path
 from eca.tools.shell.words import PIPE, UNKNOWN
 from eca.tools.shell.wrappers import Args, find_roots, without_timers
 
 # Any other variable might make a program load or run something else, as PATH, LD_PRELOAD and GIT_PAGER do.
-HARMLESS_ASSIGNMENT = re.compile(r"(LANG|LC_[A-Z]+|TZ|TERM|COLUMNS|CI|NO_COLOR|PYTHONUNBUFFERED)=[\w.-]*\Z")
+HARMLESS_ASSIGNMENT = re.compile(
+    r"((LANG|LC_[A-Z]+)=(C|POSIX|\w+\.UTF-8)|(TZ|TERM|COLUMNS|CI|NO_COLOR|PYTHONUNBUFFERED)=[\w-]*)\Z"
+)
 _STREAMS = ("/dev/null", "/dev/stdin", PIPE)
-_SINKS = ("/dev/null", "/dev/stdout", "/dev/stderr", PIPE)
 
 
 @dataclass(frozen=True)
@@ -27,14 +29,12 @@ class Place:
 def redirect_objection(call: Call, place: Place) -> str:
     """Why the call's redirections are not harmless, if they are not. No rule covers them."""
     for operator, target in call.redirects:
-        if operator == "<<<" or (operator in (">&", "<&") and re.fullmatch("[012-]", target)):
-            if UNKNOWN not in target:
-                continue
-        elif operator == "<<" and UNKNOWN not in target:
-            continue
         if UNKNOWN in target:
             return f"{_quote(call)} is redirected in a way that cannot be told without running it."
-        if operator != "<" and target not in _SINKS:
+        if operator.startswith("<<") or (operator.endswith("&") and target in ("0", "1", "2", "-")):
+            continue
+        # Not /dev/stdout: after `1<file`, opening it empties that file.
+        if operator != "<" and target != "/dev/null":
             return f"{_quote(call)} writes to `{one_line(target, 60)}`."
         if operator == "<" and (objection := _path_objection(call, target, place)):
             return objection
@@ -43,68 +43,69 @@ def redirect_objection(call: Call, place: Place) -> str:
 
 def program_objection(call: Call, place: Place) -> str:
     """Why the call, its redirections aside, is not proved read-only, if it is not."""
-    paths = _paths(without_timers(call.args), call, place)
-    if paths is None or not call.exact or not all(map(HARMLESS_ASSIGNMENT.match, call.assignments)):
+    args = without_timers(call.args)
+    paths = _paths(args, call, place)
+    is_plain = call.exact and all(map(HARMLESS_ASSIGNMENT.match, call.assignments))
+    if paths is None or not is_plain or not _globs_are_paths(args, paths, call.globbed):
         return f"{_quote(call)} is not known to be read-only."
-    objections = (_path_objection(call, path, place) for path in dict.fromkeys([*paths, *call.globbed, "."]))
+    objections = (_path_objection(call, path, place) for path in dict.fromkeys([*paths, *sorted(call.globbed), "."]))
     return next(filter(None, objections), "")
+
+
+def _globs_are_paths(args: Args, paths: list[str], globbed: frozenset[str]) -> bool:
+    """The order of a glob's matches depends on the locale, so none may be a program, an option or a script."""
+    if args[:1] == ("echo",) and "echo" not in globbed:
+        return True
+    as_args, as_paths = Counter(args), Counter(paths)
+    return all(as_paths[each] >= as_args[each] and not each.startswith("-") for each in globbed)
 
 
 def _paths(args: Args, call: Call, place: Place) -> list[str] | None:
     """The paths that a command reads, or None if it may do more than read."""
-    if not args or args[0] == "echo":
-        return []
-    name, *rest = args
-    # The order of a glob's matches depends on the locale, so none may be an option, a program or a script.
-    if any(each.startswith("-") for each in call.globbed) or name in call.globbed:
-        return None
-    if name == "printf":  # `-v` and `%n` assign to a variable
-        is_plain = rest and not call.globbed and not re.search(rf"^-|%[^a-zA-Z%]*+[hjlLtz]*+n|{UNKNOWN}", rest[0])
-        return [] if is_plain else None
-    if any(UNKNOWN in arg for arg in rest):
-        return None
-    match name:
-        case "cd":
-            return [str(each) for each in destinations(call)] if len(rest) == 1 and rest[0][:1] != "-" else None
-        case "test" | "[":
-            return rest if all(arg in TEST for arg in rest if arg.startswith("-")) else None
-        case "command":
-            return [] if rest[:1] == ["-v"] else None
-        case "set":
-            return [] if re.fullmatch(r"-[eux]+|-[eux]*o pipefail", " ".join(rest)) else None
-        case "find":
+    match list(args):
+        case [] | ["echo", *_] | ["command", "-v", *_]:
+            return []
+        case ["printf", template, *_]:  # `-v` and `%n` assign to a variable
+            return None if re.search(rf"^-|%[^a-zA-Z%]*+[hjlLtz]*+n|{UNKNOWN}", template) else []
+        case _ if any(UNKNOWN in arg for arg in args):
+            return None
+        case ["cd", target] if not target.startswith("-"):
+            return [str(each) for each in destinations(call.folder, args)]
+        case ["test" | "[", *rest] if all(TEST.fullmatch(arg) for arg in rest if arg.startswith("-")):
+            return rest
+        case ["set", *rest] if re.fullmatch(r"-[eux]+|-[eux]*o pipefail", " ".join(rest)):
+            return []
+        case ["find", *_]:
             return _find_paths(args)
-        case "git":
-            return _git_paths(rest, call, place)
-    paths = PROGRAMS[name].paths(rest) if name in PROGRAMS else None
-    if paths is not None and name in ("sed", "awk") and not set(call.globbed) <= set(paths):
-        return None
-    if paths and name == "diff" and any(os.access(f"{real_path(call.folder, path)}/.", os.F_OK) for path in paths):
-        return None  # it would follow the links in a folder
-    return paths
+        case ["git", "--no-pager", name, *rest] | ["git", name, *rest] if name in GIT:
+            return _git_paths(name, rest, call, place)
+        case ["rg", "--files", *rest]:
+            return RG_FILES.paths(rest)
+        case ["diff", *rest] if any(os.access(f"{real_path(call.folder, arg)}/.", os.F_OK) for arg in rest):
+            return None  # it would follow the links in a folder
+        case [name, *rest] if name in PROGRAMS:
+            return PROGRAMS[name].paths(rest)
+    return None
 
 
 def _find_paths(args: Args) -> list[str] | None:
     roots = find_roots(args)
     expression = iter(args[1 + len(roots) :] if list(args[1 : 1 + len(roots)]) == roots else args[1:])
     for operator in expression:
-        if operator not in FIND:
-            return None
-        if FIND[operator]:
+        if FIND_WITH_VALUE.fullmatch(operator):
             next(expression, None)
+        elif not FIND.fullmatch(operator):
+            return None
     return roots
 
 
-def _git_paths(args: list[str], call: Call, place: Place) -> list[str] | None:
-    name, *rest = args[args[:1] == ["--no-pager"] :] or [""]
-    paths = GIT[name].paths(rest) if name in GIT else None
-    folder = real_path(call.folder, ".")
-    if paths is None or folder is None:
+def _git_paths(name: str, args: list[str], call: Call, place: Place) -> list[str] | None:
+    paths, folder = GIT[name].paths(args), real_path(call.folder, ".")
+    if paths is None or folder is None or any("%G" in arg for arg in args):  # that format runs gpg
         return None
     # Ordinary edits can lay out a bare repository, and git would run the programs that its config names.
-    if any(
-        os.path.lexists(each / "HEAD") for each in (folder, *folder.parents) if each.is_relative_to(place.workspace)
-    ):
+    inside = [each for each in (folder, *folder.parents) if each.is_relative_to(place.workspace)]
+    if any(os.path.lexists(each / "HEAD") for each in inside):
         return None
     if any(path.startswith(":") for path in paths):  # pathspec magic, which can reach above the workspace
         return None
@@ -116,8 +117,9 @@ def _path_objection(call: Call, path: str, place: Place) -> str:
     if path in _STREAMS:
         return ""
     real = real_path(call.folder, path)
-    # /proc/self and /dev/fd lead somewhere else for the command than they do for us.
-    if real is None or not real.is_relative_to(place.workspace) or re.search(r"proc/+(\./+)*(thread-)?self", path):
+    # By its spelling too, as /proc/self/cwd leads somewhere else for the command than it does for us.
+    spelled = Path(os.path.normpath((call.folder or Path("/")) / path))
+    if real is None or not real.is_relative_to(place.workspace) or not spelled.is_relative_to(place.workspace):
         return f"{_quote(call)} looks outside the workspace."
     if real != place.workspace and place.is_private(real):
         return f"{_quote(call)} reads `{one_line(path, 60)}`, which is private."

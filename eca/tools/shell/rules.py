@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections.abc import Iterable
 from functools import lru_cache
 
 from eca.tools.shell.parse import parse
@@ -15,14 +16,14 @@ from eca.tools.shell.wrappers import SHELLS, WRAPPERS, Args, program, without_ti
 _INTERPRETER = re.compile(r"(python|pypy|node|ruby|perl|php|lua|Rscript|java|tsx|ts-node)[\d.]*")
 # A rule for one of these would allow far more than a person has in mind. Those that can be proved read-only are here
 # because they were not this time: a rule for `cat` would open every secret, and one for `find` every command.
-_NEVER_SUGGESTED = {*WRAPPERS, *PROGRAMS, *"""
-    rm dd shred mv cp ln tee chmod chown kill pkill killall su ssh scp rsync curl wget env printenv eval source . cd
-    pushd popd export declare local set unset alias trap read shopt hash echo printf test [ [[ find gawk
-""".split()}  # fmt: skip
-_WITH_SUBCOMMANDS = set("""
-    git gh npm pnpm yarn bun deno npx uvx pip pip3 pipx uv poetry pdm hatch conda cargo rustup go dotnet docker podman
-    kubectl helm terraform apt apt-get brew gem bundle composer mix swift systemctl
-""".split())  # fmt: skip
+_NEVER_SUGGESTED = re.compile(
+    "rm|dd|shred|mv|cp|ln|tee|chmod|chown|p?kill|killall|su|ssh|scp|rsync|curl|wget|printenv|find|[gm]awk|"
+    r"eval|source|\.|cd|pushd|popd|export|declare|local|set|unset|alias|trap|read|shopt|hash|echo|printf|test"
+)
+_WITH_SUBCOMMANDS = re.compile(
+    "git|gh|p?npm|yarn|bun|deno|npx|uvx?|pip[3x]?|poetry|pdm|hatch|conda|cargo|rustup|go|dotnet|docker|podman|"
+    "kubectl|helm|terraform|apt|apt-get|brew|gem|bundle|composer|mix|swift|systemctl"
+)
 _TAKES_A_COMMAND = {"run", "exec", "x", "dlx", "compose", "tool"}
 _NAME = re.compile(r"[\w./][\w./:@+-]*")
 
@@ -39,7 +40,7 @@ def check_rule(rule: str) -> None:
 
 
 def allows(rule: str, call: Call) -> bool:
-    return any(_begins(_assignments(call) + words, rule) for words in (call.words, without_timers(call.words)))
+    return any(_begins(_telling(call.assignments) + words, rule) for words in (call.words, without_timers(call.words)))
 
 
 def denies(rule: str, call: Call) -> bool:
@@ -52,31 +53,41 @@ def suggest(call: Call) -> str | None:
     words = without_timers(call.words)
     if not (length := _telling_words(words)) or not all(map(_NAME.fullmatch, words[:1] + words[length - 1 : length])):
         return None
-    assignments = [f"{name}={shlex.quote(value)}" for name, _, value in (a.partition("=") for a in _assignments(call))]
-    rule = " ".join([*assignments, shlex.join(words[:length])])
+    pairs = (each.partition("=") for each in _telling(call.assignments))
+    rule = " ".join([*(f"{name}={shlex.quote(value)}" for name, _, value in pairs), shlex.join(words[:length])])
     return rule if "$" not in rule and allows(rule, call) else None
 
 
 def _telling_words(words: Args) -> int:
     """How many of the first words say what a command does, or 0 if no few of them do."""
     name = program(words)
-    if not name or name in _NEVER_SUGGESTED:
+    if (
+        not name
+        or name in WRAPPERS
+        or name in PROGRAMS
+        or (_NEVER_SUGGESTED.fullmatch(name) and _is_installed(words[0]))
+    ):
         return 0
     if name in SHELLS or _INTERPRETER.fullmatch(name):
         if words[1:2] == ("-m",) and name not in SHELLS:
             return 2 + inner if (inner := _telling_words(words[2:])) else 0
         return 2 if len(words) > 1 and not words[1].startswith("/dev/") else 0
-    if name not in _WITH_SUBCOMMANDS:
+    if not _WITH_SUBCOMMANDS.fullmatch(name):
         return 1
-    if len(words) < 2 or words[1].startswith("-"):
+    if len(words) < 2 or words[1].startswith("-") or (name == "git" and words[1] in ("diff", "log", "show", "grep")):
         return 0
     if words[1] in _TAKES_A_COMMAND and name not in ("cargo", "go", "dotnet"):
         return 2 + inner if (inner := _telling_words(words[2:])) else 0
     return 2
 
 
-def _assignments(call: Call) -> Args:
-    return tuple(each for each in call.assignments if not HARMLESS_ASSIGNMENT.match(each))
+def _is_installed(path: str) -> bool:
+    """As opposed to a script of the project's, such as `bin/test`."""
+    return path.startswith("/") or "/" not in path
+
+
+def _telling(assignments: Iterable[str]) -> Args:
+    return tuple(each for each in assignments if not HARMLESS_ASSIGNMENT.match(each))
 
 
 def _begins(words: Args, rule: str) -> bool:
@@ -93,12 +104,7 @@ def _words(rule: str) -> Args:
         return ()
     if doubt or len(script) != 1 or script[0].redirects or script[0].blocks or script[0].then != ";":
         return ()
-    words = script[0].assignments + script[0].words
-    if any(word.scripts or UNKNOWN in word.text or VARIABLE in word.text for word in words):
+    assignments, words = script[0].assignments, script[0].words
+    if any(word.scripts or UNKNOWN in word.text or VARIABLE in word.text for word in assignments + words):
         return ()
-    spelled = [plain(word.text) for word in words]
-    return tuple(
-        word
-        for at, word in enumerate(spelled)
-        if at >= len(script[0].assignments) or not HARMLESS_ASSIGNMENT.match(word)
-    )
+    return _telling(plain(word.text) for word in assignments) + tuple(plain(word.text) for word in words)

@@ -11,6 +11,7 @@ from eca.tools.shell.words import UNKNOWN, expand, is_glob, plain, substitute
 from eca.tools.shell.wrappers import Args
 
 MAX_CALLS = 1_000
+MAX_WORDS = 5_000
 MAX_FOLDERS = 8
 
 Folders = frozenset[Path | None]  # None is a folder that cannot be known
@@ -24,7 +25,7 @@ class Call:
     assignments: Args
     words: Args  # as spelled, less the quotes
     args: Args  # as expanded
-    globbed: Args  # the arguments that came from a glob
+    globbed: frozenset[str]  # the arguments that came from a glob
     exact: bool  # whether `args` is certain, apart from any UNKNOWN inside one of them
     redirects: tuple[tuple[str, str], ...]
     stdin_from: Programs  # the programs whose output can reach its input
@@ -46,20 +47,21 @@ def real_path(folder: Path | None, path: str) -> Path | None:
     return Path(os.path.realpath((folder or Path("/")) / path[:4096]))  # no longer path can be opened
 
 
-def destinations(call: Call) -> Folders:
+def destinations(folder: Path | None, args: Args) -> Folders:
     """Where a `cd` may lead. Bash takes `link/..` by its spelling first, and by the file system if that fails."""
-    target = next((arg for arg in call.args[1:] if arg not in ("-L", "-P", "--")), os.environ.get("HOME", "/"))
-    real = real_path(call.folder, target)
-    if real is None or target.startswith("-") or call.args[0] == "popd":
+    target = next((arg for arg in args[1:] if arg not in ("-L", "-P", "--")), os.environ.get("HOME", "/"))
+    real = real_path(folder, target)
+    if real is None or target.startswith("-") or args[0] == "popd":
         return frozenset([None])
-    spelled = Path(os.path.normpath((call.folder or Path("/")) / target))
-    return frozenset([spelled] if real_path(None, str(spelled)) == real and "-P" not in call.args else [spelled, real])
+    spelled = Path(os.path.normpath((folder or Path("/")) / target))
+    return frozenset([spelled] if real_path(None, str(spelled)) == real and "-P" not in args else [spelled, real])
 
 
 @dataclass
 class _Tracer:
     calls: list[Call] = field(default_factory=list)
     variables: dict[str, str] = field(default_factory=dict)  # the last value seen, which only the guard relies on
+    word_count: int = 0
 
     def script(self, script: Script, folders: Folders, stdin: Programs, depth: int) -> Folders:
         """Trace a script, and return the folders that it may end in."""
@@ -94,41 +96,52 @@ class _Tracer:
         for folder in sorted(folders, key=str):
             call = self._call(command, folder, stdin, args_from)
             after = self._record(call, depth)
-            is_cd = call.args[:1] in (("cd",), ("pushd",))
-            good |= after if is_cd else after | {folder}
-            bad |= frozenset() if is_cd and _cannot_fail(call, after) else {folder} if is_cd else after | {folder}
+            if call.args[:1] in (("cd",), ("pushd",)):
+                good, bad = good | after, bad if _cannot_fail(call) else bad | {folder}
+            else:
+                good, bad = good | after | {folder}, bad | after | {folder}
             self._assign(command, folder)
         for block in command.blocks:
-            after = self.script(block.script, folders, stdin, depth)
+            after = self.script(block.script, folders, stdin, depth + 1)
             good = bad = folders if block.is_subshell else folders | after
         return good, bad
 
     def _call(self, command: Command, folder: Path | None, stdin: Programs, args_from: Programs) -> Call:
-        args: list[str] = []
-        globbed: list[str] = []
-        redirects: list[tuple[str, str]] = []
-        exact = True
-        for word in command.words:
-            values, certain = expand(word.text, folder, self.variables)
-            args += values
-            globbed += values if is_glob(word.text) and values != [plain(word.text)] else []
-            exact &= certain and word.exact
-        for operator, word in command.redirects:
-            values, certain = expand(word.text, folder, self.variables)
-            redirects += [(operator, value if certain and word.exact else value + UNKNOWN) for value in values]
-        assignments, words = (tuple(plain(word.text) for word in each) for each in (command.assignments, command.words))
+        words = [(word, *self._expand(word, folder)) for word in command.words]
+        redirects = [(operator, *self._expand(word, folder)) for operator, word in command.redirects]
+        matches = [values for word, values, _ in words if is_glob(word.text) and values != [plain(word.text)]]
         return Call(
-            command.source, folder, assignments, words, tuple(args), tuple(globbed), exact, tuple(redirects), stdin,
-            args_from,
-        )  # fmt: skip
+            source=command.source,
+            folder=folder,
+            assignments=tuple(plain(word.text) for word in command.assignments),
+            words=tuple(plain(word.text) for word in command.words),
+            args=tuple(value for _, values, _ in words for value in values),
+            globbed=frozenset(value for values in matches for value in values),
+            exact=all(exact for _, _, exact in words),
+            redirects=tuple(
+                (operator, value if exact else value + UNKNOWN)
+                for operator, values, exact in redirects
+                for value in values
+            ),
+            stdin_from=stdin,
+            args_from=args_from,
+        )
+
+    def _expand(self, word: Word, folder: Path | None) -> tuple[list[str], bool]:
+        self.word_count += 1
+        if self.word_count > MAX_WORDS:
+            raise TooComplex(f"has more than {MAX_WORDS:,} words")
+        values, exact = expand(word.text, folder, self.variables)
+        return values, exact and word.exact
 
     def _record(self, call: Call, depth: int) -> Folders:
         """Record a call and what it runs in turn. Return the folders that it may move the shell to."""
         if len(self.calls) >= MAX_CALLS or depth > MAX_DEPTH:
-            raise TooComplex(f"has more than {MAX_CALLS:,} parts, or wraps one more than {MAX_DEPTH} deep")
-        self.calls.append(replace(call, wrapped=True) if depth else call)
+            raise TooComplex(f"has more than {MAX_CALLS:,} parts, or is nested more than {MAX_DEPTH} deep")
+        self.calls.append(call)
         if call.args[:1] in (("cd",), ("pushd",), ("popd",)):
-            return destinations(call)
+            return destinations(call.folder, call.args)
+        first = len(self.calls)
         after: Folders = frozenset()
         for args in wrappers.inner_commands(call.args):
             after |= self._record(replace(call, words=args, args=args, assignments=()), depth + 1)
@@ -136,20 +149,22 @@ class _Tracer:
         if wrappers.file_of(call.args) == "/dev/stdin":
             code = next((text for operator, text in call.redirects if operator.startswith("<<")), None)
         if code:
-            script, _ = parse(code.replace(UNKNOWN, "${_}"))
+            script, _ = parse(code.replace(UNKNOWN, "${_}"), depth + 1)
             ends = self.script(script, frozenset([call.folder]), call.stdin_from, depth + 1)
             after |= ends if call.args[0] == "eval" else frozenset()
+        self.calls[first:] = [replace(inner, wrapped=True) for inner in self.calls[first:]]
         return after
 
     def _substitutions(self, words: list[Word], folders: Folders, stdin: Programs, depth: int) -> Programs:
         first = len(self.calls)
         for script in (script for word in words for script in word.scripts):
-            self.script(script, folders, stdin, depth)
+            self.script(script, folders, stdin, depth + 1)
         return self._programs_since(first)
 
     def _assign(self, command: Command, folder: Path | None) -> None:
-        declares = command.words and command.words[0].text in ("export", "local", "declare", "readonly")
-        for word in command.words[1:] if declares else [] if command.words else command.assignments:
+        if command.words and command.words[0].text not in ("export", "local", "declare", "readonly"):
+            return
+        for word in command.words[1:] or command.assignments:
             name, _, value = word.text.partition("=")
             self.variables[name] = plain(substitute(value, folder, self.variables))[:256]
 
@@ -157,6 +172,6 @@ class _Tracer:
         return frozenset(wrappers.program(call.args) for call in self.calls[first:])
 
 
-def _cannot_fail(cd: Call, targets: Folders) -> bool:
-    is_plain = len(cd.args) == 2 and cd.exact and not cd.redirects and len(targets) == 1
+def _cannot_fail(cd: Call) -> bool:
+    is_plain = len(cd.args) == 2 and cd.exact and not cd.redirects
     return is_plain and cd.folder is not None and os.access(f"{cd.folder / cd.args[1]}/.", os.X_OK)

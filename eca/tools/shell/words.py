@@ -10,7 +10,8 @@ from fnmatch import fnmatchcase
 from itertools import islice
 from pathlib import Path
 
-MARKS = UNKNOWN, VARIABLE, STAR, QUERY, BRACKET, OPEN, COMMA, CLOSE, TILDE = "".join(map(chr, range(0xFDD0, 0xFDD9)))
+MARKS = "".join(map(chr, range(0xFDD0, 0xFDD9)))
+UNKNOWN, VARIABLE, STAR, QUERY, BRACKET, OPEN, COMMA, CLOSE, TILDE = list(MARKS)
 PIPE = "/dev/fd/63"  # what `<(...)` becomes
 MAX_ENTRIES = 2_000  # that one glob may look at
 

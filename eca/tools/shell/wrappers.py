@@ -1,8 +1,8 @@
 """Programs that run other programs, and how to see through them."""
 
 import re
-from collections.abc import Sequence
-from itertools import takewhile
+from collections.abc import Iterator, Sequence
+from itertools import dropwhile, takewhile
 
 from eca.tools.shell.words import UNKNOWN
 
@@ -35,22 +35,20 @@ def program(args: Args) -> str:
     return args[0].rpartition("/")[2] if args else ""
 
 
-def inner_commands(args: Args) -> list[Args]:
+def inner_commands(args: Args) -> Iterator[Args]:
     """The commands that this one is told to run. A best guess, so it may condemn a command but never clear one."""
     name = program(args)
     if name == "find":
-        starts = [at + 1 for at, arg in enumerate(args) if arg in ("-exec", "-execdir", "-ok", "-okdir")]
-        commands = [list(takewhile(lambda arg: arg not in (";", "+"), args[at:])) for at in starts]
-        found = [f"{root}/{UNKNOWN}" for root in find_roots(args)]
-        return [tuple(arg.replace("{}", path) for arg in each) for each in commands for path in found]
-    if name == "git" and (rest := _after_options(args[1:], ["-C", "-c", "--git-dir", "--work-tree"])) != args[1:]:
-        return [(name, *rest)]
-    if name not in WRAPPERS or (name == "command" and args[1:2] in (("-v",), ("-V",))):
-        return []
-    rest = _after_options(args[1:], WRAPPERS[name].split())[name == "timeout" :]
-    while rest and re.match(r"\w+=", rest[0]):
-        rest = rest[1:]
-    return [rest] if rest else []
+        for start in (at + 1 for at, arg in enumerate(args) if arg in ("-exec", "-execdir", "-ok", "-okdir")):
+            command = list(takewhile(lambda arg: arg not in (";", "+"), args[start:]))
+            for root in find_roots(args):
+                yield tuple(f"{root}/{UNKNOWN}" if arg == "{}" else arg for arg in command)
+    elif name == "git" and (rest := _after_options(args[1:], ["-C", "-c", "--git-dir", "--work-tree"])) != args[1:]:
+        yield (name, *rest)
+    elif name in WRAPPERS and args[:2] not in (("command", "-v"), ("command", "-V")):
+        rest = _after_options(args[1:], WRAPPERS[name].split())
+        rest = rest[1:] if name == "timeout" else rest
+        yield tuple(dropwhile(lambda arg: re.match(r"\w+=", arg), rest))
 
 
 def without_timers(args: Args) -> Args:
