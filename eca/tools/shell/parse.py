@@ -6,39 +6,36 @@ read as well as can be, for the guard, but nothing about it counts as proved.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import dropwhile
 
-import tree_sitter_bash
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Node
 
 from eca.core.text import one_line, valid_unicode
 from eca.tools.shell import words
+from eca.tools.shell.grammar import (
+    BLOCKS,
+    EXPANSIONS,
+    KEYWORDS,
+    PROVABLE_BLOCKS,
+    SUBSTITUTIONS,
+    is_in_block,
+    leaves,
+    tree,
+)
 from eca.tools.shell.syntax import REDIRECTS, SEPARATORS, Block, Script, Token, TooComplex, Word, assemble
 
-MAX_CHARACTERS = 100_000
 MAX_DEPTH = 20
 
-_BASH = Language(tree_sitter_bash.language())
-_PROVABLE_BLOCKS = {"subshell", "compound_statement", "if_statement"}
-_BLOCKS = _PROVABLE_BLOCKS | {"function_definition"}
-_BLOCKS |= {f"{kind}_statement" for kind in ("for", "c_style_for", "while", "case")}
-_KEYWORDS = {"(", ")", "{", "}", "if", "then", "elif", "else", "fi", "while", "until", "do", "done", ";;", "esac"}
-_SUBSTITUTIONS = {"command_substitution", "process_substitution"}
-_EXPANSIONS = _SUBSTITUTIONS | {"simple_expansion", "expansion", "arithmetic_expansion"}
-_WHOLE = _BLOCKS | _EXPANSIONS | {"string", "number", "heredoc_body"}
 _RESERVED = re.compile(f"[\0{words.MARKS}]")
 _SUBSTITUTED = re.compile(r"\\.|\$\(([^()]*)\)|`((?:[^`\\]|\\.)*+)`", re.DOTALL)
 
 
 def parse(text: str, depth: int = 0) -> tuple[Script, str]:
     """The script, and a sentence on the first thing in it that could not be read with certainty, if any."""
-    if len(text) > MAX_CHARACTERS:
-        raise TooComplex(f"is longer than {MAX_CHARACTERS:,} characters")
     cleaned = _RESERVED.sub("\ufffd", valid_unicode(text))
     reader = _Reader(cleaned.encode() + b"\n")
-    root = Parser(_BASH).parse(reader.source).root_node
+    root = tree(reader.source)
     if root.has_error or cleaned != text:
         reader.doubt = "The command could not be parsed."
     return reader.script([root], 0, len(reader.source), depth), reader.doubt
@@ -59,7 +56,7 @@ class _Reader:
     def _tokens(self, nodes: Sequence[Node], at: int, end: int, depth: int) -> list[Token]:
         tokens: list[Token] = []
         heredoc: range | None = None  # the bytes of a body that is still to come
-        for node in _leaves(nodes):
+        for node in leaves(nodes):
             kind, stop = node.type, node.end_byte
             start = stop - len(self.source[node.start_byte : stop].lstrip(b" \t\n"))
             if heredoc and (stop > heredoc.start or start == stop):
@@ -80,8 +77,8 @@ class _Reader:
                 self._require(heredoc is None, start, stop)
                 body, heredoc = self._heredoc(start, stop, "<<-" in tokens[-1:], depth)
                 tokens.append(body)
-            elif kind in _BLOCKS:
-                self._require(kind in _PROVABLE_BLOCKS and not source.startswith("(("), start, stop)
+            elif kind in BLOCKS:
+                self._require(kind in PROVABLE_BLOCKS and not source.startswith("(("), start, stop)
                 tokens.append(Block(self.script(node.children, start, stop, depth), kind == "subshell"))
             elif kind in REDIRECTS or kind in (">&-", "<&-"):
                 if isinstance(last, Word) and kind[0] != "&":
@@ -89,8 +86,9 @@ class _Reader:
                 tokens += [kind] if kind in REDIRECTS else [kind[:2], Word("-", "-")]
             elif kind in SEPARATORS:
                 tokens.append(kind)
-            elif kind in _KEYWORDS:
-                self._require(_is_in_place(node, tokens), start, stop)
+            elif kind in KEYWORDS:
+                is_argument = kind != ")" and bool(tokens) and isinstance(tokens[-1], Word)
+                self._require(not (self.doubt or is_argument) and is_in_block(node), start, stop)
                 tokens.append("\n")
             else:
                 word = last if isinstance(last, Word) else Word()
@@ -121,12 +119,12 @@ class _Reader:
     def _piece(self, node: Node, source: str, word: Word, depth: int) -> str:
         """The text that one leaf adds to a word."""
         start, stop = node.start_byte, node.end_byte
-        if node.type in _EXPANSIONS:
+        if node.type in EXPANSIONS:
             word.exact &= source == "$?" or node.type != "command_substitution"
             return self._expansion(node, source, word, depth)
         if node.type == "string":
             text, at = "", start + 1
-            for child in (each for each in node.children if each.type in _EXPANSIONS):
+            for child in (each for each in node.children if each.type in EXPANSIONS):
                 inner = self._text(child.start_byte, child.end_byte).lstrip()
                 text += self._quoted(at, child.end_byte - len(inner.encode()))
                 text += self._expansion(child, inner, word, depth)
@@ -150,7 +148,7 @@ class _Reader:
             return words.variable(name[1] or name[2])
         if source in ("$(pwd)", "`pwd`"):
             return words.variable("PWD")
-        if node.type in _SUBSTITUTIONS and source[1:2] == "(" and source[0] != "`" and source[2:3] != "(":
+        if node.type in SUBSTITUTIONS and source[1:2] == "(" and source[0] != "`" and source[2:3] != "(":
             word.scripts.append(self.script(node.children[1:-1], start + 2, stop - 1, depth))
             return words.UNKNOWN if source[0] == "$" else words.PIPE
         # Arithmetic and `${...}` can evaluate the content of a variable as code.
@@ -189,22 +187,3 @@ class _Reader:
 
     def _text(self, start: int, end: int) -> str:
         return self.source[start:end].decode(errors="replace")
-
-
-def _leaves(nodes: Sequence[Node]) -> Iterator[Node]:
-    """In order, and without recursion: a list of a thousand commands is a thousand nodes deep."""
-    stack = list(reversed(nodes))
-    while stack:
-        node = stack.pop()
-        if node.type == "case_item":  # its patterns are not commands
-            stack += reversed(list(dropwhile(lambda child: child.type != ")", node.children)))
-        elif node.child_count and node.type not in _WHOLE:
-            stack += reversed(node.children)
-        else:
-            yield node
-
-
-def _is_in_place(keyword: Node, tokens: list[Token]) -> bool:
-    """Whether bash too would take this as a keyword: it belongs to a block, and is not an argument."""
-    in_block = keyword.parent is not None and keyword.parent.type in {*_BLOCKS, "elif_clause", "else_clause"}
-    return in_block and (keyword.type == ")" or not tokens or not isinstance(tokens[-1], Word))

@@ -65,7 +65,7 @@ def code_of(args: Args) -> str | None:
     if program(args) == "eval":
         return " ".join(args[1:])
     rest = _shell_operands(args)
-    if rest and any(re.fullmatch(r"-[a-zA-Z]*c[a-zA-Z]*", option) for option in args[1 : -len(rest)]):
+    if rest and any(re.fullmatch(r"-[abd-zA-Z]*c[a-zA-Z]*", option) for option in args[1 : -len(rest)]):
         return rest[0]
     return None
 

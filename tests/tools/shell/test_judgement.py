@@ -47,8 +47,15 @@ def test_any_text_gets_a_consistent_verdict(verdict, pieces):
 
 @pytest.mark.parametrize(
     "script",
-    ["echo " + "x" * 100_000, "( " * 500 + "ls" + " )" * 500, "ls && " * 2000 + "ls", "eval " * 500 + "ls"],
-    ids=["long", "deep", "many parts", "many wrappers"],
+    [
+        "echo " + "x" * 100_000,
+        "( " * 500 + "ls" + " )" * 500,
+        "ls && " * 2000 + "ls",
+        "eval " * 500 + "ls",
+        "a|" * 9000,
+        ")" * 50_000,
+    ],
+    ids=["long", "deep", "many parts", "many wrappers", "many pipes", "many errors"],
 )
 def test_a_script_too_large_to_check_does_not_slip_past_the_guard(verdict, script):
     assert "too much to check" in verdict(script).forbidden
