@@ -88,7 +88,8 @@ class _Reader:
                 tokens.append(kind)
             elif kind in KEYWORDS:
                 is_argument = kind != ")" and bool(tokens) and isinstance(tokens[-1], Word)
-                self._require(not (self.doubt or is_argument) and is_in_block(node), start, stop)
+                ends_here = kind in "()" or self.source[stop : stop + 1] in b" \t\n;&|<>()"  # `}#` is one word
+                self._require(ends_here and not (self.doubt or is_argument) and is_in_block(node), start, stop)
                 tokens.append("\n")
             else:
                 word = last if isinstance(last, Word) else Word()

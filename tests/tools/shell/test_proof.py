@@ -80,6 +80,7 @@ def test_every_part_is_judged(verdict, script):
 @each(
     r"""
 ls \ #a; touch m
+{ ls; }#; touch m; }
 echo "`ls` `touch m`" `ls` `touch m`
 find . -{print,delete}
 find . $'-\x64elete'
