@@ -29,12 +29,16 @@ class Rules:
     files: tuple[tuple[str, str], ...] = ()
 
     @classmethod
+    def always(cls) -> "Rules":
+        return cls((("/", "\n".join(ALWAYS_IGNORED)),))
+
+    @classmethod
     def above(cls, folder: Path) -> "Rules":
         """The rules that `folder` inherits: ours, and those of the repository around it.
 
         A folder that the repository ignores is no part of it, such as a project in a home that is kept with `*`.
         """
-        ours = cls((("/", "\n".join(ALWAYS_IGNORED)),))
+        ours = cls.always()
         upward = (folder, *folder.parents)
         top = next((each for each in upward if os.path.lexists(each / ".git")), None)
         if top is None:

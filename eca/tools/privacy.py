@@ -36,14 +36,14 @@ class Privacy:
             return not _BLANK_FORM.search(name) and not os.path.isdir(real_path)  # noqa: PTH112 - a venv may be `.env`
         return path.endswith(_SECRET_PATHS)
 
-    def is_hidden(self, real_path: Path | str) -> bool:
+    def is_hidden(self, real_path: Path | str, *, is_folder: bool | None = None) -> bool:
+        """A search, which asks this of every file, gives `is_folder` to save a system call."""
         path = str(real_path)
         if not self._rules.files or not path.startswith(self._inside):
             return False
-        return self._hides(path, is_folder=os.path.isdir(path))  # noqa: PTH112 - a search asks this of every file
-
-    def _hides(self, path: str, *, is_folder: bool) -> bool:
         folder = path.rpartition("/")[0]
         if folder not in self._hidden_folders:
-            self._hidden_folders[folder] = folder.startswith(self._inside) and self._hides(folder, is_folder=True)
+            self._hidden_folders[folder] = self.is_hidden(folder, is_folder=True)
+        if is_folder is None:
+            is_folder = os.path.isdir(path)  # noqa: PTH112 - Path.is_dir raises where access is denied
         return self._hidden_folders[folder] or self._rules.match(path, is_folder=is_folder)

@@ -54,14 +54,15 @@ class Finder:
 
     def counts(self, pattern: str) -> dict[str, int]:
         """How many lines match in each text file that has any."""
+        root, options = str(self._scope.root), ["--count", *_matching(pattern)]
         with self._in_time():
             if self._is_folder:
-                options = ["--count", *_matching(pattern)]
                 output = ripgrep.in_folder(self._scope, options, self._names, self.seconds)
-                if output is None:
-                    output = self._scan(pattern, list(filter(self._opens, self._scope.walk())))
-            else:  # rg would search a binary file that is named outright
-                output = self._scan(pattern, [str(self._scope.root)])
+            else:
+                output = b"" if scan.is_binary(root) else ripgrep.in_files([root], options, self.seconds)
+            if output is None:
+                files = self._scope.walk() if self._is_folder else [root]
+                output = self._scan(pattern, list(filter(self._opens, files)), as_text=not self._is_folder)
         counts = dict(_COUNT.findall(os.fsdecode(output)))
         return {file: int(counts[file]) for file in sorted(counts) if self._opens(file)}
 
@@ -69,9 +70,9 @@ class Finder:
         """The first matching lines of each of the files, which `counts` has named."""
         options = ["--no-heading", "--line-number", "--column", f"--max-count={max_count}", *_matching(pattern)]
         with self._in_time():
-            output = ripgrep.in_files(files, options, self.seconds) if self._is_folder else None
+            output = ripgrep.in_files(files, options, self.seconds)
             if output is None:
-                output = self._scan(pattern, files, max_count)
+                output = self._scan(pattern, files, as_text=True, max_count=max_count)
         return sorted(
             Line.of(os.fsdecode(file), int(number), data, int(column or 1) - 1)
             for file, number, column, data in _LINE.findall(output)
@@ -83,8 +84,14 @@ class Finder:
     def _opens(self, file: str) -> bool:
         return self._selects(file) and self._scope.opens(file)
 
-    def _scan(self, pattern: str, files: Sequence[str], max_count: int | None = None) -> bytes:
-        job = {"pattern": pattern, "files": files, "max_count": max_count, "seconds": self.seconds + 1}
+    def _scan(self, pattern: str, files: Sequence[str], *, as_text: bool, max_count: int | None = None) -> bytes:
+        job = {
+            "pattern": pattern,
+            "files": files,
+            "as_text": as_text,
+            "max_count": max_count,
+            "seconds": self.seconds + 1,
+        }
         script = [sys.executable, "-IS", scan.__file__]
         done = subprocess.run(script, input=json.dumps(job).encode(), capture_output=True, timeout=self.seconds)
         if done.returncode:

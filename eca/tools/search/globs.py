@@ -9,7 +9,6 @@ from eca.tools.context import ToolError
 
 _MOST_CHOICES = 256
 _INNERMOST_BRACES = re.compile(r"\{([^{}]*,[^{}]*|\w+)\}")
-_SEPARATOR = re.compile(r",(?![^{]*\})")  # a comma outside braces
 
 Segments = Sequence[re.Pattern[str] | None]  # None stands for `**`
 
@@ -19,11 +18,12 @@ class Glob:
 
     def __init__(self, text: str, bases: Sequence[Path]) -> None:
         self._prefixes = list(dict.fromkeys(str(base).rstrip("/") + "/" for base in bases))
-        globs = [self._relative(each) for part in _SEPARATOR.split(text) for each in _expand(part.strip()) if each]
+        parts = {part.strip() for each in _expand(text) for part in each.split(",")}
+        globs = [self._relative(part) for part in parts if part]
         wanted = [each for each in globs if not each.startswith("!")] or ["*"]
         self._names = {each.rpartition("/")[2] for each in wanted}
-        self._wanted = [_segments(each) for each in wanted]
-        self._unwanted = [_segments(each[1:]) for each in globs if each.startswith("!")]
+        self._wanted = _AnyOf(wanted, self._prefixes)
+        self._unwanted = _AnyOf([each[1:] for each in globs if each.startswith("!")], self._prefixes)
 
     @property
     def names(self) -> list[str]:
@@ -32,14 +32,30 @@ class Glob:
         return sorted(self._names) if plain else []
 
     def selects(self, file: str) -> bool:
-        paths = [file[len(prefix) :].split("/") for prefix in self._prefixes if file.startswith(prefix)]
-        if not any(_matches(glob, path) for glob in self._wanted for path in paths):
-            return False
-        return not any(_matches(glob, path) for glob in self._unwanted for path in paths)
+        return self._wanted.matches(file) and not self._unwanted.matches(file)
 
     def _relative(self, glob: str) -> str:
         glob = glob + "**" if glob.endswith("/") else glob
         return next(("./" + glob[len(each) :] for each in self._prefixes if glob.startswith(each)), glob)
+
+
+class _AnyOf:
+    def __init__(self, globs: Sequence[str], prefixes: Sequence[str]) -> None:
+        self._prefixes = prefixes
+        globs = [re.sub(r"^\*\*/(?=[^/]+$)", "", each) for each in globs]
+        self._paths = [_segments(each) for each in globs if "/" in each]
+        # Most globs are of a name alone, and one regex can try them all.
+        self._name = re.compile("|".join(_name_regex(each) for each in globs if "/" not in each) or "(?!)")
+
+    def matches(self, file: str) -> bool:
+        if self._name.match(file, file.rfind("/") + 1):
+            return True
+        return bool(self._paths) and any(
+            _matches(glob, file[len(prefix) :].split("/"))
+            for prefix in self._prefixes
+            if file.startswith(prefix)
+            for glob in self._paths
+        )
 
 
 def _expand(glob: str) -> list[str]:
@@ -55,16 +71,17 @@ def _expand(glob: str) -> list[str]:
 
 
 def _segments(glob: str) -> Segments:
-    glob = glob if "/" in glob else "**/" + glob
     glob = re.sub(r"(?<![^/])\*\*(?=[^/*])", "**/*", glob)  # `src/**.py` is meant as `src/**/*.py`
     glob = re.sub(r"(?<![^/])(\*\*/)+", "**/", glob + "/*" if glob.endswith("/**") else glob)
-    return [None if part == "**" else _name_regex(part) for part in glob.split("/") if part not in ("", ".")]
+    return [
+        None if part == "**" else re.compile(_name_regex(part)) for part in glob.split("/") if part not in ("", ".")
+    ]
 
 
-def _name_regex(part: str) -> re.Pattern[str]:
+def _name_regex(part: str) -> str:
     """A name also matches itself, because web frameworks have folders such as `[id]`."""
     literal = re.escape(re.sub(r"\\(.)", r"\1", part))
-    return re.compile(rf"{fnmatch.translate(part.replace('[^', '[!'))}|{literal}\Z")
+    return rf"{fnmatch.translate(part.replace('[^', '[!'))}|{literal}\Z"
 
 
 def _matches(glob: Segments, path: Sequence[str]) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections import Counter
 from itertools import accumulate
 from typing import Annotated
 
@@ -9,7 +10,7 @@ from eca.core.text import one_line, valid_unicode
 from eca.tools.context import Context, ToolError
 from eca.tools.registry import Effect, tool
 from eca.tools.search.finder import Finder
-from eca.tools.search.report import MOST_RESULTS, left_out, page, row
+from eca.tools.search.report import MOST_RESULTS, clip, left_out, page
 from eca.tools.search.scan import is_binary
 from eca.tools.search.scope import Scope
 
@@ -42,9 +43,15 @@ def grep(
         return _no_match(scope, pattern, include)
     preceding = accumulate(counts.values(), initial=0)
     first_files = [file for file, before in zip(counts, preceding, strict=False) if before < MOST_RESULTS]
-    rows = (row(scope, line) for line in finder.lines(regex, first_files, MOST_RESULTS))
-    advice = "Narrow `pattern`, `path` or `include`."
-    return page(scope, rows, sum(counts.values()), lambda shown: left_out(scope, counts, shown, "line", advice))
+    lines = finder.lines(regex, first_files, MOST_RESULTS)
+
+    def rest(shown: int) -> str:
+        files = Counter(counts)
+        files -= Counter(line.file for line in lines[:shown])
+        return left_out(scope, files, "line", "Narrow `pattern`, `path` or `include`.")
+
+    rows = (f"{scope.name(line.file)}:{line.number}:{clip(line.text, line.column)}" for line in lines)
+    return page(scope, rows, sum(counts.values()), rest)
 
 
 def _portable(pattern: str) -> str:

@@ -19,10 +19,10 @@ def list_dir(context: Context, path: str = ".") -> str:
     """List one folder, without what git ignores."""
     scope = _folder(context, path)
     kept, ignored = children(scope.root, scope.rules)
-    entries = [entry for entry in kept if scope.shows(entry.path) and scope.shows(os.path.realpath(entry.path))]
+    entries = [entry for entry in kept if not _is_hidden(scope, entry)]
     entries.sort(key=lambda entry: not entry.is_dir(follow_symlinks=False))
     if not entries:
-        some_ignored = any(entry.name != ".git" and scope.shows(entry.path) for entry in ignored)
+        some_ignored = any(entry.name != ".git" and not _is_hidden(scope, entry) for entry in ignored)
         return f"There is nothing in {scope.where}{' but ignored files' * some_ignored}."
 
     def rest(shown: int) -> str:
@@ -40,13 +40,14 @@ def glob(
     files = Finder(scope, pattern).files()
     if not files:
         return (
-            f"No file in {scope.where} matches `{one_line(pattern)}`. Only files match: for a folder's, add `/**`. "
+            f"No file in {scope.where} matches `{one_line(valid_unicode(pattern))}`. "
+            "Only files match: for a folder's, add `/**`. "
             "To look in an ignored folder or outside the workspace, give it as `path`."
         )
 
     def rest(shown: int) -> str:
         folders = Counter(file.rpartition("/")[0] for file in files[shown:])
-        return left_out(scope, folders, 0, "file", "Narrow `pattern` or `path`.")
+        return left_out(scope, folders, "file", "Narrow `pattern` or `path`.")
 
     return page(scope, map(scope.name, files), len(files), rest)
 
@@ -56,6 +57,12 @@ def _folder(context: Context, path: str) -> Scope:
     if not scope.root.is_dir():
         raise ToolError(f"{path} is a file. Use `read` for it, or give a folder as `path`.")
     return scope
+
+
+def _is_hidden(scope: Scope, entry: os.DirEntry[str]) -> bool:
+    """A link to a hidden file would give away its name."""
+    hidden = scope.privacy.is_hidden
+    return hidden(entry.path) or (entry.is_symlink() and hidden(os.path.realpath(entry.path)))
 
 
 def _describe(scope: Scope, entry: os.DirEntry[str]) -> str:

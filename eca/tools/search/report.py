@@ -1,19 +1,14 @@
 """Fitting results into what the model may be shown."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from itertools import islice
 
 from eca.core.text import count
-from eca.tools.search.finder import Line
 from eca.tools.search.scope import Scope
 
 MOST_RESULTS = 200
 _LINE_CHARS = 240
-
-
-def row(scope: Scope, line: Line) -> str:
-    return f"{scope.name(line.file)}:{line.number}:{clip(line.text, line.column)}"
 
 
 def clip(text: str, column: int = 0) -> str:
@@ -23,9 +18,9 @@ def clip(text: str, column: int = 0) -> str:
     return "…" * (start > 0) + text[start:end] + "…" * (end < len(text))
 
 
-def page(scope: Scope, results: Iterable[str], total: int, rest: Callable[[int], str]) -> str:
+def page(scope: Scope, results: Iterable[str], total: int, rest: Callable[[int], str], reserved: int = 0) -> str:
     """As many results as fit, then what `rest` says of the others, given the number shown."""
-    limit = scope.context.limits.output_chars
+    limit = max(0, scope.context.limits.output_chars - reserved)
     shown: list[str] = []
     size = 0
     for result in islice(results, MOST_RESULTS):
@@ -40,13 +35,8 @@ def page(scope: Scope, results: Iterable[str], total: int, rest: Callable[[int],
     return "\n".join([*shown, note])[:limit]
 
 
-def left_out(scope: Scope, counts: Mapping[str, int], shown: int, noun: str, advice: str) -> str:
-    """What is missing once the first results are shown, given how many each place has, in the order shown."""
-    rest: Counter[str] = Counter()
-    for place, number in counts.items():
-        if number > shown:
-            rest[place] = number - shown
-        shown = max(0, shown - number)
-    largest = ", ".join(f"{scope.name(place)} ({number:,})" for place, number in rest.most_common(3))
-    others = f" and {count(len(rest) - 3, 'other')}" if len(rest) > 3 else ""
-    return f"[{count(rest.total(), 'more ' + noun)} not shown. {advice} They are in {largest}{others}.]"
+def left_out(scope: Scope, places: Counter[str], noun: str, advice: str) -> str:
+    """Says how many results are not shown, and which files or folders have the most."""
+    largest = ", ".join(f"{scope.name(place)} ({number:,})" for place, number in places.most_common(3))
+    others = f" and {count(len(places) - 3, 'other')}" if len(places) > 3 else ""
+    return f"[{count(places.total(), 'more ' + noun)} not shown, in {largest}{others}. {advice}]"

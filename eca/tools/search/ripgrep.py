@@ -32,7 +32,8 @@ def in_folder(scope: Scope, options: Sequence[str], names: Sequence[str], second
 
 
 def in_files(files: Sequence[str], options: Sequence[str], seconds: float) -> bytes | None:
-    return _run(["--no-ignore", *options, "--", *files], "", seconds)
+    """A stray NUL, as in a log, does not end the search of a file that is named."""
+    return _run(["--no-ignore", "--text", *options, "--", *files], "", seconds)
 
 
 def _run(arguments: Sequence[str], stdin: str, seconds: float) -> bytes | None:

@@ -23,28 +23,28 @@ def is_binary(file: str) -> bool:
         return b"\0" in stream.read(65536)
 
 
-def matches(regex: re.Pattern[str], file: str) -> Iterator[tuple[int, re.Match[str]]]:
+def matches(regex: re.Pattern[str], file: str, as_text: bool) -> Iterator[tuple[int, re.Match[str]]]:
     if is_binary(file):  # asked first, because such a file may be one enormous line
         raise BinaryFileError
     with open(file, encoding="utf-8-sig", errors="replace", newline="\n") as lines:  # noqa: PTH123
         for number, line in enumerate(lines, 1):
-            if "\0" in line:
+            if "\0" in line and not as_text:
                 raise BinaryFileError
             if match := regex.search(line.removesuffix("\n").removesuffix("\r")):
                 yield number, match
 
 
-def main(pattern: str, files: list[str], max_count: int | None, seconds: float) -> None:
+def main(pattern: str, files: list[str], as_text: bool, max_count: int | None, seconds: float) -> None:
     """Print each file's count of matching lines, or with `max_count` the first of those lines."""
     signal.setitimer(signal.ITIMER_REAL, seconds)  # ends this process even if eca was killed meanwhile
     regex, write = re.compile(pattern), sys.stdout.buffer.write
     for file in files:
         with suppress(OSError, BinaryFileError):
             if max_count is not None:
-                for number, match in islice(matches(regex, file), max_count):
+                for number, match in islice(matches(regex, file, as_text), max_count):
                     column = len(match.string[: match.start()].encode()) + 1
                     write(b"%s\0%d:%d:%s\n" % (os.fsencode(file), number, column, match.string.encode()))
-            elif count := sum(1 for _ in matches(regex, file)):
+            elif count := sum(1 for _ in matches(regex, file, as_text)):
                 write(b"%s\0%d\n" % (os.fsencode(file), count))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from eca.core.ignore import ALWAYS_IGNORED, Rules, children
+from eca.core.ignore import Rules, children
 from eca.core.text import valid_unicode
 from eca.tools.context import Context, ToolError
 from eca.tools.privacy import Privacy
@@ -39,7 +39,7 @@ class Scope:
             ) from None
         except OSError as error:
             raise ToolError(f"Cannot search {path}: {error.strerror}. Give another `path`.") from None
-        return cls(context, root, privacy, rules or Rules((("/", "\n".join(ALWAYS_IGNORED)),)), rules is not None)
+        return cls(context, root, privacy, rules or Rules.always(), rules is not None)
 
     @property
     def where(self) -> str:
@@ -49,7 +49,7 @@ class Scope:
         return valid_unicode(self.context.name(Path(file)))
 
     def shows(self, file: str) -> bool:
-        return not self.privacy.is_hidden(file)
+        return not self.privacy.is_hidden(file, is_folder=False)
 
     def opens(self, file: str) -> bool:
         """Whether the content may be searched. A secret that is named outright was approved before the call."""
@@ -63,7 +63,7 @@ class Scope:
             for entry in _kept(folder, rules):
                 if entry.is_file(follow_symlinks=False):
                     yield entry.path
-                elif entry.is_dir(follow_symlinks=False) and self.shows(entry.path):
+                elif entry.is_dir(follow_symlinks=False) and not self.privacy.is_hidden(entry.path):
                     folders.append((entry.path, rules.adding(entry.path) if self.reads_gitignore else rules))
 
 

@@ -1,0 +1,58 @@
+import os
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+import eca.tools.search  # noqa: F401 - registers the tools
+from eca.core.harness import load_harness
+from eca.tools.context import Context
+from eca.tools.registry import TOOLS
+
+LIMITS = load_harness().tools
+
+
+@dataclass
+class Project:
+    root: Path
+
+    def write(self, files):
+        for name, content in files.items():
+            (self.root / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.root / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+
+    def call(self, tool, limits=None, /, **arguments):
+        return TOOLS[tool](Context(self.root, LIMITS.model_copy(update=limits)), arguments)
+
+    def rows(self, tool, /, **arguments):
+        return self.call(tool, **arguments).split("\n")
+
+
+@pytest.fixture(scope="session")
+def new_project(tmp_path_factory):
+    def create():
+        root = tmp_path_factory.mktemp("search") / "my [work]"  # the name must never be read as a glob
+        root.mkdir()
+        return Project(root)
+
+    return create
+
+
+@pytest.fixture
+def project(new_project):
+    return new_project()
+
+
+@pytest.fixture(scope="session")
+def rg():
+    if not shutil.which("rg"):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("ripgrep is not installed")
+
+
+@pytest.fixture(params=["with rg", "without rg"])
+def either_engine(request, monkeypatch):
+    if request.param == "with rg":
+        request.getfixturevalue("rg")
+    else:
+        monkeypatch.setenv("PATH", "")
