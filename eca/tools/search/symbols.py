@@ -1,0 +1,63 @@
+"""Finding where a name is defined and where it is used."""
+
+import re
+from collections.abc import Iterator
+from typing import Annotated
+
+from eca.tools.context import Context, ToolError
+from eca.tools.registry import Effect, tool
+from eca.tools.search.hits import CodeSearch
+from eca.tools.search.languages import languages
+from eca.tools.search.names import Name
+from eca.tools.search.scope import Scope
+from eca.tools.search.source import DEFINITIONS, Item, Source
+
+
+@tool(Effect.READ)
+def find_symbol(context: Context, name: Annotated[str, "Such as total or Cart.total"], path: str = ".") -> str:
+    """Find where a function, type or variable is defined, in Python, JS, TS, Go, Rust, Java, C or C++."""
+    scope, wanted = Scope.of(context, path), _exact(name)
+    word = re.escape(wanted.last)
+    needle = rf"(^|[^.\w]){word}(\W|$)|\.{word}([^(\w]|$)"  # a file that only has `.name(` does not define it
+    search = CodeSearch(scope, languages(), needle, is_lesser=Source.is_local)
+    hits = search.run_qualified(lambda source: _definitions(source, wanted.last), [wanted])
+    if hits.best:
+        hits.lesser.clear()
+    else:
+        hits.notes.append("Only local variables have this name:")
+    return hits.report(
+        otherwise=f"No definition of `{wanted.last}` in {scope.where}. `smart_search` takes part of a name, and `grep` "
+        "reads any language. To search an ignored folder, such as installed packages, give it as `path`."
+    )
+
+
+@tool(Effect.READ)
+def find_references(context: Context, name: str, path: str = ".") -> str:
+    """Find the uses of an identifier in code, leaving out comments and strings."""
+    scope, wanted = Scope.of(context, path), _exact(name)
+    needle = rf"(^|\W){re.escape(wanted.last)}(\W|$)"
+    hits = CodeSearch(scope, languages(), needle).run(lambda source: source.uses(wanted.last))
+    if wanted.qualifiers:
+        hits.notes.append(f"Types are not inferred, so these are all the uses of `{wanted.last}`:")
+    return hits.report(
+        otherwise=f"No code in {scope.where} uses `{wanted.last}`. `grep` reads comments, strings and any language."
+    )
+
+
+def _definitions(source: Source, name: str) -> Iterator[Item]:
+    """Of the assignments to one variable, only the first defines it."""
+    defined: set[tuple[str, ...]] = set()
+    for item in source.items(*DEFINITIONS, "member", "assignment"):
+        if source.subject(item) == name:
+            owners = source.owners(item)
+            holder = tuple(owners[:-1] if source.is_on_self(item) else owners)
+            if item.kind != "assignment" or holder not in defined:
+                yield item
+            defined.add(holder)
+
+
+def _exact(text: str) -> Name:
+    name = Name.parse(text)
+    if not re.fullmatch(r"[#~]?[\w$]+|operator[!-~]{1,3}", name.last):
+        raise ToolError("`name` must be one identifier, such as `total` or `Cart.total`. For a pattern, use `grep`.")
+    return name
