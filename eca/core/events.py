@@ -34,7 +34,9 @@ class CallEnded(BaseModel):
     tool: str
     ref: str
     ok: bool
+    source: str  # who gave the result: tool, person, gate or guard
     text: str
+    command: str = ""
     diff: str = ""
 
 

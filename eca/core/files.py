@@ -12,7 +12,10 @@ from eca.core.faults import fault_point
 
 
 class Version(NamedTuple):
-    """What is at a path. `content` is a digest, or for `skipped` the reason why the content was not kept."""
+    """What is at a path. `content` is a digest.
+
+    A `skipped` file has instead the reason why it was not kept, and in `mode` its time, so that a change still shows.
+    """
 
     kind: Literal["file", "link", "folder", "skipped", "ignored"]
     content: str = ""
@@ -65,7 +68,7 @@ def read_version(path: Path) -> tuple[Version | None, bytes]:
         target = os.readlink(os.fsencode(path))  # noqa: PTH115 - a Path would normalise the target
         return Version("link", digest(target)), target
     if not stat.S_ISREG(mode):
-        return Version("skipped", "not a regular file"), b""
+        return Version("skipped", "it is not a regular file"), b""
     data = path.read_bytes()
     return Version("file", digest(data), stat.S_IMODE(mode)), data
 

@@ -43,7 +43,6 @@ class Briefing(Record, kind="briefing"):
 
     text: str = ""
     snapshot: str | None = None
-    warnings: list[str] = []
 
 
 class Note(Record, kind="note"):
@@ -108,6 +107,9 @@ class Intent(Record, kind="intent"):
     command: str = ""
 
 
+CommandEnding = Literal["exited", "timeout", "stopped", "unknown"]
+
+
 class Evidence(Record):
     """What came of carrying something out."""
 
@@ -115,10 +117,22 @@ class Evidence(Record):
     ok: bool = True
     full: str | None = None  # digest of the whole output, when `text` is only its head and tail
     command: str = ""
+    ending: CommandEnding | None = None
     exit_code: int | None = None
     changes: list[Change] = []
     snapshot: str | None = None
     warnings: list[str] = []
+
+    @property
+    def outcome(self) -> str:
+        if self.ending == "exited":
+            return f"exit code {self.exit_code}"
+        return self.ending or ("done" if self.ok else "failed")
+
+    @property
+    def could_run(self) -> bool:
+        """False where the shell found no such program, or the command was cut short through no fault of its own."""
+        return self.exit_code not in (126, 127) and self.ending not in ("stopped", "unknown")
 
 
 class Result(Evidence, kind="result"):

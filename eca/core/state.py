@@ -152,15 +152,19 @@ class Task(BaseModel):
 
 
 class State(BaseModel):
-    version: int = GRAPH_VERSION
+    version: int
     after: str | None = None  # the node whose edges lead on from here; None leads to the start
     head: int
     options: str  # digests of stored values, like `harness` and `snapshot`
     harness: str
     snapshot: str | None = None
-    mode: Mode | None = None  # as last told to the model
+    mode: Mode | None = None  # as last told to the model, like `workspace`
+    workspace: str | None = None
     todos: list[Todo] = []
     task: Task
+
+    def stored(self) -> str:
+        return self.model_dump_json(exclude_defaults=True)
 
     @property
     def open_todos(self) -> list[Todo]:

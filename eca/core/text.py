@@ -21,7 +21,9 @@ def head_and_tail(text: str, limit: int) -> str:
     if 0 <= (cut := tail.find("\n")) < len(tail) // 2:
         tail = tail[cut + 1 :]
     first, last = head.count("\n") + 1, text.count("\n") - tail.count("\n") + 1
-    return f"{head}\n[... {len(text) - len(head) - len(tail):,} characters cut, from line {first} to {last} ...]\n{tail}"
+    return (
+        f"{head}\n[... {len(text) - len(head) - len(tail):,} characters cut, from line {first} to {last} ...]\n{tail}"
+    )
 
 
 def one_line(text: str, limit: int = 100) -> str:

@@ -5,13 +5,14 @@ mode_plan: >-
   Mode: Plan. Explore with read-only tools and commands, then call `propose_plan`. Changes are refused until the user
   approves a phase. A question needs no plan.
 mode_chat: "Mode: Chat. You may read and search, but every change is refused. Reply in text."
+moved: "The workspace is now $new. Use it in place of $old, which is no longer yours to touch."
 pinned_check: "The user's check is `$command`. The harness runs it when you finish, so you need not name one."
 leftover_todos: |-
   These todos are left from earlier. Take them up only if this request calls for it:
   $todos
 
-refused_in_plan: "Not run: Plan mode allows no changes until a phase is approved. $reason Call `propose_plan` first."
-refused_in_chat: "Not run: Chat mode allows no changes. $reason Say what you would do instead."
+refused_in_plan: "Not run: Plan mode allows no changes until a phase is approved. Call `propose_plan` first."
+refused_in_chat: "Not run: Chat mode allows no changes. Say what you would do instead."
 forbidden: "Not run: $reason Do not work around this; find another way, or tell the user."
 call_rejected: "Not run: the user refused this call. $reason"
 not_run: "Not run: the task ended before this call."
@@ -23,7 +24,7 @@ phase_rejected: >-
   The user rejected the phase "$title", so it and any later phases are dropped. $reason Propose another plan, or reply
   in text if there is nothing more to do.
 phase_accepted: 'The phase "$title" is accepted.'
-accepted: "Accepted."
+task_ended: "The task has ended as $status. $reason"
 users_reason: "Their reason: $text"
 users_answer: "The user answered: $text"
 
@@ -53,3 +54,11 @@ reply_cut_off: >-
 exploring: "This looks like a simple question. If you have seen enough, answer it."
 answer_now: "You have explored a lot for a question. Answer now with what you know, and say what you did not check."
 budget: "You have used $used of the $steps model requests for this task. Leave room to finish."
+
+command_exited: "Exit code $code."
+command_timeout: "Stopped at its timeout of $seconds s. Give a longer `timeout`, or run it in the background."
+command_stopped: "The user interrupted this command, so it may have done only part of its work."
+command_unknown: >-
+  Outcome unknown: the machine or the command's supervisor stopped while it ran. It may have done all, part or none of
+  its work, and was not run again. Check before you repeat it.
+command_background: "It left a process running, whose later output is not shown unless it goes to a file."

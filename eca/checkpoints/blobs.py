@@ -1,0 +1,44 @@
+"""The content-addressed store: file contents, snapshot trees, large outputs, options and harnesses."""
+
+import zlib
+
+from pydantic import BaseModel
+from sqlalchemy import bindparam, insert, select
+
+from eca.core.database import Database
+from eca.core.errors import EcaError
+from eca.core.files import digest
+from eca.core.tables import BLOB
+
+# Marks a blob that names other blobs, so that whatever it names is kept with it.
+TREE = "t"
+
+_HAS = select(BLOB.c.digest).where(BLOB.c.digest == bindparam("digest"))
+_GET = select(BLOB.c.data).where(BLOB.c.digest == bindparam("digest"))
+
+
+class MissingContent(EcaError):
+    def __init__(self, name: str) -> None:
+        super().__init__(f"Stored content {name} is missing or damaged. Restore the database from a backup.")
+
+
+class Blobs:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def put(self, data: bytes, prefix: str = "") -> str:
+        name = prefix + digest(data)
+        with self._database.transaction():
+            if not self._database.rows(_HAS, {"digest": name}):
+                self._database.write(insert(BLOB), {"digest": name, "data": zlib.compress(data, level=1)})
+        return name
+
+    def put_value(self, value: BaseModel) -> str:
+        return self.put(value.model_dump_json().encode())
+
+    def get(self, name: str) -> bytes:
+        try:
+            ((data,),) = self._database.rows(_GET, {"digest": name})
+            return zlib.decompress(data)
+        except (ValueError, zlib.error):
+            raise MissingContent(name) from None

@@ -1,0 +1,36 @@
+"""A node's hold on the log. LangGraph restarts an unfinished node from its top; the journal makes that safe."""
+
+from collections.abc import Callable
+
+from eca.checkpoints.log import Log
+from eca.core.branch import Branch, R
+from eca.core.records import Record
+
+
+class Journal(Branch):
+    def __init__(self, log: Log, head: int) -> None:
+        super().__init__(log.ancestors(head))
+        self._log = log
+        # Once this process has appended, the head is new and can have no children to look for.
+        self._caught_up = False
+
+    def once(self, kind: type[R], produce: Callable[[], R]) -> R:
+        """The record of this kind that follows the head: the one already there, else a newly produced one."""
+        record = self._recorded(kind)
+        if not isinstance(record, kind):
+            record = self._create(kind, produce)
+        self.records.append(record)
+        return record
+
+    def write(self, record: R) -> R:
+        """`once`, for a record that costs nothing to work out again."""
+        return self.once(type(record), lambda: record)
+
+    def _recorded(self, kind: type[Record]) -> Record | None:
+        return None if self._caught_up else self._log.child(self.head, kind)
+
+    def _create(self, kind: type[R], produce: Callable[[], R]) -> R:
+        record = produce()
+        self._log.append(self.head, record)
+        self._caught_up = True
+        return record

@@ -1,0 +1,84 @@
+"""Putting stored versions of files in place. Doing it twice is the same as doing it once, wherever a kill falls."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from eca.checkpoints.blobs import Blobs
+from eca.core.faults import fault_point
+from eca.core.files import FOLDER, Change, Version, draft_of, read_version, replace_file
+
+
+def conflicts(changes: Sequence[Change], root: Path, blobs: Blobs) -> list[str]:
+    """The paths that hold neither their `before` nor their `after`: someone else has changed them."""
+    return [change.path for change in changes if not _is_expected(change, root, blobs)]
+
+
+def apply(changes: Sequence[Change], root: Path, blobs: Blobs) -> None:
+    """Make each path hold its `after`. The changes must be in order of path."""
+    for change in reversed(changes):
+        _clear(root / change.path, change.after)
+    for change in changes:
+        if change.after:
+            _put(root / change.path, change.after, blobs)
+            fault_point("file.written")
+
+
+def _is_expected(change: Change, root: Path, blobs: Blobs) -> bool:
+    path, (_, before, after) = root / change.path, change
+    now, data = read_version(path)
+    if now in (before, after):
+        return True
+    if not (before and after):
+        return False
+    if before.kind != after.kind:
+        return now is None  # killed between removing the one and making the other
+    if not _is_shared(path):
+        return False
+    old, new = blobs.get(before.content), blobs.get(after.content)
+    written = len(os.path.commonprefix([data, new]))  # noqa: RUF071 - these are contents, not paths
+    return written > 0 and data[written:] == old[written:]  # killed while writing in place
+
+
+def _clear(path: Path, after: Version | None) -> None:
+    """Remove what cannot simply be replaced by `after`."""
+    if path.is_dir() and not path.is_symlink():
+        if after != FOLDER:
+            with suppress(OSError):  # it holds files that are not ours, so it stays
+                path.rmdir()
+    elif after in (None, FOLDER) and os.path.lexists(path):
+        path.unlink()
+        fault_point("file.removed")
+
+
+def _put(path: Path, version: Version, blobs: Blobs) -> None:
+    if read_version(path)[0] == version:
+        return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if version == FOLDER:
+        path.mkdir()
+    elif version.kind == "link":
+        draft = draft_of(path)
+        draft.unlink(missing_ok=True)
+        draft.symlink_to(os.fsdecode(blobs.get(version.content)))
+        draft.replace(path)
+    elif _is_shared(path):
+        _write_in_place(path, blobs.get(version.content), version.mode)
+    else:
+        replace_file(path, blobs.get(version.content), version.mode)
+
+
+def _is_shared(path: Path) -> bool:
+    """Whether the file has another hard link, which replacing it would cut off."""
+    return path.is_file() and not path.is_symlink() and path.stat().st_nlink > 1
+
+
+def _write_in_place(path: Path, data: bytes, mode: int) -> None:
+    with path.open("r+b") as file:
+        file.write(data)
+        file.flush()
+        fault_point("file.drafted")
+        file.truncate()
+        os.fchmod(file.fileno(), mode)
+        os.fsync(file.fileno())

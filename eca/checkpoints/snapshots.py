@@ -1,0 +1,195 @@
+"""Taking snapshots of a workspace.
+
+They are ours, not git's: the user's repository, configuration and hooks play no part, a nested repository is a
+folder like any other, and when nothing has changed a snapshot costs one stat for each file.
+"""
+
+import json
+import os
+import time
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from operator import attrgetter
+from pathlib import Path, PurePosixPath
+
+from sqlalchemy import delete, insert, select
+
+from eca.checkpoints.store import Store
+from eca.checkpoints.trees import IGNORED
+from eca.core.files import FOLDER, Version, read_version
+from eca.core.ignore import Rules
+from eca.core.tables import SCAN
+from eca.core.text import valid_unicode
+
+MAX_FILE_BYTES = 20 * 2**20
+MAX_FILES = 100_000
+MAX_TOTAL_BYTES = 2 * 2**30
+TOO_LARGE = (
+    f"The workspace has over {MAX_FILES:,} files or {MAX_TOTAL_BYTES // 2**30} GB, so no snapshots are taken: "
+    "what commands change is not listed and cannot be undone. Work in a smaller folder, or add to .gitignore."
+)
+# File times are coarse, so a second change this soon after a first could leave the same stat.
+_SETTLE_NS = 2 * 10**9
+
+Stamp = tuple[int, int, int, int]
+_STAMP = attrgetter("st_ctime_ns", "st_size", "st_mtime_ns", "st_ino")
+_ABSENT: Stamp = (0, 0, 0, 0)
+
+
+@dataclass
+class _Folder:
+    """What was last seen in one folder."""
+
+    path: str
+    hidden: bool = False  # ignored, and entered only to reach a covered file
+    listed: object = None  # the stamps and rules under which the listing holds
+    rules: Rules = field(default_factory=Rules)
+    verdicts: dict[tuple[str, bool], bool] = field(default_factory=dict)
+    files: list[str] = field(default_factory=list)
+    folders: dict[str, "_Folder"] = field(default_factory=dict)
+    left_out: dict[str, Version] = field(default_factory=dict)
+    stamps: list[Stamp] = field(default_factory=list)
+    size: int = 0
+    settled: bool = False
+    tree: str = ""  # empty when it must be worked out again
+
+
+class Snapshots:
+    def __init__(self, store: Store, workspace: Path, secret: str = "") -> None:
+        self._store = store
+        self._secret = secret.encode()
+        self._root = _Folder(str(workspace))
+        self._covered: set[str] = set()
+        self._learned = False
+        self._too_large = False
+
+    def cover(self, names: Iterable[str]) -> None:
+        """Include these files of the workspace from now on, even if they are ignored."""
+        paths = (PurePosixPath(name) for name in names)
+        inside = (path for path in paths if not path.is_absolute() and ".git" not in path.parts)
+        self._covered |= {f"{self._root.path}/{each}" for path in inside for each in (path, *path.parents[:-1])}
+
+    def take(self) -> str | None:
+        """Store the workspace as it is. Returns None if it is past the caps, which is known before any file is read."""
+        if self._too_large:
+            return None
+        horizon = time.time_ns() - _SETTLE_NS
+        stale, files, size = [], 0, 0
+        for folder in self._survey(self._root, Rules.above(Path(self._root.path)), horizon):
+            files, size = files + len(folder.files) + 1, size + folder.size
+            if files > MAX_FILES or size > MAX_TOTAL_BYTES:
+                self._too_large = True
+                return None
+            if not folder.tree:
+                stale.append(folder)
+        for folder in stale:
+            self._store_folder(folder, horizon)
+        return self._root.tree
+
+    def save_cache(self) -> None:
+        if self._learned:
+            present = {path: known for path, known in self._known.items() if os.path.lexists(path)}
+            row = {"workspace": self._root.path, "data": zlib.compress(json.dumps(present).encode(), level=1)}
+            with self._store.database.transaction():
+                self._store.database.write(delete(SCAN).where(SCAN.c.workspace == self._root.path))
+                self._store.database.write(insert(SCAN), row)
+
+    @cached_property
+    def _known(self) -> dict[str, tuple[Stamp, Version]]:
+        rows = self._store.database.rows(select(SCAN.c.data).where(SCAN.c.workspace == self._root.path))
+        saved = json.loads(zlib.decompress(rows[0].data)) if rows else {}
+        return {path: (tuple(stamp), Version(*version)) for path, (stamp, version) in saved.items()}
+
+    def _survey(self, folder: _Folder, inherited: Rules, horizon: int) -> Iterator[_Folder]:
+        """Stat everything, and mark what must be stored again. Yields each folder after those inside it."""
+        own = _stamps(folder.path, (".", ".gitignore"))
+        listing = (own, inherited, folder.hidden, len(self._covered))
+        if folder.listed != listing:
+            self._list(folder, inherited.adding(folder.path))
+            folder.listed = listing if max(own)[0] < horizon else None
+        stamps = _stamps(folder.path, folder.files)
+        if stamps != folder.stamps or not folder.settled:
+            folder.stamps, folder.tree = stamps, ""
+            folder.size = sum(size for _, size, _, _ in stamps if size <= MAX_FILE_BYTES)
+        for inner in folder.folders.values():
+            yield from self._survey(inner, folder.rules, horizon)
+            if not inner.tree:
+                folder.tree = ""
+        yield folder
+
+    def _list(self, folder: _Folder, rules: Rules) -> None:
+        verdicts = folder.verdicts if rules == folder.rules else {}
+        previous = folder.folders
+        folder.rules, folder.verdicts, folder.tree = rules, verdicts, ""
+        folder.files, folder.folders, folder.left_out = [], {}, {}
+        try:
+            entries = list(os.scandir(folder.path))
+        except OSError:
+            entries = []
+        for entry in entries:
+            name, is_folder = entry.name, entry.is_dir(follow_symlinks=False)
+            if (name, is_folder) not in verdicts:
+                verdicts[name, is_folder] = rules.ignore(entry.path, is_folder=is_folder)
+            ignored = folder.hidden or verdicts[name, is_folder]
+            if (ignored and entry.path not in self._covered) or entry.path == str(self._store.home.path):
+                folder.left_out[valid_unicode(name)] = IGNORED
+            elif name != valid_unicode(name):
+                folder.left_out[valid_unicode(name)] = Version("skipped", "its name is not UTF-8")
+            elif is_folder and not os.access(entry.path, os.R_OK | os.X_OK):
+                folder.left_out[name] = Version("skipped", "it cannot be read")
+            elif is_folder:
+                folder.folders[name] = previous.get(name) or _Folder(entry.path)
+                folder.folders[name].hidden = ignored
+            else:
+                folder.files.append(name)
+
+    def _store_folder(self, folder: _Folder, horizon: int) -> None:
+        entries = {name: Version("folder", inner.tree) for name, inner in folder.folders.items()} | folder.left_out
+        learned = {}
+        with self._store.database.transaction():
+            for name, stamp in zip(folder.files, folder.stamps, strict=True):
+                path = f"{folder.path}/{name}"
+                known = self._known.get(path)
+                version = known[1] if known and known[0] == stamp else self._store_file(path, stamp)
+                if version:
+                    entries[name] = version
+                    if stamp[0] < horizon and known != (stamp, version):
+                        learned[path] = (stamp, version)
+            tree = self._store.trees.put(entries)
+        # Only now, for the cache must never name content whose write was rolled back.
+        self._known.update(learned)
+        self._learned |= bool(learned)
+        folder.tree, folder.settled = tree, all(stamp[0] < horizon for stamp in folder.stamps)
+
+    def _store_file(self, path: str, stamp: Stamp) -> Version | None:
+        _, size, modified, _ = stamp
+        if size > MAX_FILE_BYTES:
+            return Version("skipped", f"it is over {MAX_FILE_BYTES // 2**20} MB", modified)
+        try:
+            version, data = read_version(Path(path))
+        except OSError:
+            return Version("skipped", "it cannot be read", modified)
+        if self._secret and self._secret in data:
+            return Version("skipped", "it holds the model's key", modified)
+        if version and version.kind in ("file", "link"):
+            self._store.blobs.put(data)
+            return version
+        return None if version == FOLDER else version  # it has only now become a folder: the next listing sees that
+
+
+def _stamps(folder: str, names: Sequence[str]) -> list[Stamp]:
+    """The hot loop of a snapshot. Going by the folder's descriptor spares the kernel a walk down the whole path."""
+    try:
+        descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    except OSError:
+        return [_ABSENT] * len(names)
+    stamps = []
+    for name in names:
+        try:
+            stamps.append(_STAMP(os.lstat(name, dir_fd=descriptor)))
+        except OSError:
+            stamps.append(_ABSENT)
+    os.close(descriptor)
+    return stamps

@@ -1,0 +1,106 @@
+"""Our own account of each checkpoint.
+
+LangGraph reuses step numbers after a rewind and does not name the node that ran, and importing it takes a second.
+Steps are parent-linked like the log, and the one with a thread's highest number is where the thread stands.
+"""
+
+import json
+import time
+import uuid
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from sqlalchemy import Row, bindparam, func, insert, select
+
+from eca.core.database import Database
+from eca.core.errors import EcaError, UsageError
+from eca.core.state import GRAPH_VERSION, State
+from eca.core.tables import STEP, THREAD
+
+_OWN = select(STEP).where(STEP.c.thread == bindparam("thread"))
+_HEAD = _OWN.order_by(STEP.c.number.desc()).limit(1)
+_last = select(func.max(STEP.c.number)).where(STEP.c.thread == THREAD.c.id).correlate(THREAD).scalar_subquery()
+_HEADS = select(STEP).select_from(THREAD).join(STEP, (STEP.c.thread == THREAD.c.id) & (STEP.c.number == _last))
+_tip = select(STEP.c.key, STEP.c.parent).where(STEP.c.key == bindparam("tip")).cte(recursive=True)
+_line = _tip.union_all(select(STEP.c.key, STEP.c.parent).join(_tip, STEP.c.key == _tip.c.parent))
+_ANCESTORS = select(STEP).join(_line, STEP.c.key == _line.c.key).order_by(STEP.c.number)
+
+
+@dataclass
+class Step:
+    thread: str
+    number: int
+    parent: int | None
+    node: str | None  # None for an input: a task, changed options, a fork or a rewind
+    next: str | None  # None once the task has ended
+    why: str
+    summary: str
+    evidence: Sequence[str]
+    stored_state: str
+    id: str = field(default_factory=lambda: str(uuid.uuid4()))
+    at: float = field(default_factory=time.time)
+    key: int = 0
+
+    @cached_property
+    def _values(self) -> dict[str, Any]:
+        values: dict[str, Any] = json.loads(self.stored_state)
+        return values
+
+    @property
+    def is_readable(self) -> bool:
+        return bool(self._values["version"] == GRAPH_VERSION)
+
+    @property
+    def state(self) -> State:
+        """A fresh copy, which the caller may change."""
+        if not self.is_readable:
+            raise EcaError(
+                f"Thread {self.thread} was saved by graph version {self._values['version']}, and this eca runs "
+                f"version {GRAPH_VERSION}. Upgrade eca to continue it."
+            )
+        return State.model_validate(self._values)
+
+
+class Steps:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add(self, step: Step) -> None:
+        plain = ("thread", "number", "parent", "node", "next", "why", "summary", "id", "at")
+        row = {name: getattr(step, name) for name in plain}
+        row |= {"evidence": " ".join(step.evidence), "state": step.stored_state}
+        step.key = self._database.write(insert(STEP), row)
+
+    def head(self, thread: str) -> Step:
+        return _load(self._database.rows(_HEAD, {"thread": thread})[0])
+
+    def heads(self) -> dict[str, Step]:
+        return {row.thread: _load(row) for row in self._database.rows(_HEADS)}
+
+    def branch(self, tip: Step) -> list[Step]:
+        """The steps that led to `tip`, oldest first, itself included."""
+        return [_load(row) for row in self._database.rows(_ANCESTORS, {"tip": tip.key})]
+
+    def all(self, thread: str) -> list[Step]:
+        """Every step that a thread can go back to: those it inherited, and its own on any branch."""
+        own = [_load(row) for row in self._database.rows(_OWN.order_by(STEP.c.number), {"thread": thread})]
+        return self.branch(own[0])[:-1] + own
+
+    def find(self, thread: str, name: str) -> Step:
+        """A step by its number or its checkpoint id."""
+        steps = self.all(thread)
+        for step in steps:
+            if name in (str(step.number), step.id):
+                return step
+        raise UsageError(
+            f"Thread {thread} has no step {name}; its last is {steps[-1].number}. `eca history {thread}` lists them."
+        )
+
+
+def _load(row: Row[*tuple[Any, ...]]) -> Step:
+    values = row._asdict()
+    values["stored_state"] = values.pop("state")
+    values["evidence"] = values["evidence"].split()
+    return Step(**values)

@@ -1,0 +1,59 @@
+"""The list of threads."""
+
+import re
+import time
+from dataclasses import asdict, dataclass, field
+
+from sqlalchemy import insert, select, update
+
+from eca.core.database import Database
+from eca.core.errors import UsageError, suggest
+from eca.core.tables import THREAD
+from eca.core.text import valid_unicode
+
+
+@dataclass
+class Thread:
+    id: str
+    workspace: str
+    project: str
+    title: str
+    model: str
+    created: float = field(default_factory=time.time)
+    error: str | None = None
+    parent: str | None = None
+    forked_at: int | None = None
+
+
+def check_id(thread: str) -> str:
+    """An id names lock files and folders, and is printed in commands to copy."""
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}", thread):
+        raise UsageError(
+            f"{thread!r} cannot be a thread id. Use up to 64 letters, digits, dots, dashes and underscores, "
+            "starting with a letter or digit."
+        )
+    return thread
+
+
+class Threads:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add(self, thread: Thread) -> None:
+        self._database.write(insert(THREAD), asdict(thread))
+
+    def save(self, thread: Thread) -> None:
+        self._database.write(update(THREAD).where(THREAD.c.id == thread.id).values(asdict(thread)))
+
+    def all(self) -> list[Thread]:
+        return [Thread(**row._asdict()) for row in self._database.rows(select(THREAD).order_by(THREAD.c.created))]
+
+    def find(self, thread: str) -> Thread | None:
+        rows = self._database.rows(select(THREAD).where(THREAD.c.id == valid_unicode(thread)))
+        return Thread(**rows[0]._asdict()) if rows else None
+
+    def get(self, thread: str) -> Thread:
+        if found := self.find(thread):
+            return found
+        near = suggest(thread, (each.id for each in self.all()))
+        raise UsageError(f"There is no thread {thread!r}.{near} `eca threads` lists them.")

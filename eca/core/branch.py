@@ -1,0 +1,68 @@
+"""A line of records from a thread's start to some head, and the facts that follow from it."""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from typing import TypeVar
+
+from eca.core.files import Change, net
+from eca.core.records import Call, Evidence, Record, Reply, Result
+from eca.core.state import Usage
+
+R = TypeVar("R", bound=Record)
+
+
+class Branch:
+    def __init__(self, records: list[Record]) -> None:
+        self.records = records
+
+    @property
+    def head(self) -> int:
+        return self.records[-1].id
+
+    def since(self, record_id: int) -> list[Record]:
+        """That record and all later ones. Ids rise along a branch."""
+        return self.records[self._position(record_id) :]
+
+    def before(self, record_id: int) -> list[Record]:
+        return self.records[: self._position(record_id)]
+
+    def find(self, record_id: int) -> Record | None:
+        position = self._position(record_id)
+        return next((each for each in self.records[position : position + 1] if each.id == record_id), None)
+
+    def get(self, record_id: int, kind: type[R]) -> R:
+        record = self.find(record_id)
+        assert isinstance(record, kind), f"record {record_id} is no {kind.kind} of this branch"
+        return record
+
+    def latest(self, kind: type[R], since: int = 0) -> Iterator[R]:
+        """The records of a kind, newest first."""
+        for record in reversed(self.records):
+            if record.id < since:
+                return
+            if isinstance(record, kind):
+                yield record
+
+    def call(self, index: int) -> Call:
+        """A call of the latest reply."""
+        return next(self.latest(Reply)).calls[index]
+
+    def exchanges(self, since: int = 0) -> Iterator[tuple[Call, Result]]:
+        """Each result with the call that it answers, newest first."""
+        results: list[Result] = []
+        for record in self.latest(Record, since):
+            if isinstance(record, Result):
+                results.append(record)
+            elif isinstance(record, Reply):
+                yield from ((record.calls[result.call], result) for result in results)
+                results = []
+
+    def changes(self, since: int = 0) -> list[Change]:
+        """What the thread's own calls and checks changed, in sum."""
+        return net(change for each in self.since(since) if isinstance(each, Evidence) for change in each.changes)
+
+    def usage(self, since: int = 0) -> Usage:
+        return sum((reply.usage for reply in self.latest(Reply, since)), Usage())
+
+    def _position(self, record_id: int) -> int:
+        return bisect_left(self.records, record_id, key=lambda record: record.id)

@@ -1,0 +1,74 @@
+"""The state folder, and what it remembers about each project."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from platformdirs import user_data_path
+from pydantic import BaseModel, ValidationError
+
+from eca.core.errors import EcaError, problems
+from eca.core.files import digest, replace_file
+
+
+class Project(BaseModel):
+    """The user's own decisions about a folder. They are kept outside it, where a clone cannot supply them."""
+
+    path: str
+    trusted: bool = False
+    allow: list[str] = []
+
+
+def _chosen_folder() -> Path:
+    return Path(os.environ.get("ECA_HOME") or user_data_path("eca")).expanduser().resolve()
+
+
+@dataclass(frozen=True)
+class Home:
+    path: Path = field(default_factory=_chosen_folder)
+
+    @property
+    def database(self) -> Path:
+        return self.path / "eca.db"
+
+    @property
+    def config(self) -> Path:
+        return self.path / "config.toml"
+
+    def lock(self, name: str) -> Path:
+        return self.path / "locks" / name
+
+    def thread_lock(self, thread: str) -> Path:
+        return self.lock(f"{thread}.thread")
+
+    def jobs(self, thread: str) -> Path:
+        return self.path / "jobs" / thread
+
+    def create(self) -> None:
+        try:
+            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if not self.database.exists():
+                self.path.chmod(0o700)  # the user may have made the folder, to put config.toml in it
+                self.database.touch(mode=0o600)
+        except OSError as error:
+            raise EcaError(
+                f"Cannot keep state in {self.path}: {error.strerror}. Set ECA_HOME to a folder that you can write to."
+            ) from None
+
+    def project(self, folder: Path) -> Project:
+        path = self._project_file(folder)
+        try:
+            return Project.model_validate_json(path.read_text(encoding="utf-8-sig"))
+        except (FileNotFoundError, NotADirectoryError):
+            return Project(path=str(folder))
+        except ValidationError as error:
+            raise EcaError(f"Correct or delete {path}: {problems(error)}") from None
+
+    def save(self, project: Project) -> None:
+        self.create()
+        path = self._project_file(Path(project.path))
+        path.parent.mkdir(mode=0o700, exist_ok=True)
+        replace_file(path, project.model_dump_json(indent=2).encode())
+
+    def _project_file(self, folder: Path) -> Path:
+        return self.path / "projects" / f"{digest(os.fsencode(folder))[:16]}.json"
