@@ -1,4 +1,4 @@
-"""Tools are plain functions. The decorator takes the schema from their types, and the description from the docstring."""
+"""Tools are plain functions. The schema comes from their types, and the description from the docstring."""
 
 import inspect
 from collections.abc import Callable, Mapping
@@ -89,7 +89,7 @@ def _plain(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any
         schema = {**definitions[schema["$ref"].rpartition("/")[2]], **schema}
     if "anyOf" in schema:  # an optional argument: the type, then null
         schema = {**schema["anyOf"][0], **schema}
-    plain = {key: schema[key] for key in ("type", "description", "enum", "required") if key in schema}
+    plain: dict[str, Any] = {key: schema[key] for key in ("type", "description", "enum", "required") if key in schema}
     if "items" in schema:
         plain["items"] = _plain(schema["items"], definitions)
     if "properties" in schema:

@@ -1,0 +1,90 @@
+"""A reply as it arrives. Only a whole one, with arguments that parse strictly, is ever acted on."""
+
+import json
+import re
+import secrets
+from dataclasses import dataclass, field
+from typing import Any, NoReturn
+
+from eca.core.events import Delta, Emit
+from eca.core.records import Call, Reply, ReplyFault
+from eca.core.state import Usage
+from eca.core.text import valid_unicode
+from eca.models.failures import Failure
+
+
+@dataclass
+class DraftCall:
+    id: str = ""
+    name: str = ""
+    arguments: list[str] = field(default_factory=list)
+    opaque: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass
+class Draft:
+    emit: Emit
+    text: list[str] = field(default_factory=list)
+    reasoning: list[str] = field(default_factory=list)
+    calls: list[DraftCall] = field(default_factory=list)
+    opaque: dict[str, Any] = field(default_factory=dict)
+    usage: Usage = field(default_factory=Usage)
+    finish: str | None = None
+
+    def say(self, text: str) -> None:
+        self.text.append(text)
+        self.emit(Delta(type="text", text=valid_unicode(text)))
+
+    def think(self, text: str) -> None:
+        self.reasoning.append(text)
+        self.emit(Delta(type="reasoning", text=valid_unicode(text)))
+
+    def reply(self, model: str) -> Reply:
+        if self.finish is None:
+            raise Failure("cut_stream", "the reply ended early")
+        if self.finish == "content_filter":
+            raise Failure("refused", "its content filter stopped the reply")
+        calls = [_call(each) for each in self.calls]
+        whole = [call for call in calls if call]
+        text = _whole("".join(self.text))
+        fault: ReplyFault | None = None
+        if self.finish in ("length", "model_length"):
+            fault = "cut_off"
+        elif len(whole) < len(calls):
+            fault = "malformed"
+        elif not calls and not text.strip():
+            fault = "empty"
+        return Reply(
+            model=model,
+            text=text if text.strip() else "",
+            calls=[] if fault else whole,
+            reasoning=_whole("".join(self.reasoning)),
+            opaque=json.loads(_whole(json.dumps(self.opaque, ensure_ascii=False))),
+            usage=self.usage,
+            fault=fault,
+        )
+
+
+def _call(draft: DraftCall) -> Call | None:
+    """Never repaired: closing the quote of a cut-off `rm -rf build/tm` would make it ready to run."""
+    arguments = "".join(draft.arguments).strip() or "{}"
+    try:
+        values = json.loads(arguments, parse_constant=_no_constants)
+        json.dumps(values, ensure_ascii=False).encode()  # an escape can spell a lone surrogate
+    except (ValueError, RecursionError):
+        return None
+    if not isinstance(values, dict) or not draft.name:
+        return None
+    name = re.sub(r"[^\w-]", "_", draft.name.strip(), flags=re.ASCII)[:64]  # providers refuse any other name
+    return Call(
+        id=valid_unicode(draft.id) or secrets.token_hex(5)[:9], name=name, arguments=arguments, opaque=draft.opaque
+    )
+
+
+def _no_constants(name: str) -> NoReturn:
+    raise ValueError(f"{name} is not JSON")
+
+
+def _whole(text: str) -> str:
+    """Join the halves of characters that were split between chunks, and replace any half left over."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -1,0 +1,42 @@
+"""Tools that run commands, and read back what they printed."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from eca.tools.context import Context, ToolError
+from eca.tools.pages import Limit, Offset, page
+from eca.tools.proposals import Command
+from eca.tools.registry import Effect, tool
+
+# Linux takes at most 128 KiB in one argument.
+MAX_SCRIPT_BYTES = 120_000
+
+Timeout = Annotated[Annotated[float, Field(gt=0)] | None, "Seconds; raise it for a slow build or test run"]
+
+
+@tool(Effect.COMMAND)
+def bash(context: Context, command: str, timeout: Timeout = None) -> Command:
+    """Run a bash command in the workspace. No folder or variable carries over to the next call. Start a server with
+    `cmd > file 2>&1 &`: it lives until the task ends."""
+    return _command(context, command, timeout)
+
+
+@tool(Effect.READ)
+def read_output(context: Context, ref: str, offset: Offset = 1, limit: Limit = None) -> str:
+    """Page through the whole of an earlier result that was cut or folded, by the ref that it gave."""
+    text = context.output(ref.strip())
+    if text is None:
+        raise ToolError(f"No result has the ref {ref!r}. A result that was cut names its ref, such as e12.")
+    return page(text, offset, limit, context.limits.output_chars)
+
+
+def _command(context: Context, script: str, timeout: float | None) -> Command:
+    if not script.strip():
+        raise ToolError("The command is empty.")
+    if "\0" in script:
+        raise ToolError("A command cannot hold a NUL character. Write it as an escape.")
+    if len(script.encode()) > MAX_SCRIPT_BYTES:
+        raise ToolError(f"The command is over {MAX_SCRIPT_BYTES:,} bytes. Write it to a file, and run that.")
+    limits = context.limits
+    return Command(script, min(timeout or limits.command_seconds, limits.longest_command_seconds))

@@ -1,0 +1,50 @@
+"""Tools that steer the graph."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from eca.core.state import Claim, Phase, Waiting
+from eca.tools.context import Context
+from eca.tools.proposals import Plan
+from eca.tools.registry import Effect, tool
+
+Text = Annotated[str, Field(pattern=r"\S")]
+
+
+@tool(Effect.CONTROL)
+def ask_user(context: Context, question: Text) -> Waiting:
+    """Ask the user a question, and wait for the answer."""
+    return Waiting(kind="question", prompt=question)
+
+
+@tool(Effect.CONTROL)
+def ask_selection(context: Context, question: Text, options: Annotated[list[str], Field(min_length=1)]) -> Waiting:
+    """Ask the user to choose one of some options."""
+    return Waiting(kind="question", prompt=question, options=options)
+
+
+@tool(Effect.CONTROL)
+def propose_plan(context: Context, phases: Annotated[list[Phase], Field(min_length=1)]) -> Plan:
+    """Propose the work as phases. The user approves them one at a time; you carry out each and call `submit_result`,
+    so each must leave the check passing. A phase's todos are added for you."""
+    return Plan(phases)
+
+
+@tool(Effect.CONTROL)
+def submit_result(
+    context: Context,
+    summary: Annotated[str, "What you did; the user reads this"],
+    evidence: Annotated[str | list[str], "Output that you saw, quoted"] = "",
+    command_to_verify: Annotated[str, "Exits 0 only if the work is right, such as the project's tests"] = "",
+    unverified_reason: Annotated[str, "Why no command can check it"] = "",
+    blocked_reason: Annotated[str, "Why you cannot finish; ends the task"] = "",
+) -> Claim:
+    """Finish the task, or the current phase."""
+    return Claim(
+        summary=summary,
+        evidence=evidence if isinstance(evidence, str) else "\n".join(evidence),
+        command=command_to_verify.strip(),
+        unverified_reason=unverified_reason.strip(),
+        blocked_reason=blocked_reason.strip(),
+    )

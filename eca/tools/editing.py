@@ -1,0 +1,129 @@
+"""Changing text while keeping every byte that was not asked about.
+
+A model sees and writes plain UTF-8 with LF. The file may have a BOM, CRLF or mixed endings, and bytes that are not
+UTF-8, which are carried through as surrogates.
+"""
+
+import re
+from difflib import SequenceMatcher
+from itertools import islice
+
+from eca.core.text import some, valid_unicode
+from eca.tools.context import ToolError
+from eca.tools.pages import lines_of
+
+_BOM = "\ufeff"
+_LINE = re.compile(r"[^\n]*\n|[^\n]+")
+_NEAREST_LINES = 30
+
+
+def overwrite(data: bytes, content: str) -> bytes:
+    text = _decode(data)
+    bom = _BOM if text.startswith(_BOM) or content.startswith(_BOM) else ""
+    return _encode(bom + _restyle(text.removeprefix(_BOM), content.removeprefix(_BOM), _usual_ending(text)))
+
+
+def replace(data: bytes, old: str, new: str, *, everywhere: bool = False) -> tuple[bytes, list[int]]:
+    """The edited file, and the lines at which the replaced texts began."""
+    if not old:
+        raise ToolError("old_string is empty. Quote the text to replace, or use `write` for a whole file.")
+    if old == new:
+        raise ToolError("old_string and new_string are the same, so nothing would change.")
+    text = _decode(data)
+    pattern = re.compile(r"(?:\r\n|(?<!\r)\n)".join(map(re.escape, re.split(r"\r?\n", old))))
+    starts = [match.start() for match in pattern.finditer(text)]
+    if not starts:
+        raise ToolError(f"old_string was not found. {_nearest(text, old)}")
+    if not everywhere and len(starts) == 1 and (overlapping := pattern.search(text, starts[0] + 1)):
+        starts.append(overlapping.start())
+    lines = _line_numbers(text, starts)
+    if len(starts) > 1 and not everywhere:
+        raise ToolError(
+            f"old_string occurs {len(starts)} times, at lines {some([str(line) for line in lines])}. "
+            "Quote more of the text around the one you mean, or set replace_all."
+        )
+    usual = _usual_ending(text)
+    if "\r\n" in old and "\r\n" not in new:
+        return _encode(pattern.sub(lambda _: new, text)), lines  # the endings are what it means to change
+    return _encode(
+        pattern.sub(lambda match: _restyle(match[0], new, _ending_at(text, match.start(), usual)), text)
+    ), lines
+
+
+def _restyle(old: str, new: str, ending: str) -> str:
+    """`new` in the manner of `old`: lines that they share keep their bytes, and the rest get `ending`."""
+    if "\r\n" not in old and old == valid_unicode(old):
+        return new if ending == "\n" else re.sub(r"\r?\n", ending, new)
+    old_lines, new_lines = _LINE.findall(old), _LINE.findall(new.replace("\r\n", "\n"))
+    as_shown = [_encode(line).decode(errors="replace").replace("\r\n", "\n") for line in old_lines]
+    lines = [line.replace("\n", ending) for line in new_lines]
+    for there, here, size in SequenceMatcher(None, as_shown, new_lines).get_matching_blocks():
+        lines[here : here + size] = old_lines[there : there + size]
+    return "".join(lines)
+
+
+def _usual_ending(text: str) -> str:
+    return "\r\n" if text.count("\r\n") * 2 > text.count("\n") else "\n"
+
+
+def _ending_at(text: str, position: int, usual: str) -> str:
+    end = text.find("\n", position)
+    return usual if end < 0 else "\r\n" if text[end - 1 : end] == "\r" else "\n"
+
+
+def _line_numbers(text: str, positions: list[int]) -> list[int]:
+    numbers, line = [], 1
+    for previous, position in zip([0, *positions], positions, strict=False):
+        line += text.count("\n", previous, position)
+        numbers.append(line)
+    return numbers
+
+
+def _nearest(text: str, old: str) -> str:
+    """The passage most like `old`, found by the line that is most like its longest one."""
+    lines, wanted = lines_of(valid_unicode(text.removeprefix(_BOM))), lines_of(old)
+    anchor = max(range(len(wanted)), key=lambda index: len(wanted[index].strip()))
+    matcher = SequenceMatcher(b=wanted[anchor].strip()[:200], autojunk=False)
+    stripped = {line.strip() for line in wanted}
+
+    def likeness(index: int) -> float:
+        line = lines[index].strip()
+        matcher.set_seq1(line[:200])
+        if matcher.b and matcher.b in line:  # type: ignore[attr-defined]
+            alike = 1.0
+        elif matcher.real_quick_ratio() < 0.5 or matcher.quick_ratio() < 0.5 or (alike := matcher.ratio()) < 0.5:
+            return 0
+        start = max(0, index - anchor)
+        return alike + sum(each.strip() in stripped for each in lines[start : start + len(wanted)]) / len(wanted)
+
+    best = max(range(len(lines)), key=likeness, default=None)
+    if best is None or not likeness(best):
+        return "Nothing in the file is like it: `read` the file again."
+    start = max(0, best - anchor)
+    passage = lines[start : start + len(wanted)]
+    shown = "\n".join(f"{n}\t{line[:400]}" for n, line in islice(enumerate(passage, start + 1), _NEAREST_LINES))
+    return f"{_difference(passage, wanted)}The nearest text is:\n{shown}"
+
+
+def _difference(passage: list[str], wanted: list[str]) -> str:
+    """Names a difference that is hard to see."""
+    found, asked = "\n".join(passage), "\n".join(wanted)
+    if "\ufffd" in asked:
+        return "\ufffd stands for a byte that is not UTF-8 and cannot be matched: quote the text beside it. "
+    if found.split() != asked.split():
+        return ""
+    if ("\t" in found) != ("\t" in asked):
+        return (
+            "The file has tabs where you have spaces. "
+            if "\t" in found
+            else "You have tabs where the file has spaces. "
+        )
+    return "Only the whitespace differs. "
+
+
+def _decode(data: bytes) -> str:
+    return data.decode(errors="surrogateescape")
+
+
+def _encode(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")

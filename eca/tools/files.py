@@ -1,0 +1,85 @@
+"""Tools that read and change files."""
+
+import os
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Annotated
+
+from eca.core.files import digest
+from eca.core.text import count
+from eca.tools import editing
+from eca.tools.context import Context, ToolError
+from eca.tools.pages import Limit, Offset, lines_of, page
+from eca.tools.proposals import Observation, Rewrite, Rewrites
+from eca.tools.registry import Effect, tool
+
+MAX_FILE_BYTES = 20 * 2**20
+
+
+@tool(Effect.READ)
+def read(context: Context, path: str, offset: Offset = 1, limit: Limit = None) -> Observation:
+    """Read a text file. Each line comes after its number and a tab, which are not part of the file."""
+    real = context.resolve(path)
+    data = _existing(context, real)
+    seen = {context.name(real): digest(data)}
+    if b"\0" in data[:8192]:
+        return Observation(
+            f"{context.name(real)} is a binary file of {count(len(data), 'byte')}, so it is not shown.", seen
+        )
+    return Observation(page(data.decode("utf-8-sig", "replace"), offset, limit, context.limits.read_chars), seen)
+
+
+@tool(Effect.EDIT)
+def write(context: Context, path: str, content: str) -> Rewrites:
+    """Create a file, with its folders, or replace all of one. To change part of a file, use `edit`."""
+    real = context.resolve(path)
+    name, size = context.name(real), count(len(lines_of(content)), "line")
+    if not os.path.lexists(real):
+        if blocker := next((each for each in real.parents if each.exists() and not each.is_dir()), None):
+            raise ToolError(f"{context.name(blocker)} is a file, so nothing can be created inside it.")
+        return Rewrites([Rewrite(name, None, content.encode())], f"Created {name} ({size}).")
+    before = _to_change(context, real)
+    return Rewrites([Rewrite(name, before, editing.overwrite(before, content))], f"Replaced all of {name} ({size}).")
+
+
+@tool(Effect.EDIT)
+def edit(
+    context: Context,
+    path: str,
+    old_string: Annotated[str, "Exact text, with its indentation; must occur once unless replace_all"],
+    new_string: str,
+    replace_all: bool = False,
+) -> Rewrites:
+    """Replace text in a file."""
+    real = context.resolve(path)
+    name, before = context.name(real), _to_change(context, real)
+    after, lines = editing.replace(before, old_string, new_string, everywhere=replace_all)
+    where = f"line {lines[0]}" if len(lines) == 1 else f"{len(lines)} places"
+    return Rewrites([Rewrite(name, before, after)], f"Edited {name} at {where}.")
+
+
+def _existing(context: Context, path: Path) -> bytes:
+    name = context.name(path)
+    if path.is_dir():
+        raise ToolError(f"{name} is a folder. Use `list_dir` to see what it holds.")
+    if not path.exists():
+        beside = [each.name for each in path.parent.iterdir()] if path.parent.is_dir() else []
+        close = [context.name(path.with_name(each)) for each in get_close_matches(path.name, beside, n=3)]
+        remedy = (
+            f"Did you mean {' or '.join(close)}?" if close else "Use `glob` to find a file, or `write` to make one."
+        )
+        raise ToolError(f"{name} does not exist. {remedy}")
+    if not path.is_file():
+        raise ToolError(f"{name} is not a regular file.")
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise ToolError(f"{name} is over {MAX_FILE_BYTES // 2**20} MB. Use `grep`, or a command such as `head`.")
+    return path.read_bytes()
+
+
+def _to_change(context: Context, path: Path) -> bytes:
+    name, data = context.name(path), _existing(context, path)
+    if context.seen(name) not in (None, digest(data)):
+        raise ToolError(f"{name} has changed since you last read it. Call `read` on it again, then redo the change.")
+    if not os.access(path, os.W_OK):
+        raise ToolError(f"{name} is read-only. Ask the user before you change its permissions.")
+    return data

@@ -1,0 +1,1 @@
+"""Running commands so that each runs once, whatever happens to eca."""
