@@ -1,0 +1,3 @@
+from eca.cli import main
+
+main(prog_name="eca")

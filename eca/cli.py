@@ -1,0 +1,53 @@
+"""The `eca` command. A subcommand's module loads only when it is called, and the engine only when that needs it."""
+
+import signal
+import sys
+from importlib import import_module
+from types import FrameType
+from typing import Any
+
+import click
+
+# Each command, in the order of the help, with the module that defines it.
+_COMMANDS = {
+    **dict.fromkeys(("run", "resume", "approve", "reject", "answer"), "running"),
+    **dict.fromkeys(("threads", "show", "history"), "reading"),
+    **dict.fromkeys(("trust", "doctor", "demo"), "setting_up"),
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        command: click.Command = getattr(import_module(f"eca.commands.{_COMMANDS[cmd_name]}"), cmd_name)
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        stopped_by = signal.SIGINT
+
+        def terminate(number: int, frame: FrameType | None) -> None:
+            nonlocal stopped_by
+            stopped_by = signal.SIGTERM
+            raise KeyboardInterrupt
+
+        signal.signal(signal.SIGTERM, terminate)
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            sys.exit(128 + stopped_by)
+        except BrokenPipeError:
+            raise  # click ends quietly
+        except Exception as error:
+            from eca.commands.failing import fail
+
+            fail(error)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="eca", prog_name="eca")
+def main() -> None:
+    """A terminal coding agent whose work cannot be lost."""

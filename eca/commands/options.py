@@ -1,0 +1,50 @@
+"""Arguments and flags that several commands share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+
+thread_argument = click.argument("thread", metavar="ID")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+    def apply(function: F) -> F:
+        for decorate in reversed(decorators):
+            function = decorate(function)
+        return function
+
+    return apply
+
+
+endpoint_options = together(
+    click.option("--model", metavar="NAME", help="The model.  [env: ECA_MODEL]"),
+    click.option("--base-url", metavar="URL", help="Any OpenAI-compatible endpoint.  [env: ECA_BASE_URL]"),
+    click.option(
+        "--env-file",
+        type=click.Path(exists=True, dir_okay=False, resolve_path=True),
+        help="Read the model, endpoint and key from this file.",
+    ),
+)
+
+run_options = together(
+    click.option(
+        "--mode",
+        type=click.Choice(["code", "plan", "chat"], case_sensitive=False),
+        help="code changes files; plan does so only in approved phases; chat never does.  [default: code]",
+    ),
+    click.option("--yes/--no-yes", "-y", default=None, help="Approve phases and calls without asking."),
+    click.option("--verify", metavar="CMD", help="The check that must pass before the task is done."),
+    click.option("--allow", metavar="RULE", multiple=True, help="Allow commands that begin with these words."),
+    click.option("--max-steps", type=click.IntRange(1), metavar="N", help="Model requests a task.  [default: 200]"),
+    click.option("--harness", metavar="NAME|FILE", help="The prompts, tools and limits to run with."),
+    endpoint_options,
+    click.option("-C", "workspace", type=FOLDER, metavar="DIR", help="The workspace.  [default: this folder]"),
+    click.option("--json", "as_json", is_flag=True, help="Print events as JSON Lines, and never prompt."),
+)

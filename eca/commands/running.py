@@ -1,0 +1,64 @@
+"""Commands that run the graph."""
+
+from typing import Any
+
+import click
+
+from eca.commands.options import run_options, thread_argument
+
+
+@click.command()
+@click.argument("task", required=False)
+@click.option("--thread", metavar="ID", help="A name for the new thread, or a finished thread to follow up.")
+@run_options
+def run(task: str | None, thread: str | None, **flags: Any) -> None:
+    """Carry out a task. TASK may be - to read it from stdin."""
+    from eca.commands.driving import drive, read_stdin
+
+    if task is None and thread is None:
+        raise click.UsageError('Give a task, as in: eca run "Fix the failing test"')
+    text = read_stdin() if task == "-" else task
+    drive(thread, flags, lambda session: session.resume() if text is None else session.start(text))
+
+
+@click.command()
+@thread_argument
+@run_options
+def resume(thread: str, **flags: Any) -> None:
+    """Go on from a thread's last checkpoint."""
+    from eca.commands.driving import drive
+
+    drive(thread, flags, lambda session: session.resume())
+
+
+@click.command()
+@thread_argument
+@click.option("--always", is_flag=True, help="Allow commands like this one in this project from now on.")
+@run_options
+def approve(thread: str, always: bool, **flags: Any) -> None:
+    """Approve the call or phase that a thread waits for, and go on."""
+    from eca.commands.driving import drive
+
+    drive(thread, flags, lambda session: session.approve(always=always))
+
+
+@click.command()
+@thread_argument
+@click.option("--reason", default="", metavar="TEXT", help="Why; the model is told.")
+@run_options
+def reject(thread: str, reason: str, **flags: Any) -> None:
+    """Reject the call or phase that a thread waits for, and go on."""
+    from eca.commands.driving import drive
+
+    drive(thread, flags, lambda session: session.reject(reason))
+
+
+@click.command()
+@thread_argument
+@click.argument("text")
+@run_options
+def answer(thread: str, text: str, **flags: Any) -> None:
+    """Answer the question that a thread waits for, and go on."""
+    from eca.commands.driving import drive
+
+    drive(thread, flags, lambda session: session.answer(text))

@@ -1,0 +1,57 @@
+"""Commands for getting started."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from eca.commands.options import FOLDER, endpoint_options
+
+_project_option = click.option("-C", "project", type=FOLDER, default=".", metavar="DIR", help="The project's folder.")
+
+
+@click.command()
+@click.option("--revoke", is_flag=True, help="Stop trusting it.")
+@_project_option
+def trust(revoke: bool, project: Path) -> None:
+    """Let a project's own settings take effect.
+
+    They are .eca/config.toml and .env. Read them first: they can choose the endpoint that gets your key and your code,
+    and allow commands.
+    """
+    from eca.core.home import Home
+    from eca.core.settings import PROJECT_FILES
+    from eca.engine.setup import check_workspace
+    from eca.terminal.safety import printable
+
+    home = Home()
+    remembered = home.project(check_workspace(project, home))
+    remembered.trusted = not revoke
+    home.save(remembered)
+    verb, effect = ("No longer trusting", "are passed over") if revoke else ("Trusting", "take effect")
+    print(printable(f"{verb} {remembered.path}: its {' and '.join(PROJECT_FILES)} {effect}."))
+
+
+@click.command()
+@endpoint_options
+@_project_option
+def doctor(project: Path, **flags: str | None) -> None:
+    """Check the installation and the settings, with one small request to the model."""
+    from eca.core.home import Home
+    from eca.core.options import Flags
+    from eca.engine.doctor import examine
+    from eca.terminal import reports
+
+    healthy = True
+    for finding in examine(Home(), project.resolve(), Flags.model_validate(flags)):
+        reports.finding(finding.subject, finding.level, finding.text)
+        healthy &= finding.level != "problem"
+    sys.exit(0 if healthy else 1)
+
+
+@click.command()
+def demo() -> None:
+    """Watch eca fix a bug and survive `kill -9`. It needs no key, and touches only a temporary folder."""
+    from eca.demo.story import tell
+
+    tell()

@@ -1,0 +1,75 @@
+"""Wiring a thread to the graph. Importing this loads LangGraph and the model client, which takes over a second."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from eca.checkpoints.journal import Journal
+from eca.checkpoints.saver import Saver
+from eca.checkpoints.snapshots import Snapshots
+from eca.checkpoints.steps import Step
+from eca.checkpoints.store import Store
+from eca.core.events import Emit, StepSaved
+from eca.core.git import git
+from eca.core.records import Intent
+from eca.engine.position import add_step
+from eca.engine.setup import Setup
+from eca.graph.machine import Machine, Transition
+from eca.models.client import Client
+from eca.nodes.run import Run
+from eca.tools.runner.jobs import Jobs
+
+
+class Driver:
+    def __init__(self, store: Store, head: Step, setup: Setup, jobs: Jobs, emit: Emit) -> None:
+        self._store = store
+        self._head = head
+        self._emit = emit
+        self._unsaved: Transition | None = None
+        journal = Journal(store.log, head.state.head)
+        self._run = Run(
+            options=setup.options,
+            harness=setup.harness,
+            settings=setup.settings,
+            store=store,
+            journal=journal,
+            snapshots=_snapshots(store, setup, journal),
+            jobs=jobs,
+            ask=Client(setup.settings, setup.harness.recovery, emit).ask,
+            emit=emit,
+        )
+
+    def drive(self) -> None:
+        machine = Machine(self._head.thread, self._run, Saver(self._store.database, self._saving), self._observe)
+        if self._head.node is None:
+            machine.seat(self._head.state)
+        machine.go()
+        self._run.snapshots.save_cache()
+
+    def _observe(self, transition: Transition) -> None:
+        self._unsaved = transition
+
+    @contextmanager
+    def _saving(self, checkpoint: str) -> Iterator[None]:
+        """Around each write of a checkpoint, so that it and its step commit together or not at all."""
+        made, self._unsaved = self._unsaved, None
+        head = self._head
+        with self._store.database.transaction():
+            if made:
+                head = add_step(
+                    self._store, head.thread, head, made.state, made.summary, made.evidence, checkpoint=checkpoint
+                )
+            yield
+        self._head = head
+        if made:
+            self._emit(StepSaved(step=head.number, node=head.node, summary=head.summary))
+
+
+def _snapshots(store: Store, setup: Setup, journal: Journal) -> Snapshots:
+    """An ignored file is covered all the same if git tracks it or the thread has edited it."""
+    workspace = Path(setup.options.workspace)
+    snapshots = Snapshots(store, workspace, setup.settings.secret)
+    snapshots.cover(change.path for intent in journal.latest(Intent) for change in intent.changes)
+    tracked = git(workspace, "ls-files", "-z", "--cached", "--ignored", "--exclude-standard") or ""
+    snapshots.cover(filter(None, tracked.split("\0")))
+    return snapshots

@@ -1,0 +1,180 @@
+"""One process's turn at a thread, for as long as it holds the thread's lock."""
+
+from contextlib import closing, suppress
+from pathlib import Path
+
+from eca.checkpoints.steps import Step
+from eca.checkpoints.store import Store
+from eca.checkpoints.threads import Thread
+from eca.core.errors import EcaError, UsageError
+from eca.core.events import Emit, Notice, Started, Stopped
+from eca.core.harness import load_harness
+from eca.core.records import Decision, Request
+from eca.core.settings import untrusted_files
+from eca.core.state import GRAPH_VERSION, State, Status, Task, Waiting
+from eca.core.text import one_line, valid_unicode
+from eca.engine.loading import quick_imports
+from eca.engine.position import add_step
+from eca.engine.setup import Given, Setup, check_endpoint, check_workspace, resolve_options, resolve_settings
+from eca.engine.status import how_to_continue, result_of, waiting_at
+from eca.tools.catalogue import offered
+from eca.tools.runner.environment import command_environment
+from eca.tools.runner.jobs import Jobs
+
+MAX_TEXT_CHARS = 1_000_000
+
+
+class Session:
+    """Each method checks everything before it stores anything, and stores the user's input before the slow imports."""
+
+    def __init__(self, store: Store, thread: str, given: Given, emit: Emit) -> None:
+        self._store = store
+        self._id = thread
+        self._given = given
+        self._emit = emit
+        self._announced = False
+
+    def start(self, text: str) -> Stopped:
+        """Begin a task: in a new thread, or as a follow-up."""
+        text, store = _checked(text, "task"), self._store
+        known = store.threads.find(self._id)
+        head = store.steps.head(self._id) if known else None
+        if head and head.next:
+            ways = "` or `".join(how_to_continue(self._id, waiting_at(head, store)))
+            raise UsageError(f"Thread {self._id} is in the middle of a task. Continue it with `{ways}`.")
+        folder = str(check_workspace(self._given.workspace or Path(), store.home)) if not known else ""
+        thread = known or Thread(self._id, workspace=folder, project=folder, title="", model="")
+        before = head.state if head else None
+        setup = self._set_up(thread, before)
+        request = Request(text=setup.settings.redact(text))
+        with store.database.transaction(sync=True):
+            if not known:
+                thread.title = one_line(request.text)
+                store.threads.add(thread)
+            store.log.append(before.head if before else None, request)
+            task = Task(request=request.id, first_todo=len(before.todos) + 1 if before else 1)
+            fresh = {"after": None, "head": request.id, "task": task, **self._digests(setup)}
+            state = (
+                before.model_copy(update=fresh) if before else State.model_validate({"version": GRAPH_VERSION, **fresh})
+            )
+            add_step(store, self._id, head, state, f"Task: {one_line(request.text)}", [request.ref])
+        return self._drive(thread, setup)
+
+    def resume(self) -> Stopped:
+        """Go on from the last checkpoint. A thread that waits or has finished gives its result again."""
+        thread, head = self._store.threads.get(self._id), self._store.steps.head(self._id)
+        state = head.state
+        ending = state.task.ending if head.next is None else None
+        if ending and ending.status is not Status.LIMIT:
+            return self._result(thread)
+        waiting = waiting_at(head, self._store)
+        setup = self._set_up(thread, state, needs_model=False)
+        if ending and not setup.options.spent_budget(state.task, setup.harness):
+            state.after = state.task.ending = ending = None
+        self._keep(thread, head, state, setup)
+        if ending or (waiting and not setup.options.approves(waiting)):
+            return self._result(thread)
+        check_endpoint(setup.settings, self._store.home)
+        return self._drive(thread, setup)
+
+    def approve(self, *, always: bool = False) -> Stopped:
+        thread, waiting = self._awaited("approve")
+        if always and not waiting.rules:
+            raise UsageError(f"No rule can cover what thread {self._id} waits for. Approve it without --always.")
+        if always:
+            project = self._store.home.project(Path(thread.project))
+            project.allow += (rule for rule in waiting.rules if rule not in project.allow)
+            self._store.home.save(project)
+        return self._decide(thread, Decision())
+
+    def reject(self, reason: str = "") -> Stopped:
+        thread, _ = self._awaited("reject")
+        return self._decide(thread, Decision(approved=False, text=reason.strip() and _checked(reason, "reason")))
+
+    def answer(self, text: str) -> Stopped:
+        thread, waiting = self._awaited("answer")
+        text = _checked(text, "answer")
+        numbered = {str(number): option for number, option in enumerate(waiting.options, 1)}
+        return self._decide(thread, Decision(text=text if text in waiting.options else numbered.get(text, text)))
+
+    def _awaited(self, verb: str) -> tuple[Thread, Waiting]:
+        thread, head = self._store.threads.get(self._id), self._store.steps.head(self._id)
+        waiting = waiting_at(head, self._store)
+        if waiting and (waiting.kind == "question") == (verb == "answer"):
+            return thread, waiting
+        ways = how_to_continue(self._id, waiting) if head.next else [f'eca run "TASK" --thread {self._id}']
+        raise UsageError(f"Thread {self._id} has nothing to {verb}. Continue it with `{'` or `'.join(ways)}`.")
+
+    def _decide(self, thread: Thread, decision: Decision) -> Stopped:
+        """The answer goes into the journal, where the node finds it. LangGraph's own resume can lose it to a kill."""
+        head = self._store.steps.head(self._id)
+        setup = self._set_up(thread, head.state)
+        decision.text = setup.settings.redact(decision.text)
+        with self._store.database.transaction(sync=True):
+            self._keep(thread, head, head.state, setup)
+            self._store.log.append(head.state.head, decision)
+        return self._drive(thread, setup)
+
+    def _set_up(self, thread: Thread, state: State | None, *, needs_model: bool = True) -> Setup:
+        store, given = self._store, self._given
+        if given.workspace:
+            folder = str(check_workspace(given.workspace, store.home))
+            thread.project = folder if thread.project == thread.workspace else thread.project
+            thread.workspace = folder
+        if not Path(thread.workspace).is_dir():
+            raise UsageError(f"The workspace {thread.workspace} is gone. If it has moved, name its new place with -C.")
+        project, kept = Path(thread.project), store.options(state).flags if state else given.flags
+        settings = resolve_settings(store.home, project, given.flags, kept, thread.model)
+        if not self._announced and (files := untrusted_files(store.home, project)):
+            self._emit(Notice(type="warning", text=f"Not using {' or '.join(files)} until you run `eca trust`."))
+        if needs_model:
+            check_endpoint(settings, store.home)
+        harness = store.harness(state) if state and not given.harness else load_harness(given.harness or "default")
+        offered(harness)
+        options = resolve_options(store.home, Path(thread.workspace), project, kept.updated(given.flags), settings)
+        return Setup(options, settings, harness)
+
+    def _digests(self, setup: Setup) -> dict[str, str]:
+        blobs = self._store.blobs
+        return {"options": blobs.put_value(setup.options), "harness": blobs.put_value(setup.harness)}
+
+    def _keep(self, thread: Thread, head: Step, state: State, setup: Setup) -> None:
+        """New options are a step of their own. They add no record, so the journal still finds a call in flight."""
+        state = state.model_copy(update=self._digests(setup))
+        self._store.threads.save(thread)
+        if state != head.state:
+            add_step(self._store, self._id, head, state, "Options changed")
+
+    def _drive(self, thread: Thread, setup: Setup) -> Stopped:
+        store, settings = self._store, setup.settings
+        thread.model, thread.error = settings.model, None
+        with closing(Jobs(store.home.jobs(self._id), command_environment(settings.secret))) as jobs:
+            try:
+                store.threads.save(thread)
+                if not self._announced:
+                    self._announced = True
+                    self._emit(Started(thread=self._id, workspace=thread.workspace, model=settings.model))
+                with quick_imports():
+                    from eca.engine.driver import Driver
+                Driver(store, store.steps.head(self._id), setup, jobs, self._emit).drive()
+            except KeyboardInterrupt:
+                jobs.stop_all()
+            except (EcaError, OSError) as error:
+                remedy = "" if isinstance(error, EcaError) else ". Mend that, then resume."
+                thread.error = settings.redact(valid_unicode(f"{error}{remedy}"))
+                with suppress(EcaError):  # the database may be what failed
+                    store.threads.save(thread)
+        return self._result(thread)
+
+    def _result(self, thread: Thread) -> Stopped:
+        head = self._store.steps.head(self._id)
+        return result_of(thread, head, self._store.branch(head.state), self._store)
+
+
+def _checked(text: str, what: str) -> str:
+    text = valid_unicode(text).strip()
+    if not text:
+        raise UsageError(f"The {what} is empty. Give it in words.")
+    if len(text) > MAX_TEXT_CHARS:
+        raise UsageError(f"The {what} is over {MAX_TEXT_CHARS:,} characters. Put it in a file, and name the file.")
+    return text

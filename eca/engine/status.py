@@ -1,0 +1,59 @@
+"""Where a thread stands. It is worked out from the latest step and the lock, so no kill can leave it wrong."""
+
+from eca.checkpoints.steps import Step
+from eca.checkpoints.store import Store
+from eca.checkpoints.threads import Thread
+from eca.core.branch import Branch
+from eca.core.events import Stopped
+from eca.core.files import file_names
+from eca.core.locks import is_held
+from eca.core.records import Decision, Outcome
+from eca.core.state import Status, Waiting
+from eca.graph.edges import INTERRUPTS
+
+
+def waiting_at(step: Step, store: Store) -> Waiting | None:
+    if step.next not in INTERRUPTS:
+        return None
+    state = step.state
+    waiting = state.task.waiting
+    if waiting is None or store.options(state).approves(waiting) or store.log.child(state.head, Decision):
+        return None
+    return waiting
+
+
+def status_of(thread: Thread, head: Step, store: Store) -> Status:
+    if not head.is_readable:
+        return Status.ERROR
+    if head.next is None and (ending := head.state.task.ending):
+        return ending.status
+    if waiting_at(head, store):
+        return Status.WAITING
+    if is_held(store.home.thread_lock(thread.id)):
+        return Status.RUNNING
+    return Status.ERROR if thread.error else Status.INTERRUPTED
+
+
+def result_of(thread: Thread, head: Step, branch: Branch, store: Store) -> Stopped:
+    """The result of a thread that is not running."""
+    task = head.state.task
+    if head.next is None:
+        outcome = next(branch.latest(Outcome))
+        return Stopped(thread=thread.id, usage=task.usage, **outcome.model_dump())
+    waiting = waiting_at(head, store)
+    return Stopped(
+        thread=thread.id,
+        status=Status.ERROR if thread.error else Status.WAITING if waiting else Status.INTERRUPTED,
+        changed_files=file_names(branch.changes(task.request)),
+        warnings=[thread.error] if thread.error else [],
+        waiting=waiting,
+        usage=task.usage,
+    )
+
+
+def how_to_continue(thread: str, waiting: Waiting | None, flags: str = "") -> list[str]:
+    if waiting is None:
+        return [f"eca resume {thread}{flags}"]
+    if waiting.kind == "question":
+        return [f'eca answer {thread} "TEXT"{flags}']
+    return [f"eca approve {thread}{flags}", f'eca reject {thread} --reason "TEXT"{flags}']

@@ -1,0 +1,109 @@
+"""What a front end can learn about threads without running them. `--json` prints these, so the fields are public."""
+
+from datetime import UTC, datetime
+
+from pydantic import BaseModel
+
+from eca.checkpoints.steps import Step
+from eca.checkpoints.store import Store
+from eca.checkpoints.threads import Thread
+from eca.core.files import file_names
+from eca.core.records import Outcome, Request
+from eca.core.state import Mode, Status, Todo, Usage, Waiting
+from eca.engine.status import status_of, waiting_at
+
+
+class Listing(BaseModel):
+    id: str
+    status: Status
+    workspace: str
+    title: str
+    updated: datetime
+    parent: str | None
+    forked_at: int | None
+
+    @classmethod
+    def of(cls, thread: Thread, head: Step, store: Store) -> "Listing":
+        return cls(
+            id=thread.id,
+            status=status_of(thread, head, store),
+            workspace=thread.workspace,
+            title=thread.title,
+            updated=_moment(head.at),
+            parent=thread.parent,
+            forked_at=thread.forked_at,
+        )
+
+
+class Details(Listing):
+    step: int
+    node: str | None
+    next: str | None
+    task: str
+    mode: Mode
+    model: str
+    harness: str
+    check: str | None
+    phase: str | None
+    todos: list[Todo]
+    waiting: Waiting | None
+    answer: str | None
+    changed_files: list[str]
+    warnings: list[str]
+    notes: list[str]
+    model_requests: int
+    usage: Usage
+
+    @classmethod
+    def at(cls, thread: Thread, step: Step, store: Store) -> "Details":
+        state = step.state
+        branch, options = store.branch(state), store.options(state)
+        outcome = next(branch.latest(Outcome)) if step.next is None else None
+        return cls(
+            **Listing.of(thread, step, store).model_dump(),
+            step=step.number,
+            node=step.node,
+            next=step.next,
+            task=branch.get(state.task.request, Request).text,
+            mode=options.mode,
+            model=thread.model,
+            harness=store.harness(state).id,
+            check=options.verify or state.task.check or None,
+            phase=state.task.phase,
+            todos=state.todos,
+            waiting=waiting_at(step, store),
+            answer=outcome.answer if outcome else None,
+            changed_files=file_names(branch.changes(state.task.request)),
+            warnings=outcome.warnings if outcome else [thread.error] if thread.error else [],
+            notes=outcome.notes if outcome else [],
+            model_requests=state.task.steps,
+            usage=branch.usage(),
+        )
+
+
+class Checkpoint(BaseModel):
+    step: int
+    id: str
+    node: str | None
+    summary: str
+    evidence: list[str]
+    next: str | None
+    why: str
+    at: datetime
+
+    @classmethod
+    def of(cls, step: Step) -> "Checkpoint":
+        return cls(
+            step=step.number,
+            id=step.id,
+            node=step.node,
+            summary=step.summary,
+            evidence=list(step.evidence),
+            next=step.next,
+            why=step.why,
+            at=_moment(step.at),
+        )
+
+
+def _moment(timestamp: float) -> datetime:
+    return datetime.fromtimestamp(timestamp, UTC)

@@ -1,0 +1,77 @@
+"""The whole machine. From each node the first edge whose condition holds is taken; conditions read the state alone."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from eca.core.state import Ruling, State
+
+Condition = Callable[[State], object]
+
+
+class Edge(NamedTuple):
+    to: str | None  # None ends the run
+    why: str
+    when: Condition = lambda state: True
+
+
+def _ruled(ruling: Ruling) -> Condition:
+    return lambda state: state.task.call and state.task.call.ruling is ruling
+
+
+def _has_check_to_run(state: State) -> bool:
+    return state.needs_check and bool(state.task.check)
+
+
+_ENDED = Edge("finish", "the task has ended", lambda state: state.task.ending)
+_CALLS = Edge("screen", "a call is pending", lambda state: state.task.pending)
+_ANSWERED = Edge("quality_gate", "the model says it is done", lambda state: state.task.claim)
+_CHECK = Edge("verify", "there is a check to run", _has_check_to_run)
+_UNUSABLE = Edge("recall", "the reply was unusable")
+
+EDGES: dict[str | None, tuple[Edge, ...]] = {
+    None: (Edge("recall", "there is a task"),),
+    "recall": (
+        _ENDED,
+        Edge("act", "work is under way", lambda state: state.task.acting),
+        Edge("plan", "nothing is approved or changed yet"),
+    ),
+    "plan": (_CALLS, _ANSWERED, _UNUSABLE),
+    "act": (_CALLS, _CHECK, _ANSWERED, _UNUSABLE),
+    "screen": (
+        Edge("run_tool", "the call is allowed", _ruled(Ruling.RUN)),
+        Edge("approve_tool", "the call needs approval", _ruled(Ruling.APPROVE)),
+        Edge("confirm_phase", "a plan is proposed", _ruled(Ruling.PROPOSE)),
+        Edge("ask_user", "the model has a question", _ruled(Ruling.ASK)),
+        Edge("recover", "the call only repeats", _ruled(Ruling.REPEAT)),
+        _CHECK,
+        _ANSWERED,
+        Edge("record", "the call is refused"),
+    ),
+    "approve_tool": (
+        Edge("run_tool", "the call is approved", _ruled(Ruling.RUN)),
+        Edge("verify", "the check is approved", _ruled(Ruling.SUBMIT)),
+        Edge("record", "the call is rejected"),
+    ),
+    "confirm_phase": (Edge("record", "the phase is decided"),),
+    "ask_user": (Edge("record", "the person has answered"),),
+    "run_tool": (Edge("record", "there is a result"),),
+    "record": (
+        Edge("confirm_phase", "the next phase is due", lambda state: state.task.waiting),
+        _CALLS,
+        Edge("recall", "every call is answered"),
+    ),
+    "recover": (
+        _ENDED,
+        Edge("ask_user", "telling the model did not help", lambda state: state.task.waiting),
+        Edge("record", "the model is told"),
+    ),
+    "verify": (Edge("quality_gate", "the check has run"),),
+    "quality_gate": (_ENDED, Edge("record", "there is more to do")),
+    "finish": (Edge(None, "the outcome is written"),),
+}
+
+INTERRUPTS = frozenset({"approve_tool", "confirm_phase", "ask_user"})
+
+
+def route(state: State) -> Edge:
+    return next(edge for edge in EDGES[state.after] if edge.when(state))

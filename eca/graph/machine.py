@@ -1,0 +1,55 @@
+"""Running the compiled graph from a stored state."""
+
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from langchain_core.runnables import RunnableConfig
+from langgraph.checkpoint.base import BaseCheckpointSaver
+from langgraph.graph import START
+from langsmith import tracing_context
+
+from eca.core.state import State
+from eca.graph.build import NODES, build_graph
+from eca.nodes.run import Run
+
+
+@dataclass(frozen=True)
+class Transition:
+    """What one node did."""
+
+    state: State
+    summary: str
+    evidence: list[str]
+
+
+class Machine:
+    def __init__(
+        self, thread: str, run: Run, saver: BaseCheckpointSaver[Any], observe: Callable[[Transition], None]
+    ) -> None:
+        self._run = run
+        self._observe = observe
+        self._graph = build_graph(self._perform, saver)
+        # Our own budgets end a task; LangGraph's would end a long one in the middle.
+        self._config: RunnableConfig = {"configurable": {"thread_id": thread}, "recursion_limit": sys.maxsize}
+
+    def seat(self, state: State) -> None:
+        """Make `state` the graph's latest checkpoint, as if its node had just run."""
+        with tracing_context(enabled=False):
+            self._graph.update_state(self._config, {"state": state.stored()}, as_node=state.after or START)
+
+    def go(self) -> None:
+        """Run until the task ends or a node waits for a person."""
+        # A LANGSMITH_TRACING meant for the user's own project must not send their code away.
+        with tracing_context(enabled=False):
+            for _ in self._graph.stream(None, self._config, stream_mode="updates", durability="sync"):
+                pass
+
+    def _perform(self, name: str, state: State) -> None:
+        journal = self._run.journal
+        assert journal.head == state.head
+        report = NODES[name](state, self._run)
+        written = [record.ref for record in journal.since(state.head + 1)]
+        state.after, state.head = name, journal.head
+        self._observe(Transition(state, report.summary, list(dict.fromkeys([*report.evidence, *written]))))

@@ -1,0 +1,25 @@
+"""Interrupt: allow or refuse one call."""
+
+from eca.core.records import Result
+from eca.core.state import Ruling, State
+from eca.nodes.parts.admission import admit
+from eca.nodes.parts.decisions import await_decision, describe, reason_given
+from eca.nodes.run import Report, Run
+from eca.tools.context import ToolError
+
+
+def approve_tool(state: State, run: Run) -> Report:
+    decision, task = await_decision(state, run), state.task
+    assert task.call
+    call = run.journal.call(task.call.index)
+    try:
+        if not decision.approved:
+            raise ToolError(run.harness.note("call_rejected", reason=reason_given(decision, run)))
+        admit(call, state, run)  # the mode or the rules may have changed while the thread waited
+    except ToolError as refusal:
+        task.call.ruling, task.claim = Ruling.REFUSE, None
+        run.tell(state, Result(text=str(refusal), ok=False, source="tool" if decision.approved else "person"))
+    else:
+        task.call.ruling = Ruling.SUBMIT if task.claim else Ruling.RUN
+        task.check = task.claim.command if task.claim else task.check
+    return Report(describe(decision, str(call)))

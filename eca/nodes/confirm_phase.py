@@ -1,0 +1,25 @@
+"""Interrupt: approve the next phase of a plan, or reject it and all that follow."""
+
+from eca.core.events import Notice, TodosChanged
+from eca.core.records import Result
+from eca.core.state import State
+from eca.nodes.parts.decisions import await_decision, describe, reason_given
+from eca.nodes.run import Report, Run
+from eca.tools.todos import extended, listing
+
+
+def confirm_phase(state: State, run: Run) -> Report:
+    decision, task = await_decision(state, run), state.task
+    phase, *later = task.phases_left
+    summary = describe(decision, f'the phase "{phase.title}"')
+    run.emit(Notice(text=summary))
+    if decision.approved:
+        task.phase, task.phases_left, task.acting = phase.title, later, True
+        state.todos = extended(state.todos, phase.todos)
+        run.emit(TodosChanged(todos=state.todos))
+        text = run.harness.note("phase_approved", title=phase.title, todos=listing(state.open_todos))
+    else:
+        task.phase, task.phases_left = None, []
+        text = run.harness.note("phase_rejected", title=phase.title, reason=reason_given(decision, run))
+    run.tell(state, Result(text=text, ok=decision.approved, source="person"))
+    return Report(summary)

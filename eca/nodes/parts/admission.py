@@ -1,0 +1,33 @@
+"""A call's permission, and the limits on it that no approval lifts."""
+
+from eca.core.records import Call
+from eca.core.state import Mode, State
+from eca.nodes.run import Run
+from eca.tools.context import ToolError
+from eca.tools.permissions import Permission
+from eca.tools.proposals import Command
+from eca.tools.registry import Effect
+
+
+def admit(call: Call, state: State, run: Run) -> Permission:
+    """For a call that reads, edits or runs something, or that names a check. Raises if it may not go ahead."""
+    permission = _permission(call, state, run)
+    if permission.forbidden:
+        raise ToolError(run.harness.note("forbidden", reason=permission.forbidden))
+    mode = run.options.mode
+    may_change = mode is Mode.CODE or (mode is Mode.PLAN and state.task.phase is not None)
+    if not (permission.reads_only or may_change):
+        raise ToolError(f"{run.harness.note(f'refused_in_{mode}')} {permission.reason}".strip())
+    return permission
+
+
+def _permission(call: Call, state: State, run: Run) -> Permission:
+    permissions, tool = run.permissions(state), run.tool(call.name)
+    if state.task.claim:
+        return permissions.for_command(state.task.claim.command)
+    if tool.effect is Effect.COMMAND:
+        command = tool(run.context(state), call.values)
+        assert isinstance(command, Command)
+        return permissions.for_command(command.script)
+    tool.parse(call.values)
+    return permissions.for_files(call, writes=tool.effect is Effect.EDIT)

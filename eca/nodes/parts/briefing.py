@@ -1,0 +1,58 @@
+"""The first message: where the model is."""
+
+import datetime
+import platform
+from collections.abc import Iterator
+from pathlib import Path
+
+from eca.checkpoints.snapshots import TOO_LARGE
+from eca.core.events import Notice
+from eca.core.git import git
+from eca.core.ignore import Rules, children
+from eca.core.records import Briefing
+from eca.core.text import head_and_tail, some, valid_unicode
+from eca.nodes.run import Run
+from eca.tools.privacy import Privacy
+
+_ENTRIES = 60
+_STATUS_LINES = 15
+_INSTRUCTION_CHARS = 32_000
+
+
+def brief(run: Run) -> Briefing:
+    snapshot = run.snapshots.take()
+    if snapshot is None:
+        run.emit(Notice(type="warning", text=TOO_LARGE))
+    if next(run.journal.latest(Briefing), None):
+        return Briefing(snapshot=snapshot)
+    return Briefing(text=run.settings.redact(valid_unicode("\n".join(_describe(run.workspace)))), snapshot=snapshot)
+
+
+def _describe(workspace: Path) -> Iterator[str]:
+    privacy = Privacy(workspace)
+    entries, _ = children(workspace, Rules.above(workspace).adding(workspace))
+    names = [entry.name + "/" * entry.is_dir() for entry in entries if not privacy.is_hidden(Path(entry.path))]
+    yield f"Workspace: {workspace}"
+    yield f"Platform: {platform.system()} {platform.machine()}. Date: {datetime.date.today()}."
+    yield f"Top level: {some(names, _ENTRIES) or '(empty)'}"
+    yield _git_state(workspace, privacy)
+    yield from _instructions(workspace, privacy)
+
+
+def _git_state(workspace: Path, privacy: Privacy) -> str:
+    status = git(workspace, "status", "--short", "--branch", "--", ".")
+    if status is None:
+        return "Git: not a repository."
+    branch, *lines = status.splitlines()
+    changes = [line.strip() for line in lines if not privacy.is_hidden(workspace / line[3:].strip('"'))]
+    last = (git(workspace, "log", "-1", "--no-show-signature", "--format=%h %<(80,trunc)%s") or "none").strip()
+    uncommitted = some(changes, _STATUS_LINES) or "nothing"
+    return f"Git: {branch.removeprefix('## ')}. Last commit: {last}. Uncommitted: {uncommitted}"
+
+
+def _instructions(workspace: Path, privacy: Privacy) -> Iterator[str]:
+    path = (workspace / "AGENTS.md").resolve()
+    # A cloned repository could link this name to a file of the user's.
+    if path.is_file() and path.is_relative_to(workspace) and not privacy.is_secret(path):
+        text = path.read_text(encoding="utf-8-sig", errors="replace").strip()
+        yield f"\nThe project's instructions, from AGENTS.md. Follow them.\n{head_and_tail(text, _INSTRUCTION_CHARS)}"

@@ -1,0 +1,66 @@
+"""What a person should know before they rely on a passing check. The gate checks evidence, not correctness."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from pathspec import GitIgnoreSpec
+
+from eca.core.branch import Branch
+from eca.core.files import Change
+from eca.core.records import Check, Evidence
+from eca.core.text import some
+from eca.nodes.run import Run
+
+# How the common runners report that at least one test ran.
+_SOME = r"[1-9]\d*"
+_TESTS_RAN = re.compile(
+    "|".join(
+        [
+            rf"\b{_SOME} (passed|passing|tests? passed|(examples?|tests?), 0 failures|runs?, \d+ assertions)",
+            rf"\bRan (?P<ran>{_SOME}) tests?\b(?![\s\S]{{0,40}}OK \(skipped=(?P=ran)\))",  # unittest, unless it skipped them all
+            r"^(\S+ )?[.sxX]*\.[.sxX]* +\[ *\d+%\]$",  # pytest -qq
+            r"^ok\s+\S+\s+(\(cached\)|[\d.]+s)(?!.*no tests to run)|^--- PASS",  # go
+            rf"^ok \d+|^(#|\u2139) pass {_SOME}",  # TAP, node
+            rf"Tests run: {_SOME}|\b{_SOME} tests? completed|Passed: +{_SOME}|\bOK \({_SOME} tests?",
+            rf"tests failed out of {_SOME}|\[  PASSED  \] {_SOME}|Executed {_SOME} tests?",
+        ]
+    ),
+    re.MULTILINE,
+)
+
+
+def doubts(changes: Sequence[Change], passed: Check | None, since: int, run: Run) -> Iterator[str]:
+    rules = run.harness.verification
+    tests, runners = (GitIgnoreSpec.from_lines(patterns) for patterns in (rules.test_files, rules.runner_files))
+    scripts = {word.removeprefix("./") for word in passed.command.split() if _is_script(word)} if passed else set()
+    files = [change for change in changes if not change.is_folder]
+    # A new test is good news; a new conftest.py can switch the old ones off.
+    old_tests = [change for change in files if change.before and tests.match_file(change.path)]
+    if removed := [change.path for change in old_tests if not change.after]:
+        yield f"Tests were removed: {some(removed)}"
+    if edited := [change.path for change in old_tests if change.after]:
+        yield f"Tests were changed: {some(edited)}"
+    if settings := [change.path for change in files if runners.match_file(change.path) or change.path in scripts]:
+        yield f"Files that can configure the test run were changed: {some(settings)}"
+    if passed is None:
+        return
+    if not tests_ran(run.store.blobs.get(passed.full).decode() if passed.full else passed.text):
+        yield f"`{passed.command}` passed, but by its output no test ran."
+    failed = (each.command for each in run.journal.latest(Check, since) if not each.ok and each.could_run)
+    if other := next((command for command in failed if command != passed.command), None):
+        yield f"The check was changed: `{other}` failed, and then `{passed.command}` was named instead."
+
+
+def recoveries(passed: Check, branch: Branch) -> Iterator[str]:
+    """The strongest evidence that there is: the same command failed before the work."""
+    same = (each for each in branch.latest(Evidence) if each.command.strip() == passed.command.strip())
+    if failure := next((each for each in same if each.exit_code), None):
+        yield f"`{passed.command}` failed before ({failure.ref}) and passes now ({passed.ref})."
+
+
+def tests_ran(output: str) -> bool:
+    return bool(_TESTS_RAN.search(re.sub(r"\x1b\[[\d;]*m", "", output)))
+
+
+def _is_script(word: str) -> bool:
+    return word.startswith("./") or word.endswith(".sh")

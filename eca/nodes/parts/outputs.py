@@ -1,0 +1,21 @@
+"""Fitting output into the log and the state."""
+
+from eca.core.files import file_names
+from eca.core.records import Evidence
+from eca.core.state import State
+from eca.core.text import head_and_tail, valid_unicode
+from eca.nodes.run import Run
+
+
+def keep(output: str, limit: int, run: Run) -> tuple[str, str | None]:
+    """The text for the model, and the digest of the whole if that is only its head and tail."""
+    output = run.settings.redact(valid_unicode(output))
+    if len(output) <= limit:
+        return output, None
+    return head_and_tail(output, limit), run.store.blobs.put(output.encode())
+
+
+def absorb(evidence: Evidence, state: State, run: Run) -> None:
+    state.snapshot = evidence.snapshot or state.snapshot
+    if evidence.changes:
+        state.task.changed = len(file_names(run.journal.changes(state.task.request)))

@@ -1,0 +1,67 @@
+"""Changing files exactly once: the intent holds each file's digest before and after, and is rolled forward."""
+
+import os
+import stat
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+from eca.checkpoints import restore
+from eca.core.files import FOLDER, Change, Version, net
+from eca.core.records import Intent, Result
+from eca.core.text import some, valid_unicode
+from eca.nodes.run import Run
+from eca.tools.context import ToolError
+from eca.tools.proposals import Rewrite, Rewrites
+
+
+def intend(rewrites: Rewrites, run: Run) -> Intent:
+    changes = net(change for rewrite in rewrites.files for change in _changes(rewrite, run))
+    if not changes:
+        raise ToolError("Nothing was changed: the content is already as you gave it.")
+    return Intent(changes=changes, text=valid_unicode(rewrites.text))
+
+
+def carry_out(intent: Intent, blank: Result, run: Run) -> Result:
+    def failed(text: str) -> Result:
+        return blank.model_copy(update={"text": text, "ok": False})
+
+    changes, blobs = intent.changes, run.store.blobs
+    if not changes:
+        return failed(intent.text)
+    undo = [change.reversed() for change in changes]
+    try:
+        if theirs := restore.conflicts(changes, run.workspace, blobs):
+            restore.apply([change for change in undo if change.path not in theirs], run.workspace, blobs)
+            return failed(f"Nothing was changed: someone else changed {some(theirs)} meanwhile. `read` it again.")
+        restore.apply(changes, run.workspace, blobs)
+    except OSError as error:
+        restore.apply(undo, run.workspace, blobs)
+        return failed(f"Nothing was changed: {error.strerror}. Choose another path, or tell the user.")
+    run.snapshots.cover(change.path for change in changes)
+    seen = {path: after.content for path, _, after in changes if after and after.kind == "file"}
+    filled = {"text": intent.text, "changes": changes, "seen": seen, "snapshot": run.snapshots.take()}
+    return blank.model_copy(update=filled)
+
+
+def _changes(rewrite: Rewrite, run: Run) -> Iterator[Change]:
+    secret = run.settings.secret.encode()
+    if secret and secret in (rewrite.before or b"") + rewrite.after:
+        raise ToolError(f"{rewrite.name} holds the model's key, which is never stored. Ask the user to change it.")
+    blobs, path = run.store.blobs, run.workspace / rewrite.name
+    for folder in Path(rewrite.name).parents:
+        if not (run.workspace / folder).exists():
+            yield Change(str(folder), None, FOLDER)
+    if rewrite.before is None:
+        yield Change(rewrite.name, None, Version("file", blobs.put(rewrite.after), _new_file_mode()))
+    else:
+        mode = stat.S_IMODE(path.stat().st_mode)
+        before, after = (Version("file", blobs.put(data), mode) for data in (rewrite.before, rewrite.after))
+        yield Change(rewrite.name, before, after)
+
+
+@cache
+def _new_file_mode() -> int:
+    mask = os.umask(0o077)  # it can only be read by setting it
+    os.umask(mask)
+    return 0o666 & ~mask

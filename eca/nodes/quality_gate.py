@@ -1,0 +1,88 @@
+"""Accept the model's claim to have finished, or turn it into an instruction. Every such loop is bounded."""
+
+from eca.core.events import Notice
+from eca.core.records import Check, Result, Verdict
+from eca.core.state import Claim, Ending, State, Status
+from eca.core.text import count, some
+from eca.nodes.run import Report, Run
+from eca.tools.todos import listing
+
+
+class Refusal(Exception):
+    def __init__(self, reason: str, instruction: str) -> None:
+        self.reason = reason
+        self.instruction = instruction
+
+
+def quality_gate(state: State, run: Run) -> Report:
+    task = state.task
+    assert task.claim
+    check = run.journal.get(task.checked, Check) if task.checked else None
+    evidence = (check.ref,) if check else ()
+    try:
+        ending = _weigh(task.claim, check, state, run)
+    except Refusal as refusal:
+        run.journal.write(Verdict(accepted=False, reason=refusal.reason))
+        run.tell(state, Result(text=refusal.instruction, ok=False, source="gate", full=check and check.full))
+        run.emit(Notice(text=f"Not finished: {refusal.reason}."))
+        task.claim = task.checked = None
+        return Report(f"Refused: {refusal.reason}", evidence)
+
+    accepted = ending.status in (Status.VERIFIED, Status.ANSWERED, Status.UNVERIFIED)
+    run.journal.write(Verdict(accepted=accepted, reason=ending.reason or ending.status))
+    if accepted and task.phases_left:
+        title, task.phase = task.phase, None
+        run.tell(state, Result(text=run.harness.note("phase_accepted", title=title), source="gate"))
+        task.claim = task.checked = None
+        task.repairs = task.todo_refusals = 0
+        return Report(f'Accepted the phase "{title}"', evidence)
+
+    task.ending = ending
+    if task.call:
+        text = run.harness.note("task_ended", status=ending.status, reason=ending.reason)
+        run.tell(state, Result(text=text, ok=accepted, source="gate"))
+        task.call = None
+    return Report(f"{'Accepted' if accepted else 'Ended'} as {ending.status}", evidence)
+
+
+def _weigh(claim: Claim, check: Check | None, state: State, run: Run) -> Ending:
+    task = state.task
+    if claim.blocked_reason:
+        return Ending(status=Status.BLOCKED, reason=f"The model gave up: {claim.blocked_reason}")
+    if state.open_todos:
+        return _with_open_todos(state, run)
+    if check and not check.ok:
+        return _with_failed_check(check, state, run)
+    if not task.touched_files:
+        return Ending(status=Status.ANSWERED)
+    if check:
+        return Ending(status=Status.VERIFIED)
+    if not claim.unverified_reason and "name_a_check" not in task.reminded and "submit_result" in run.tools:
+        task.reminded.append("name_a_check")
+        raise Refusal("files changed and no check was named", run.harness.note("name_a_check"))
+    reason = claim.unverified_reason or "the model named no check, and gave no reason."
+    return Ending(status=Status.UNVERIFIED, reason=f"Not verified: {reason}")
+
+
+def _with_open_todos(state: State, run: Run) -> Ending:
+    task, todos = state.task, state.open_todos
+    if task.todo_refusals >= run.harness.verification.repairs:
+        return Ending(status=Status.BLOCKED, reason=f"Todos were left open: {some([each.content for each in todos])}")
+    task.todo_refusals += 1
+    raise Refusal(
+        f"{count(len(todos), 'todo is', 'todos are')} open", run.harness.note("todos_open", todos=listing(todos))
+    )
+
+
+def _with_failed_check(check: Check, state: State, run: Run) -> Ending:
+    task, allowed = state.task, run.harness.verification.repairs
+    if task.repairs >= allowed:
+        reason = f"`{check.command}` still fails ({check.outcome}) after {count(allowed, 'repair')}."
+        return Ending(status=Status.FAILED, reason=reason)
+    task.repairs += 1
+    if not check.could_run:
+        task.check = ""  # it never was a check, so an honest `unverified` stays possible
+    instruction = run.harness.note(
+        "check_failed", command=check.command, repair=task.repairs, repairs=allowed, output=check.text
+    )
+    raise Refusal(f"the check failed (repair {task.repairs} of {allowed})", instruction)

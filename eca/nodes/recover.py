@@ -1,0 +1,25 @@
+"""The loop guard: first tell the model what it repeats, then ask the person, or stop if the run is unattended."""
+
+from eca.core.records import Result
+from eca.core.state import Ending, State, Status, Waiting
+from eca.nodes.parts.repetition import find_repetition
+from eca.nodes.run import Report, Run
+
+
+def recover(state: State, run: Run) -> Report:
+    task = state.task
+    assert task.call
+    repetition = find_repetition(run.journal.call(task.call.index), state, run)
+    assert repetition
+    if repetition.fingerprint not in task.loops:
+        task.loops.append(repetition.fingerprint)
+        run.tell(state, Result(text=repetition.advice, ok=False, source="guard"))
+        return Report(f"Told the model that it repeats {repetition.what}")
+
+    stuck = f"The model keeps repeating {repetition.what}, though it was told so."
+    if run.options.yes:
+        task.ending = Ending(status=Status.BLOCKED, reason=stuck)
+    else:
+        task.loops.remove(repetition.fingerprint)
+        task.waiting = Waiting(kind="question", prompt=f"{stuck} What should it do instead?")
+    return Report(stuck)

@@ -1,0 +1,89 @@
+"""What a node works with, beside the state."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from eca.checkpoints.journal import Journal
+from eca.checkpoints.snapshots import Snapshots
+from eca.checkpoints.store import Store
+from eca.core.errors import suggest
+from eca.core.events import Emit
+from eca.core.harness import Harness
+from eca.core.options import Options
+from eca.core.records import Evidence, Note, Reply, Result
+from eca.core.settings import Settings
+from eca.core.state import State
+from eca.models.request import ModelRequest, build_request
+from eca.tools.catalogue import offered
+from eca.tools.context import Context, ToolError
+from eca.tools.permissions import Permissions
+from eca.tools.registry import Tool
+from eca.tools.runner.jobs import Jobs
+
+
+@dataclass
+class Run:
+    options: Options
+    harness: Harness
+    settings: Settings
+    store: Store
+    journal: Journal
+    snapshots: Snapshots
+    jobs: Jobs
+    ask: Callable[[ModelRequest], Reply]
+    emit: Emit
+
+    @cached_property
+    def tools(self) -> dict[str, Tool]:
+        return offered(self.harness)
+
+    @cached_property
+    def workspace(self) -> Path:
+        return Path(self.options.workspace)
+
+    def tool(self, name: str) -> Tool:
+        if name not in self.tools:
+            raise ToolError(
+                f"There is no tool `{name}`.{suggest(name, self.tools)} There are: {', '.join(self.tools)}."
+            )
+        return self.tools[name]
+
+    def request(self) -> ModelRequest:
+        schemas = [tool.schema for tool in self.tools.values()]
+        return build_request(self.journal.records, self.harness, schemas, self.settings.model)
+
+    def context(self, state: State) -> Context:
+        return Context(self.workspace, self.harness.tools, state.todos, self._seen, self._output)
+
+    def permissions(self, state: State) -> Permissions:
+        return Permissions(self.context(state), self.options, self.store.home.path)
+
+    def tell(self, state: State, result: Result) -> None:
+        """Say something to the model: as the result of the open call if there is one, else as a note."""
+        if call := state.task.call:
+            self.journal.write(result.model_copy(update={"call": call.index}))
+        else:
+            self.journal.write(Note(text=result.text))
+
+    def _seen(self, name: str) -> str | None:
+        return next((result.seen[name] for result in self.journal.latest(Result) if name in result.seen), None)
+
+    def _output(self, ref: str) -> str | None:
+        record = self.journal.find(int(ref[1:])) if re.fullmatch(r"e[0-9]{1,18}", ref) else None
+        if not isinstance(record, Evidence):
+            return None
+        return self.store.blobs.get(record.full).decode() if record.full else record.text
+
+
+@dataclass(frozen=True)
+class Report:
+    """What a node did, for the history. Whatever it journalled counts as evidence without being named here."""
+
+    summary: str
+    evidence: tuple[str, ...] = ()
+
+
+Node = Callable[[State, Run], Report]

@@ -1,0 +1,23 @@
+"""Run the check. The harness does this itself, so that the model's word is never the evidence."""
+
+from eca.core.events import CheckEnded, CheckStarted
+from eca.core.records import Check
+from eca.core.state import State
+from eca.core.text import one_line
+from eca.nodes.parts.commands import run_command
+from eca.nodes.parts.outputs import absorb
+from eca.nodes.run import Report, Run
+from eca.tools.proposals import Command
+
+
+def verify(state: State, run: Run) -> Report:
+    command = Command(run.options.verify or state.task.check, run.harness.verification.check_seconds)
+    run.emit(CheckStarted(command=command.script))
+    check = run_command(command, Check(text=""), state, run)
+    while check.ending == "stopped":  # by Ctrl-C: that says nothing about the work, and resuming asks for it again
+        absorb(check, state, run)
+        check = run_command(command, Check(text=""), state, run)
+    absorb(check, state, run)
+    state.task.checked = check.id
+    run.emit(CheckEnded(command=check.command, ref=check.ref, ok=check.ok, exit_code=check.exit_code, text=check.text))
+    return Report(f"`{one_line(check.command)}` {'passed' if check.ok else 'failed'}: {check.outcome}")
