@@ -22,7 +22,6 @@ def apply(changes: Sequence[Change], root: Path, blobs: Blobs) -> None:
     for change in changes:
         if change.after:
             _put(root / change.path, change.after, blobs)
-            fault_point("file.written")
 
 
 def _is_expected(change: Change, root: Path, blobs: Blobs) -> bool:
@@ -43,11 +42,13 @@ def _is_expected(change: Change, root: Path, blobs: Blobs) -> bool:
 
 def _clear(path: Path, after: Version | None) -> None:
     """Remove what cannot simply be replaced by `after`."""
+    if not os.path.lexists(path):
+        return
     if path.is_dir() and not path.is_symlink():
         if after != FOLDER:
             with suppress(OSError):  # it holds files that are not ours, so it stays
                 path.rmdir()
-    elif after in (None, FOLDER) and os.path.lexists(path):
+    elif after in (None, FOLDER):
         path.unlink()
         fault_point("file.removed")
 
@@ -67,6 +68,7 @@ def _put(path: Path, version: Version, blobs: Blobs) -> None:
         _write_in_place(path, blobs.get(version.content), version.mode)
     else:
         replace_file(path, blobs.get(version.content), version.mode)
+    fault_point("file.written")
 
 
 def _is_shared(path: Path) -> bool:

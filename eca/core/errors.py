@@ -36,5 +36,6 @@ def problems(error: ValidationError, known: Iterable[str] = ()) -> str:
             found.append(f"`{where}` is missing.")
         else:
             what = each["msg"].removeprefix("Value error, ")
-            found.append(f"`{where}`: {what}." if where else f"{what}.")
+            what += "" if what.endswith((".", "?")) else "."
+            found.append(f"`{where}`: {what}" if where else what)
     return " ".join(found)

@@ -10,9 +10,9 @@ from string import Template
 from typing import Any
 
 import yaml
-from pydantic import BaseModel, ConfigDict, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError
+from pydantic import BaseModel, ConfigDict, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError, field_validator
 
-from eca.core.errors import UsageError, problems
+from eca.core.errors import UsageError, problems, suggest
 
 _SHIPPED = Path(__file__).with_name("harnesses")
 
@@ -24,6 +24,14 @@ class Gene(BaseModel):
 class Prompt(Gene):
     system: str
     notes: dict[str, str]
+
+    @field_validator("notes")
+    @classmethod
+    def _are_known(cls, notes: dict[str, str]) -> dict[str, str]:
+        known = _default()["prompt"]["notes"]
+        for name in notes.keys() - known:
+            raise ValueError(f"there is no note `{name}`.{suggest(name, known)}")
+        return notes
 
 
 class Tools(Gene):

@@ -52,6 +52,7 @@ class _Conversation:
                 self.close_calls()
                 self._reply(record)
             case Reply():
+                self.close_calls()
                 self._sent = True
             case Result():
                 self._result(record.call, _observed(record))

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from eca.checkpoints.journal import Journal
 from eca.checkpoints.snapshots import Snapshots
@@ -17,7 +18,7 @@ from eca.core.records import Evidence, Note, Reply, Result
 from eca.core.settings import Settings
 from eca.core.state import State
 from eca.models.request import ModelRequest, build_request
-from eca.tools.catalogue import offered
+from eca.tools.catalogue import offered, schemas
 from eca.tools.context import Context, ToolError
 from eca.tools.permissions import Permissions
 from eca.tools.registry import Tool
@@ -44,6 +45,10 @@ class Run:
     def workspace(self) -> Path:
         return Path(self.options.workspace)
 
+    @cached_property
+    def schemas(self) -> list[dict[str, Any]]:
+        return schemas(self.harness)
+
     def tool(self, name: str) -> Tool:
         if name not in self.tools:
             raise ToolError(
@@ -52,8 +57,7 @@ class Run:
         return self.tools[name]
 
     def request(self) -> ModelRequest:
-        schemas = [tool.schema for tool in self.tools.values()]
-        return build_request(self.journal.records, self.harness, schemas, self.settings.model)
+        return build_request(self.journal.records, self.harness, self.schemas, self.settings.model)
 
     def context(self, state: State) -> Context:
         return Context(self.workspace, self.harness.tools, state.todos, self._seen, self._output)

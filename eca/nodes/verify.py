@@ -11,7 +11,9 @@ from eca.tools.proposals import Command
 
 
 def verify(state: State, run: Run) -> Report:
-    command = Command(run.options.verify or state.task.check, run.harness.verification.check_seconds)
+    # Models habitually add `| tail`, which would pass whatever the tests did. The user's check runs as they wrote it.
+    options = () if run.options.verify else ("-o", "pipefail")
+    command = Command(run.options.verify or state.task.check, run.harness.verification.check_seconds, options)
     run.emit(CheckStarted(command=command.script))
     check = run_command(command, Check(text=""), state, run)
     while check.ending == "stopped":  # by Ctrl-C: that says nothing about the work, and resuming asks for it again

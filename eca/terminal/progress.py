@@ -53,22 +53,20 @@ class Progress:
                 pass
             case _:
                 self.settle()
+                if not isinstance(event, events.CheckStarted | events.CheckEnded):
+                    self._pass_over_text()
                 self._print(*self._describe(event))
                 if isinstance(event, events.Started | events.CallStarted | events.CheckStarted | events.Retrying):
                     self._spin("")
 
     def settle(self) -> None:
-        """End what is in progress on the screen. Text that more work follows was not the answer."""
+        """End what is in progress on the screen."""
         self._spinner.stop()
         self._end_line()
-        if self._piped and self._said.strip():
-            self._print(line(self._said.strip()))
-        self._said = ""
 
     def conclude(self, result: events.Stopped, ways_on: Sequence[str]) -> None:
         answer = result.answer or ""
         shown = self._said.strip() == answer
-        self._said = "" if shown else self._said
         self.settle()
         self._print(*self._output.end())
         if answer and (self._piped or not shown):
@@ -84,6 +82,12 @@ class Progress:
         self._print(line(status, (" · " + " · ".join(facts), "dim")))
         for lead, way in zip(("Continue with: ", "           or: "), ways_on, strict=False):
             self._print(line(lead, (way, "bold")))
+
+    def _pass_over_text(self) -> None:
+        """More work has followed the model's text, so that was progress and not the answer."""
+        if self._piped and self._said.strip():
+            self._print(line(self._said.strip()))
+        self._said = ""
 
     def _describe(self, event: events.Event) -> Iterable[Text]:
         match event:

@@ -12,12 +12,13 @@ from eca.tools.registry import Effect, tool
 # Linux takes at most 128 KiB in one argument.
 MAX_SCRIPT_BYTES = 120_000
 
-Timeout = Annotated[Annotated[float, Field(gt=0)] | None, "Seconds; raise it for a slow build or test run"]
+Timeout = Annotated[Annotated[float, Field(gt=0)] | None, "Seconds; default $command_seconds"]
 
 
 @tool(Effect.COMMAND)
 def bash(context: Context, command: str, timeout: Timeout = None) -> Command:
-    """Run a bash command in the workspace. No folder or variable carries over to the next call. Start a server with
+    """Run a bash command in the workspace. No folder or variable carries over to the next call. Long output comes back
+    as its head and tail, so do not pipe it to `tail`, which hides the exit code. Start a server with
     `cmd > file 2>&1 &`: it lives until the task ends."""
     return _command(context, command, timeout)
 

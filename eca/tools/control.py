@@ -26,8 +26,8 @@ def ask_selection(context: Context, question: Text, options: Annotated[list[str]
 
 @tool(Effect.CONTROL)
 def propose_plan(context: Context, phases: Annotated[list[Phase], Field(min_length=1)]) -> Plan:
-    """Propose the work as phases. The user approves them one at a time; you carry out each and call `submit_result`,
-    so each must leave the check passing. A phase's todos are added for you."""
+    """Propose the work as phases. The user approves them one at a time; you carry out each and end it with
+    `submit_result`, so each must leave the tests passing. A phase's todos are added for you."""
     return Plan(phases)
 
 

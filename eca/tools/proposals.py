@@ -35,6 +35,7 @@ class Command:
 
     script: str
     seconds: float
+    shell_options: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

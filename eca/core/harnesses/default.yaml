@@ -9,6 +9,9 @@ tools:
     - list_dir
     - glob
     - grep
+    - smart_search
+    - find_symbol
+    - find_references
     - bash
     - read_output
     - todo_add

@@ -42,7 +42,7 @@ def _describe(workspace: Path) -> Iterator[str]:
 def _git_state(workspace: Path, privacy: Privacy) -> str:
     status = git(workspace, "status", "--short", "--branch", "--", ".")
     if status is None:
-        return "Git: not a repository."
+        return "Git: no usable repository."
     branch, *lines = status.splitlines()
     changes = [line.strip() for line in lines if not privacy.is_hidden(workspace / line[3:].strip('"'))]
     last = (git(workspace, "log", "-1", "--no-show-signature", "--format=%h %<(80,trunc)%s") or "none").strip()

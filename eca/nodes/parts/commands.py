@@ -28,7 +28,7 @@ def run_command(command: Command, blank: E, state: State, run: Run, *, reads_onl
         before = intent.snapshot
         exit = run.jobs.run(
             intent.job,
-            ["bash", "-c", intent.command],
+            ["bash", *command.shell_options, "-c", "--", intent.command],
             run.workspace,
             command.seconds,
             show=lambda text: run.emit(Delta(type="output", text=run.settings.redact(text))),

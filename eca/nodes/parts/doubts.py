@@ -16,8 +16,10 @@ _SOME = r"[1-9]\d*"
 _TESTS_RAN = re.compile(
     "|".join(
         [
-            rf"\b{_SOME} (passed|passing|tests? passed|(examples?|tests?), 0 failures|runs?, \d+ assertions)",
-            rf"\bRan (?P<ran>{_SOME}) tests?\b(?![\s\S]{{0,40}}OK \(skipped=(?P=ran)\))",  # unittest, unless it skipped them all
+            rf"\b{_SOME} (passed|passing|tests? passed)",
+            rf"\b{_SOME} ((examples?|tests?), 0 failures|runs?, \d+ assertions)",
+            # unittest, unless it skipped them all
+            rf"\bRan (?P<ran>{_SOME}) tests?\b(?![\s\S]{{0,40}}OK \(skipped=(?P=ran)\))",
             r"^(\S+ )?[.sxX]*\.[.sxX]* +\[ *\d+%\]$",  # pytest -qq
             r"^ok\s+\S+\s+(\(cached\)|[\d.]+s)(?!.*no tests to run)|^--- PASS",  # go
             rf"^ok \d+|^(#|\u2139) pass {_SOME}",  # TAP, node
@@ -27,6 +29,7 @@ _TESTS_RAN = re.compile(
     ),
     re.MULTILINE,
 )
+_TESTS_FAILED = re.compile(rf"^FAILED \(|^--- FAIL|\b{_SOME} (failed|failing)\b", re.MULTILINE)
 
 
 def doubts(changes: Sequence[Change], passed: Check | None, since: int, run: Run) -> Iterator[str]:
@@ -44,7 +47,9 @@ def doubts(changes: Sequence[Change], passed: Check | None, since: int, run: Run
         yield f"Files that can configure the test run were changed: {some(settings)}"
     if passed is None:
         return
-    if not tests_ran(run.store.blobs.get(passed.full).decode() if passed.full else passed.text):
+    if _TESTS_FAILED.search(passed.text):
+        yield f"`{passed.command}` exited with 0, but its output reports failures."
+    elif not tests_ran(run.store.blobs.get(passed.full).decode() if passed.full else passed.text):
         yield f"`{passed.command}` passed, but by its output no test ran."
     failed = (each.command for each in run.journal.latest(Check, since) if not each.ok and each.could_run)
     if other := next((command for command in failed if command != passed.command), None):
