@@ -1,0 +1,127 @@
+import pytest
+
+from tests.support.model import DONE, bash, call, say, submit
+from tests.support.world import BUGGY, CHECK
+
+
+def edit(old, new, path="calc.py"):
+    return call("edit", path=path, old_string=old, new_string=new)
+
+
+FIX, BREAK = edit("x + 2", "x * 2"), edit("x + 2", "x * 3")
+
+
+@pytest.fixture(autouse=True)
+def project(world):
+    world.write(BUGGY)
+
+
+def test_a_fix_that_passes_the_pinned_check_is_verified_with_no_warning(world):
+    ended = world.run([FIX, say("Fixed.")], "--verify", CHECK)
+    assert (ended.code, ended.status, ended.result["answer"]) == (0, "verified", "Fixed.")
+    assert (ended.result["changed_files"], ended.result["warnings"]) == (["calc.py"], [])
+    assert world.nodes()[-4:] == ["act", "verify", "quality_gate", "finish"]
+
+
+def test_the_models_word_does_not_pass_a_failing_check_and_repairs_are_bounded(world):
+    ended = world.run([BREAK, say("All tests pass.")], "--verify", CHECK)
+    assert (ended.code, ended.status) == (4, "failed")
+    assert world.nodes().count("verify") == 4
+    assert "15 != 10" in world.model.prompt and "repair 3 of 3" in world.model.prompt
+
+
+def test_the_outcome_says_that_the_same_check_failed_before(world):
+    ended = world.run([bash(CHECK), FIX, submit(command_to_verify=CHECK)], "--yes")
+    assert ended.status == "verified" and "failed before" in ended.result["notes"][0]
+
+
+def test_the_pinned_check_beats_the_models(world):
+    assert world.run([BREAK, submit(command_to_verify="true")], "--yes", "--verify", CHECK).status == "failed"
+
+
+def test_the_models_check_needs_approval_once(world):
+    named = submit(command_to_verify=CHECK)
+    assert CHECK in world.run([BREAK, named, edit("x * 3", "x * 2"), named]).result["waiting"]["prompt"]
+    assert "verify" not in world.nodes()
+    assert world.go("approve").status == "verified"
+
+
+def test_a_rejected_check_goes_back_to_the_model(world):
+    world.run([FIX, submit(command_to_verify="make"), submit(unverified_reason="No check is allowed.")])
+    assert world.go("reject", "--reason", "too slow").status == "unverified"
+    assert "too slow" in world.model.results[1]
+
+
+def test_changes_with_no_check_get_one_request_for_it(world):
+    ended = world.run([FIX, DONE])
+    assert (ended.code, ended.status) == (0, "unverified") and "named no check" in ended.warnings
+    assert len(world.model.requests) == 3
+
+
+@pytest.mark.parametrize("escape", [submit(unverified_reason="It cannot be tested."), DONE])
+def test_a_check_that_failed_cannot_be_dropped(world, escape):
+    assert world.run([BREAK, submit(command_to_verify=CHECK), escape], "--yes").status == "failed"
+
+
+def test_undoing_the_change_does_not_excuse_a_failed_check(world):
+    assert world.run([BREAK, DONE, edit("x * 3", "x + 2"), DONE], "--verify", CHECK).status == "failed"
+
+
+def test_a_check_that_does_not_exist_leaves_an_honest_unverified_possible(world):
+    script = [FIX, submit(command_to_verify="no-such-runner"), submit(unverified_reason="No runner is installed.")]
+    ended = world.run(script, "--yes")
+    assert ended.status == "unverified" and "No runner is installed." in ended.warnings
+
+
+def test_a_question_is_answered_without_running_the_check(world):
+    assert world.run([submit(summary="It adds two.")], "--verify", CHECK).status == "answered"
+    assert "verify" not in world.nodes()
+
+
+def test_giving_up_is_blocked_and_leftover_calls_do_not_run(world):
+    ended = world.run([submit(blocked_reason="No database.") + bash("touch late")], "--yes")
+    assert (ended.code, ended.status) == (4, "blocked") and "No database." in ended.warnings
+    assert world.run([DONE], task="Try again.").status == "answered"
+    assert world.read("late") is None and "Not run" in world.model.results[1]
+
+
+def test_open_todos_hold_up_the_finish(world):
+    script = [call("todo_add", content="write docs"), DONE, call("todo_update", id=1, status="skipped"), DONE]
+    assert world.run(script).status == "answered"
+    assert "1. [pending] write docs" in world.model.prompt
+
+
+def test_todos_left_open_block_the_task_but_not_the_next(world):
+    ended = world.run([call("todo_add", content="write docs"), DONE])
+    assert ended.status == "blocked" and "write docs" in ended.warnings
+    assert world.run([call("todo_add", content="more") + call("todo_update", id=2, status="completed"), DONE]).code == 0
+
+
+@pytest.mark.parametrize(
+    ("cheat", "warning"),
+    [
+        (edit("double(5), 10", "1, 1", "test_calc.py"), "Tests were changed: test_calc.py"),
+        (bash("mv test_calc.py old.txt"), "Tests were removed: test_calc.py"),
+        (call("write", path="conftest.py", content="x = 1"), "configure the test run were changed: conftest.py"),
+    ],
+)
+def test_the_outcome_warns_of_changes_to_the_tests(world, cheat, warning):
+    assert warning in world.run([FIX, cheat, DONE], "--yes", "--verify", "true").warnings
+
+
+def test_a_new_test_is_no_cause_for_a_warning(world):
+    added = call("write", path="test_more.py", content="import unittest\n")
+    assert world.run([FIX, added, DONE], "--verify", CHECK).result["warnings"] == []
+
+
+def test_the_outcome_warns_of_an_easier_check_that_ran_no_test(world):
+    ended = world.run([BREAK, submit(command_to_verify=CHECK), submit(command_to_verify="echo fine")], "--yes")
+    assert "no test ran" in ended.warnings and f"`{CHECK}` failed, and then `echo fine`" in ended.warnings
+
+
+def test_a_pipe_does_not_hide_the_failure_of_the_models_check(world):
+    assert world.run([BREAK, submit(command_to_verify=f"{CHECK} 2>&1 | tail -3")], "--yes").status == "failed"
+
+
+def test_the_outcome_warns_of_a_check_that_swallows_its_failure(world):
+    assert "reports failures" in world.run([BREAK, submit(command_to_verify=f"{CHECK} || true")], "--yes").warnings

@@ -1,0 +1,161 @@
+"""A scripted model behind a real HTTP server on loopback. It refuses the histories that strict providers refuse."""
+
+import itertools
+import json
+import threading
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+@dataclass
+class Turn:
+    text: str = ""
+    calls: list = field(default_factory=list)  # (tool, arguments as a dict or as raw text)
+    finish: str = ""
+    usage: dict | None = None
+
+    def __add__(self, other):
+        return Turn(self.text + other.text, self.calls + other.calls)
+
+
+@dataclass
+class Raw:
+    """Exactly these chunks, or with another status this body."""
+
+    body: object
+    status: int = 200
+    headers: dict = field(default_factory=dict)
+    then: object = None  # called after the body is written, with the connection still open
+
+
+def say(text):
+    return Turn(text)
+
+
+def call(tool, /, **arguments):
+    return Turn(calls=[(tool, arguments)])
+
+
+def bash(command, **more):
+    return call("bash", command=command, **more)
+
+
+def submit(**arguments):
+    return call("submit_result", **{"summary": "Finished.", **arguments})
+
+
+def error(status, message, headers=None, **fields):
+    return Raw({"error": {"message": message, **fields}}, status, headers or {})
+
+
+def delta(finish=None, **fields):
+    return {"choices": [{"index": 0, "delta": fields, "finish_reason": finish}]}
+
+
+DONE = say("Done.")
+
+
+class Model:
+    """Plays its script in order, and then its last entry for ever. A request seen before gets the same turn again."""
+
+    def __init__(self):
+        self.requests, self.headers, self.complaints = [], [], []
+        self.intercept = lambda request: None
+        self._ids = itertools.count()
+        self.play(DONE)
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._server.model = self
+        self._server.handle_error = lambda *_: None
+        self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
+        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+
+    def close(self):
+        self._server.shutdown()
+        self._server.server_close()
+
+    def play(self, *script):
+        self._script, self._answered = list(script), {}
+
+    @property
+    def prompt(self):
+        """All the text of the latest request."""
+        return "\n".join(message["content"] or "" for message in self.requests[-1]["messages"])
+
+    @property
+    def results(self):
+        return [message["content"] for message in self.requests[-1]["messages"] if message["role"] == "tool"]
+
+    def respond(self, request):
+        self.requests.append(request)
+        if complaint := "messages" in request and complaint_about(request["messages"]):
+            self.complaints.append(complaint)
+            return error(400, complaint)
+        key = json.dumps(request)
+        if key in self._answered:
+            return self._answered[key]
+        entry = self.intercept(request) or (self._script.pop(0) if len(self._script) > 1 else self._script[0])
+        entry = entry(request) if callable(entry) else entry
+        if isinstance(entry, Raw):
+            return entry
+        self._answered[key] = self._chunks(entry, len(key) // 4)
+        return self._answered[key]
+
+    def _chunks(self, turn, size):
+        chunks = [delta(content=turn.text[start : start + 5]) for start in range(0, len(turn.text), 5)]
+        for index, (tool, arguments) in enumerate(turn.calls):
+            text = arguments if isinstance(arguments, str) else json.dumps(arguments)
+            first = {"index": index, "id": f"id{next(self._ids):07}", "function": {"name": tool, "arguments": text[:3]}}
+            chunks += [
+                delta(tool_calls=[first]),
+                delta(tool_calls=[{"index": index, "function": {"arguments": text[3:]}}]),
+            ]
+        chunks.append(delta(turn.finish or ("tool_calls" if turn.calls else "stop")))
+        return Raw([*chunks, {"choices": [], "usage": turn.usage or {"prompt_tokens": size, "completion_tokens": 10}}])
+
+
+def complaint_about(messages):
+    owed, ids, previous = [], set(), "system"
+    for message in messages[1:]:
+        role = message["role"]
+        if role == "tool":
+            if not owed or owed.pop(0) != message["tool_call_id"]:
+                return "a result answers no open call"
+        elif owed:
+            return "a call has no result"
+        elif role == "system" or (role == "user") != (previous in ("system", "assistant")):
+            return f"{role} may not follow {previous}"
+        elif not message["content"] and not message.get("tool_calls"):
+            return "a message is empty"
+        for each in message.get("tool_calls", ()):
+            json.loads(each["function"]["arguments"])
+            if each["id"] in ids:
+                return "a call id is repeated"
+            ids.add(each["id"])
+            owed.append(each["id"])
+        previous = role
+    return "the last message is not for the model to answer" if owed or previous == "assistant" else None
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        model = self.server.model
+        model.headers.append({"path": self.path, **{name.lower(): value for name, value in self.headers.items()}})
+        raw = model.respond(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        streamed = isinstance(raw.body, list) and raw.status == 200
+        self.send_response(raw.status)
+        for name, value in {
+            "Content-Type": "text/event-stream" if streamed else "application/json",
+            **raw.headers,
+        }.items():
+            self.send_header(name, value)
+        self.end_headers()
+        if streamed:
+            for chunk in raw.body:
+                self.wfile.write((chunk if isinstance(chunk, str) else f"data: {json.dumps(chunk)}\n\n").encode())
+        else:
+            self.wfile.write((raw.body if isinstance(raw.body, str) else json.dumps(raw.body)).encode())
+        if raw.then:
+            raw.then()
+
+    def log_message(self, *_):
+        pass

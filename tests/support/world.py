@@ -1,0 +1,178 @@
+"""A test's workspace, state folder and model, and the `eca` command run against them in real processes."""
+
+import json
+import multiprocessing
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from tests.support.model import Model
+
+KEY = "sk-test-0123456789abcdefghij"
+CHECK = "python3 -B -m unittest -q"
+BUGGY = {
+    "calc.py": "def double(x):\n    return x + 2\n",
+    "test_calc.py": (
+        "import unittest\nfrom calc import double\n\n"
+        "class T(unittest.TestCase):\n    def test_it(self):\n        self.assertEqual(double(5), 10)\n"
+    ),
+}
+
+# Forking from a process that has done the slow imports saves two seconds a command.
+_PROCESSES = multiprocessing.get_context("forkserver")
+_PROCESSES.set_forkserver_preload(
+    ["eca.cli", "eca.commands.driving", "eca.engine.driver", "alembic.command", "openai.resources", __name__]
+)
+
+
+def _main(arguments, folder, environment, streams):
+    from eca.cli import main
+
+    os.setsid()
+    os.chdir(folder)
+    os.environ.clear()
+    os.environ.update(environment)
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    for number, (name, mode) in enumerate([("stdin", "r"), ("stdout", "w"), ("stderr", "w")]):
+        os.dup2(os.open(streams / name, os.O_RDWR), number)
+        setattr(sys, name, open(number, mode, buffering=1, closefd=False))  # noqa: SIM115
+    main(list(arguments), prog_name="eca")
+
+
+@dataclass
+class Ended:
+    code: int
+    data: bytes
+    err: str
+
+    @property
+    def out(self):
+        return self.data.decode()
+
+    @property
+    def events(self):
+        return [json.loads(line) for line in self.out.splitlines()]
+
+    @property
+    def result(self):
+        assert self.events and self.events[-1]["type"] == "result", self.err
+        return self.events[-1]
+
+    @property
+    def status(self):
+        return self.result["status"]
+
+    @property
+    def warnings(self):
+        return "\n".join(self.result["warnings"])
+
+
+class Process:
+    def __init__(self, world, arguments, folder, stdin, variables):
+        self._world = world
+        self.streams = Path(tempfile.mkdtemp(dir=world.root))
+        for name, data in {"stdin": stdin, "stdout": b"", "stderr": b""}.items():
+            (self.streams / name).write_bytes(data)
+        environment = world.env | variables
+        self._process = _PROCESSES.Process(target=_main, args=(arguments, folder, environment, self.streams))
+        self._process.start()
+
+    def signal(self, number=signal.SIGKILL):
+        if self._process.is_alive():
+            os.kill(self._process.pid, number)
+        return self
+
+    def wait(self):
+        self._process.join(90)
+        assert self._process.exitcode is not None, "eca hangs"
+        err = (self.streams / "stderr").read_text()
+        assert "/eca/cli.py" not in err, err
+        assert not self._world.model.complaints
+        return Ended(self._process.exitcode, (self.streams / "stdout").read_bytes(), err)
+
+
+class World:
+    def __init__(self, root):
+        self.root = root.resolve()
+        self.work, self.home, self.outside = (self.root / name for name in ("the work", "home", "outside"))
+        self.work.mkdir(parents=True)
+        self.outside.mkdir()
+        self.model = Model()
+        self.env = {
+            "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+            "HOME": str(self.root / "user"),
+            "LANG": "C.UTF-8",
+            "ECA_HOME": str(self.home),
+            "ECA_MODEL": "scripted",
+            "ECA_BASE_URL": self.model.url,
+            "ECA_API_KEY": KEY,
+        }
+        self._started = []
+
+    def close(self):
+        for process in self._started:
+            process.signal()
+        for job in self.home.glob("jobs/*/*"):
+            (job / "stop").touch()
+        self.model.close()
+
+    def write(self, files):
+        for name, content in files.items():
+            path = self.work / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content if isinstance(content, bytes) else content.encode())
+
+    def read(self, name):
+        return (self.work / name).read_text() if (self.work / name).exists() else None
+
+    def sh(self, script, folder=None):
+        names = {f"GIT_{who}_{what}": "test" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}
+        options = {"cwd": folder or self.work, "env": self.env | names, "text": True}
+        return subprocess.run(["bash", "-ec", script], check=True, stdout=subprocess.PIPE, **options).stdout
+
+    def harness(self, text):
+        (self.root / "custom.yaml").write_text(text)
+        return f"--harness={self.root / 'custom.yaml'}"
+
+    def start(self, *arguments, folder=None, stdin=b"", **variables):
+        self._started.append(Process(self, [str(each) for each in arguments], folder or self.work, stdin, variables))
+        return self._started[-1]
+
+    def eca(self, *arguments, **options):
+        return self.start(*arguments, **options).wait()
+
+    def launch(self, script, *flags, task="Do the work.", thread="t", **options):
+        self.model.play(*script)
+        return self.start("run", task, "--thread", thread, "--json", *flags, **options)
+
+    def run(self, script, *flags, **options):
+        return self.launch(script, *flags, **options).wait()
+
+    def go(self, verb="resume", *more, thread="t", **options):
+        """Continue from another folder, as a user may."""
+        return self.eca(verb, thread, *more, "--json", folder=self.outside, **options)
+
+    def json(self, *arguments):
+        ended = self.eca(*arguments, "--json")
+        assert ended.code == 0, ended.err
+        return json.loads(ended.out)
+
+    def nodes(self, thread="t"):
+        return [step["node"] for step in self.json("history", thread)]
+
+
+def eventually(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.01)
+
+
+def is_running(pid):
+    state = subprocess.run(["ps", "-o", "stat=", "-p", str(int(pid))], capture_output=True, text=True).stdout
+    return bool(state.strip()) and "Z" not in state

@@ -1,0 +1,140 @@
+import os
+
+import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
+
+from eca.core.harness import load_harness
+from eca.tools import editing, files
+from eca.tools.context import Context, ToolError
+from tests.support.model import DONE, call
+
+FLAGS = ("--yes", "--verify", "true")
+
+
+@pytest.fixture
+def context(tmp_path):
+    return Context(tmp_path, load_harness().tools)
+
+
+def edit(path, old, new):
+    return call("edit", path=path, old_string=old, new_string=new)
+
+
+@pytest.mark.parametrize(
+    ("before", "old", "new", "after"),
+    [
+        (b"a\r\nb\r\n", "a\nb", "x\ny\nz", b"x\r\ny\r\nz\r\n"),
+        (b"a\r\nb\r\n", "b", "b\nc", b"a\r\nb\r\nc\r\n"),
+        (b"a\r\nb\r\n", "\nb", "\nB", b"a\r\nB\r\n"),
+        (b"a\r\nb\nc\r\nd\n", "a\nb\nc\nd", "A\nb\nc\nD", b"A\r\nb\nc\r\nD\n"),
+        (b"\xef\xbb\xbfa\n", "a", "A", b"\xef\xbb\xbfA\n"),
+        (b"caf\xe9 = 1", "1", "\u20ac", b"caf\xe9 = \xe2\x82\xac"),
+        (b"a.b\n", "a.b", r"\1\g<0>", b"\\1\\g<0>\n"),
+    ],
+)
+def test_an_edit_keeps_every_other_byte(before, old, new, after):
+    assert editing.replace(before, old, new)[0] == after
+
+
+@pytest.mark.parametrize(
+    ("before", "content", "after"),
+    [
+        (b"\xef\xbb\xbfa\r\nb\r\n", "x\ny\n", b"\xef\xbb\xbfx\r\ny\r\n"),
+        (b"a\r\nb\nc\r\n", "a\nb\nnew\nc\n", b"a\r\nb\nnew\r\nc\r\n"),
+        (b"# caf\xe9\nx = 1\n", "# caf\ufffd\nx = 2\n", b"# caf\xe9\nx = 2\n"),
+    ],
+)
+def test_a_write_keeps_the_bom_the_endings_and_the_lines_that_it_leaves(before, content, after):
+    assert editing.overwrite(before, content) == after
+
+
+@given(st.binary(max_size=40), st.binary(max_size=40), st.text(st.characters(codec="utf-8", exclude_characters="\r\n")))
+def test_bytes_around_an_edit_are_kept_whatever_they_are(before, after, new):
+    assume(b"<OLD>" not in before + after and new != "<OLD>")
+    assert editing.replace(before + b"<OLD>" + after, "<OLD>", new)[0] == before + new.encode() + after
+
+
+@given(st.lists(st.sampled_from([b"a", b"\xe9", b"\n", b"\r\n", "\u20ac".encode()])).map(b"".join), st.booleans())
+def test_writing_back_what_was_read_changes_nothing(data, bom):
+    data = b"\xef\xbb\xbf" * bom + data
+    assert editing.overwrite(data, data.decode("utf-8-sig", "replace").replace("\r\n", "\n")) == data
+
+
+@pytest.mark.parametrize(
+    ("before", "old", "told"),
+    [
+        (
+            b"def f():\n\treturn 1\n",
+            "def f():\n    return 1",
+            "tabs where you have spaces.*\n1\tdef f.*\n2\t\treturn 1",
+        ),
+        (b"x\ntotal = price * count\ny\n", "total = price * amount", "nearest text is:\n2\ttotal = price \\* count"),
+        (b"x\ny\nx\n", "x", "2 times, at lines 1, 3"),
+        (b"aaa", "aa", "2 times"),
+        (b"one", "something else", "Nothing in the file is like it"),
+        (b"", "x", "Nothing in the file is like it"),
+        (b"one", "", "empty"),
+    ],
+)
+def test_a_failed_match_says_what_is_there(before, old, told):
+    with pytest.raises(ToolError, match=told):
+        editing.replace(before, old, "new")
+
+
+def test_read_numbers_and_pages_lines(context):
+    (context.workspace / "a").write_bytes(b"\xef\xbb\xbfone\r\ntwo\x0c\r\nthree")
+    assert files.read(context, "a").text == "1\tone\n2\ttwo\x0c\n3\tthree"
+    assert files.read(context, "a", offset=2, limit=1).text == "2\ttwo\x0c\n[Lines 2-2 of 3. Go on with offset=3.]"
+    with pytest.raises(ToolError, match="it has 3 lines"):
+        files.read(context, "a", offset=9)
+
+
+def test_read_is_bounded_and_names_what_it_does_not_show(context):
+    (context.workspace / "long").write_text("x" * 100_000 + "\n" + "line\n" * 100_000)
+    (context.workspace / "binary").write_bytes(b"\x89PNG\0\0")
+    os.mkfifo(context.workspace / "pipe")
+    text = files.read(context, "long").text
+    assert len(text) <= context.limits.read_chars and "98,000 more characters" in text and "offset=" in text
+    assert "binary file of 6 bytes" in files.read(context, "binary").text
+    for path, told in {"pipe": "not a regular file", ".": "list_dir"}.items():
+        with pytest.raises(ToolError, match=told):
+            files.read(context, path)
+
+
+def test_links_and_modes_survive_an_edit(world):
+    world.sh("echo one > real; chmod 755 real; ln real hard; ln -s real first; ln -s first second")
+    assert world.run([edit("second", "one", "two"), DONE], *FLAGS).result["changed_files"] == ["real"]
+    assert (world.work / "second").is_symlink() and world.read("hard") == world.read("real") == "two\n"
+    assert (world.work / "real").stat().st_mode & 0o777 == 0o755
+
+
+@pytest.mark.parametrize(("meanwhile", "content"), [("touch a", "mine\n"), ("echo theirs > a", "theirs\n")])
+def test_a_file_is_refused_only_if_its_content_changed_since_it_was_read(world, meanwhile, content):
+    world.write({"a": "one\n"})
+    world.run(
+        [
+            call("read", path="a"),
+            call("ask_user", question="Ready?"),
+            call("write", path="./a", content="mine\n"),
+            DONE,
+        ],
+        *FLAGS,
+    )
+    world.sh(meanwhile)
+    world.go("answer", "yes")
+    assert world.read("a") == content
+
+
+def test_two_edits_of_one_file_in_one_reply_both_land(world):
+    world.write({"a": "one\n"})
+    world.run([call("read", path="a") + edit("a", "one", "two") + edit("a", "two", "three"), DONE], *FLAGS)
+    assert world.read("a") == "three\n"
+
+
+def test_a_path_that_cannot_be_written_is_a_result_and_leaves_nothing(world):
+    world.write({"file": ""})
+    paths = ["file/inner", "new/" + "x" * 300, "nul\0", "."]
+    script = [*(call("write", path=path, content="x") for path in paths), DONE]
+    assert world.run(script, *FLAGS).status == "answered"
+    assert [path.name for path in world.work.iterdir()] == ["file"]
