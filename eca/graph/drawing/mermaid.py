@@ -2,10 +2,15 @@
 
 from collections.abc import Iterator
 
-from eca.graph.drawing.diagram import Diagram, Kind
+from eca.graph.drawing.diagram import Box, Diagram, Kind
 from eca.graph.drawing.palette import LIGHT
 
 _SHAPES = {Kind.PLAIN: ("(", ")"), Kind.INTERRUPT: ("{{", "}}"), Kind.TERMINAL: ("([", "])")}
+_CLASSES = {
+    "visited": f"fill:{LIGHT.trail_box},stroke:{LIGHT.trail},color:{LIGHT.ink}",
+    "interrupt": f"fill:{LIGHT.waiting_box},stroke:{LIGHT.waiting},color:{LIGHT.ink}",
+    "current": f"fill:{LIGHT.trail},stroke:{LIGHT.trail},color:{LIGHT.page}",
+}
 
 
 def draw(diagram: Diagram) -> Iterator[str]:
@@ -17,31 +22,20 @@ def draw(diagram: Diagram) -> Iterator[str]:
         yield f"    {box.id}{left}{_quoted(box.label)}{right}"
     for arrow in diagram.arrows:
         yield f"    {arrow.source.id} {'==>' if arrow.taken else '-->'}|{_quoted(arrow.label)}| {arrow.target.id}"
-
-    # Of a node's classes the last one wins.
-    yield from _style(
-        "visited",
-        [box.id for box in diagram.boxes if box.visits],
-        f"fill:{LIGHT.trail_box},stroke:{LIGHT.trail},color:{LIGHT.ink}",
-    )
-    yield from _style(
-        "interrupt",
-        [box.id for box in diagram.boxes if box.kind is Kind.INTERRUPT],
-        f"fill:{LIGHT.waiting_box},stroke:{LIGHT.waiting},color:{LIGHT.ink}",
-    )
-    yield from _style(
-        "current",
-        [box.id for box in diagram.boxes if box.current],
-        f"fill:{LIGHT.trail},stroke:{LIGHT.trail},color:{LIGHT.page}",
-    )
+    for name, style in _CLASSES.items():
+        if members := [box.id for box in diagram.boxes if _class(box) == name]:
+            yield f"    classDef {name} {style}"
+            yield f"    class {','.join(members)} {name}"
     if taken := [str(index) for index, arrow in enumerate(diagram.arrows) if arrow.taken]:
         yield f"    linkStyle {','.join(taken)} stroke:{LIGHT.trail},stroke-width:3px"
 
 
-def _style(name: str, nodes: list[str], style: str) -> Iterator[str]:
-    if nodes:
-        yield f"    classDef {name} {style}"
-        yield f"    class {','.join(nodes)} {name}"
+def _class(box: Box) -> str | None:
+    if box.current:
+        return "current"
+    if box.kind is Kind.INTERRUPT:
+        return "interrupt"
+    return "visited" if box.visits else None
 
 
 def _quoted(text: str) -> str:

@@ -36,7 +36,8 @@ def draw(diagram: Diagram) -> Iterator[str]:
     size = f'width="{width}" height="{height}"'
     yield f'<svg xmlns="http://www.w3.org/2000/svg" {size} viewBox="0 0 {width} {height}" role="img">'
     yield f"<title>{escape(diagram.caption or 'The graph of eca')}</title>"
-    yield f"<style>\n{_STYLE}\n{_colours(LIGHT)}\n@media (prefers-color-scheme: dark) {{\n{_colours(DARK)}\n}}\n</style>"
+    yield from ("<style>", _STYLE, _colours(LIGHT))
+    yield from ("@media (prefers-color-scheme: dark) {", _colours(DARK), "}", "</style>")
     yield f'<rect class="page" {size} rx="12"/>'
     # Edges share stretches of their way, and the taken ones must lie on top.
     for arrow in sorted(diagram.arrows, key=lambda arrow: bool(arrow.taken)):

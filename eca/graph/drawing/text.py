@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import groupby
+from textwrap import wrap
 
 from eca.graph.drawing.canvas import Canvas, Weight
 from eca.graph.drawing.diagram import WAITS, Arrow, Box, Diagram, Kind, times
@@ -11,56 +12,63 @@ COLUMNS = 80
 _ROWS = 3  # of a box
 _PORT = 2  # from a box's corner to where its arrows arrive
 _FRAMES = {Kind.PLAIN: "┌─┐│└┘", Kind.INTERRUPT: "╔═╗║╚╝", Kind.TERMINAL: "╭─╮│╰╯"}
-_TURN, _CURRENT = "●", "▶"
+_EXITS = {Kind.PLAIN: "┤├", Kind.INTERRUPT: "╢╟", Kind.TERMINAL: "┤├"}
+_TURN, _UNUSED_TURN, _CURRENT = "●", "○", "▶"
 
 
 def draw(diagram: Diagram) -> Iterator[str]:
     yield from _Stairs(diagram).rows()
     yield ""
-    yield f"{_TURN} an edge turns here   ╔═╗ {WAITS}"
     if diagram.caption:
-        yield f"━ the path taken       {_CURRENT} the current node"
+        yield f"━{_TURN} taken   ─{_UNUSED_TURN} not taken   {times(2)} visits   {_CURRENT} current   ╔═╗ {WAITS}"
+    else:
+        yield f"─{_TURN} an edge turns towards its target   ╔═╗ {WAITS}"
     yield ""
     yield from _reasons([arrow for arrow in diagram.arrows if arrow.taken or not diagram.caption])
     if diagram.caption:
         yield ""
-        yield diagram.caption
+        yield from wrap(diagram.caption, COLUMNS)
 
 
 class _Stairs(Canvas):
     def __init__(self, diagram: Diagram) -> None:
         super().__init__()
-        self._inside = max(len(box.label) for box in diagram.boxes) + 4
+        self._inside = max(len(box.name) for box in diagram.boxes) + 4
         self._step = max(_PORT + 1, (COLUMNS - self._inside - 2) // (len(diagram.boxes) - 1))
+        self._unused_turn = _UNUSED_TURN if diagram.caption else _TURN
         for box in diagram.boxes:
             self._box(box)
-        for arrow in sorted(diagram.arrows, key=lambda arrow: arrow.taken):
+        for arrow in diagram.arrows:
             self._arrow(arrow)
 
-    def _edges(self, box: Box) -> tuple[int, int, int]:
+    def _bounds(self, box: Box) -> tuple[int, int, int]:
         """The left and right columns, and the middle row."""
         left = box.place * self._step
         return left, left + self._inside + 1, box.place * _ROWS + 1
 
     def _box(self, box: Box) -> None:
-        left, _, row = self._edges(box)
-        top_left, across, top_right, side, bottom_left, bottom_right = _FRAMES[box.kind]
-        label = f"{_CURRENT} {box.label}" if box.current else box.label
+        left, _, row = self._bounds(box)
+        top_left, across, top_right, side, bottom_left, bottom_right = tuple(_FRAMES[box.kind])
+        label = f"{_CURRENT} {box.name}" if box.current else box.name
         self.write(left, row - 1, top_left + across * self._inside + top_right)
         self.write(left, row, side + label.center(self._inside) + side)
         self.write(left, row + 1, bottom_left + across * self._inside + bottom_right)
+        if box.visits:
+            self.write(left + 2, row - 1, f" {times(box.visits)} ")
 
     def _arrow(self, arrow: Arrow) -> None:
-        left, right, row = self._edges(arrow.source)
-        target_left, target_right, target_row = self._edges(arrow.target)
+        left, right, row = self._bounds(arrow.source)
+        target_left, target_right, target_row = self._bounds(arrow.target)
+        left_exit, right_exit = tuple(_EXITS[arrow.source.kind])
         if arrow.goes_on:
-            start, column, end, head = right, target_right - _PORT, target_row - 1, "▼"
+            start, tail, column, end, head = right, right_exit, target_right - _PORT, target_row - 1, "▼"
         else:
-            start, column, end, head = left, target_left + _PORT, target_row + 1, "▲"
+            start, tail, column, end, head = left, left_exit, target_left + _PORT, target_row + 1, "▲"
         weight = Weight.HEAVY if arrow.taken else Weight.LIGHT
         self.line((start, row), (column, row), weight)
         self.line((column, row), (column, end), weight)
-        self.write(column, row, _TURN)
+        self.write(start, row, tail)
+        self.write(column, row, _TURN if arrow.taken else self._unused_turn)
         self.write(column, end, head)
 
 
