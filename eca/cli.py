@@ -11,8 +11,10 @@ import click
 # Each command, in the order of the help, with the module that defines it.
 _COMMANDS = {
     **dict.fromkeys(("run", "resume", "approve", "reject", "answer"), "running"),
-    **dict.fromkeys(("threads", "show", "history"), "reading"),
-    **dict.fromkeys(("trust", "doctor", "demo"), "setting_up"),
+    **dict.fromkeys(("threads", "show", "history", "diff", "export"), "reading"),
+    **dict.fromkeys(("replay", "fork", "rewind"), "travelling"),
+    "graph": "drawing",
+    **dict.fromkeys(("gc", "trust", "doctor", "demo"), "upkeep"),
 }
 
 

@@ -1,6 +1,7 @@
 """The content-addressed store: file contents, snapshot trees, large outputs, options and harnesses."""
 
 import zlib
+from collections.abc import Iterable
 
 from pydantic import BaseModel
 from sqlalchemy import bindparam, insert, select
@@ -35,6 +36,11 @@ class Blobs:
 
     def put_value(self, value: BaseModel) -> str:
         return self.put(value.model_dump_json().encode())
+
+    def require(self, names: Iterable[str]) -> None:
+        """Fail now, before anything is changed, if some content could not be restored later."""
+        for name in names:
+            self.get(name)
 
     def get(self, name: str) -> bytes:
         try:

@@ -1,5 +1,6 @@
 """Putting stored versions of files in place. Doing it twice is the same as doing it once, wherever a kill falls."""
 
+import errno
 import os
 from collections.abc import Sequence
 from contextlib import suppress
@@ -15,6 +16,22 @@ def conflicts(changes: Sequence[Change], root: Path, blobs: Blobs) -> list[str]:
     return [change.path for change in changes if not _is_expected(change, root, blobs)]
 
 
+def obstacles(changes: Sequence[Change], root: Path) -> list[str]:
+    """Paths that no change accounts for, but that are in the way of one."""
+    ours = {root / change.path for change in changes}
+    found = set()
+    for name, _, after in changes:
+        path = root / name
+        if after is None:
+            continue
+        for parent in (root / each for each in Path(name).parents[:-1]):
+            if parent not in ours and _now(parent)[0] not in (None, FOLDER):
+                found.add(parent)
+        if after != FOLDER and _now(path)[0] == FOLDER:
+            found |= set(path.rglob("*")) - ours
+    return sorted(str(path.relative_to(root)) for path in found)
+
+
 def apply(changes: Sequence[Change], root: Path, blobs: Blobs) -> None:
     """Make each path hold its `after`. The changes must be in order of path."""
     for change in reversed(changes):
@@ -24,9 +41,18 @@ def apply(changes: Sequence[Change], root: Path, blobs: Blobs) -> None:
             _put(root / change.path, change.after, blobs)
 
 
+def _now(path: Path) -> tuple[Version | None, bytes]:
+    return (None, b"") if _is_behind_link(path) else read_version(path)
+
+
+def _is_behind_link(path: Path) -> bool:
+    """Where a folder has become a link, what is beyond it is another file than the one that was recorded."""
+    return os.path.realpath(path.parent) != str(path.parent)
+
+
 def _is_expected(change: Change, root: Path, blobs: Blobs) -> bool:
     path, (_, before, after) = root / change.path, change
-    now, data = read_version(path)
+    now, data = _now(path)
     if now in (before, after):
         return True
     if not (before and after):
@@ -42,7 +68,7 @@ def _is_expected(change: Change, root: Path, blobs: Blobs) -> bool:
 
 def _clear(path: Path, after: Version | None) -> None:
     """Remove what cannot simply be replaced by `after`."""
-    if not os.path.lexists(path):
+    if not os.path.lexists(path) or _is_behind_link(path):
         return
     if path.is_dir() and not path.is_symlink():
         if after != FOLDER:
@@ -54,6 +80,8 @@ def _clear(path: Path, after: Version | None) -> None:
 
 
 def _put(path: Path, version: Version, blobs: Blobs) -> None:
+    if _is_behind_link(path):
+        raise OSError(errno.ELOOP, "A folder on the way has become a link", str(path))
     if read_version(path)[0] == version:
         return
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -18,8 +18,11 @@ from sqlalchemy import delete, insert, select
 
 from eca.checkpoints.store import Store
 from eca.checkpoints.trees import IGNORED
-from eca.core.files import FOLDER, Version, read_version
+from eca.core.branch import Branch
+from eca.core.files import FOLDER, Change, Version, read_version
+from eca.core.git import git
 from eca.core.ignore import Rules
+from eca.core.records import Intent
 from eca.core.tables import SCAN
 from eca.core.text import valid_unicode
 
@@ -36,6 +39,7 @@ _SETTLE_NS = 2 * 10**9
 Stamp = tuple[int, int, int, int]
 _STAMP = attrgetter("st_ctime_ns", "st_size", "st_mtime_ns", "st_ino")
 _ABSENT: Stamp = (0, 0, 0, 0)
+_LISTING = (b".", b".gitignore")
 
 
 @dataclass
@@ -44,12 +48,13 @@ class _Folder:
 
     path: str
     hidden: bool = False  # ignored, and entered only to reach a covered file
-    listed: object = None  # the stamps and rules under which the listing holds
+    terms: object = None  # what else the listing depends on
     rules: Rules = field(default_factory=Rules)
     verdicts: dict[tuple[str, bool], bool] = field(default_factory=dict)
     files: list[str] = field(default_factory=list)
     folders: dict[str, "_Folder"] = field(default_factory=dict)
     left_out: dict[str, Version] = field(default_factory=dict)
+    watched: list[bytes] = field(default_factory=list)  # the files, then what the listing depends on
     stamps: list[Stamp] = field(default_factory=list)
     size: int = 0
     settled: bool = False
@@ -64,6 +69,15 @@ class Snapshots:
         self._covered: set[str] = set()
         self._learned = False
         self._too_large = False
+
+    @classmethod
+    def for_branch(cls, store: Store, branch: Branch, workspace: Path, secret: str) -> "Snapshots":
+        """An ignored file is covered all the same if git tracks it or the thread has edited it."""
+        snapshots = cls(store, workspace, secret)
+        snapshots.cover(change.path for intent in branch.latest(Intent) for change in intent.changes)
+        tracked = git(workspace, "ls-files", "-z", "--cached", "--ignored", "--exclude-standard") or ""
+        snapshots.cover(filter(None, tracked.split("\0")))
+        return snapshots
 
     def cover(self, names: Iterable[str]) -> None:
         """Include these files of the workspace from now on, even if they are ignored."""
@@ -88,6 +102,19 @@ class Snapshots:
             self._store_folder(folder, horizon)
         return self._root.tree
 
+    def since(self, before: str | None, until: int | None = None) -> tuple[str | None, list[Change]]:
+        """A new snapshot, and how it differs from `before`. Files written after `until` (in ns) are not counted."""
+        after = before and self.take()
+        changes = list(self._store.trees.diff(before, after)) if after else []
+        if until is None:
+            return after, changes
+        stamps = _stamps(self._root.path, [change.path for change in changes])
+        return after, [
+            change
+            for change, (_, _, written, _) in zip(changes, stamps, strict=True)
+            if change.is_folder or written <= until
+        ]
+
     def save_cache(self) -> None:
         if self._learned:
             present = {path: known for path, known in self._known.items() if os.path.lexists(path)}
@@ -104,14 +131,15 @@ class Snapshots:
 
     def _survey(self, folder: _Folder, inherited: Rules, horizon: int) -> Iterator[_Folder]:
         """Stat everything, and mark what must be stored again. Yields each folder after those inside it."""
-        own = _stamps(folder.path, (".", ".gitignore"))
-        listing = (own, inherited, folder.hidden, len(self._covered))
-        if folder.listed != listing:
+        stamps, terms = _stamps(folder.path, folder.watched), (inherited, folder.hidden, len(self._covered))
+        if stamps != folder.stamps or terms != folder.terms or not folder.settled:
+            # The stamps that vouch for a listing must be taken before it.
+            own = _stamps(folder.path, _LISTING)
             self._list(folder, inherited.adding(folder.path))
-            folder.listed = listing if max(own)[0] < horizon else None
-        stamps = _stamps(folder.path, folder.files)
-        if stamps != folder.stamps or not folder.settled:
-            folder.stamps, folder.tree = stamps, ""
+            stamps = _stamps(folder.path, folder.files)
+            has_rules = own[1] != _ABSENT  # a new .gitignore shows in the folder's own stamp
+            folder.watched = [*map(os.fsencode, folder.files), *_LISTING[: 1 + has_rules]]
+            folder.stamps, folder.terms = stamps + own[: 1 + has_rules], terms
             folder.size = sum(size for _, size, _, _ in stamps if size <= MAX_FILE_BYTES)
         for inner in folder.folders.values():
             yield from self._survey(inner, folder.rules, horizon)
@@ -149,7 +177,7 @@ class Snapshots:
         entries = {name: Version("folder", inner.tree) for name, inner in folder.folders.items()} | folder.left_out
         learned = {}
         with self._store.database.transaction():
-            for name, stamp in zip(folder.files, folder.stamps, strict=True):
+            for name, stamp in zip(folder.files, folder.stamps, strict=False):
                 path = f"{folder.path}/{name}"
                 known = self._known.get(path)
                 version = known[1] if known and known[0] == stamp else self._store_file(path, stamp)
@@ -173,13 +201,13 @@ class Snapshots:
             return Version("skipped", "it cannot be read", modified)
         if self._secret and self._secret in data:
             return Version("skipped", "it holds the model's key", modified)
-        if version and version.kind in ("file", "link"):
+        if version and version.has_content:
             self._store.blobs.put(data)
             return version
         return None if version == FOLDER else version  # it has only now become a folder: the next listing sees that
 
 
-def _stamps(folder: str, names: Sequence[str]) -> list[Stamp]:
+def _stamps(folder: str, names: Sequence[str | bytes]) -> list[Stamp]:
     """The hot loop of a snapshot. Going by the folder's descriptor spares the kernel a walk down the whole path."""
     try:
         descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)

@@ -12,6 +12,7 @@ from eca.core.database import Database
 from eca.core.harness import Harness, resolve
 from eca.core.home import Home
 from eca.core.options import Options
+from eca.core.records import Evidence
 from eca.core.state import State
 
 
@@ -30,6 +31,10 @@ class Store:
 
     def branch(self, state: State) -> Branch:
         return Branch(self.log.ancestors(state.head))
+
+    def output(self, evidence: Evidence) -> str:
+        """The whole of it, where the model was given only its head and tail."""
+        return self.blobs.get(evidence.full).decode() if evidence.full else evidence.text
 
     def options(self, state: State) -> Options:
         return Options.model_validate_json(self.blobs.get(state.options))

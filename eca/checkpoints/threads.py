@@ -3,6 +3,7 @@
 import re
 import time
 from dataclasses import asdict, dataclass, field
+from pathlib import Path
 
 from sqlalchemy import insert, select, update
 
@@ -21,8 +22,16 @@ class Thread:
     model: str
     created: float = field(default_factory=time.time)
     error: str | None = None
+    restoring: int | None = None
     parent: str | None = None
     forked_at: int | None = None
+
+    def folder(self) -> Path:
+        if not Path(self.workspace).is_dir():
+            raise UsageError(
+                f"The workspace {self.workspace} is gone. If it has moved, run `eca resume {self.id} -C NEW_PLACE`."
+            )
+        return Path(self.workspace)
 
 
 def check_id(thread: str) -> str:
@@ -47,6 +56,9 @@ class Threads:
 
     def all(self) -> list[Thread]:
         return [Thread(**row._asdict()) for row in self._database.rows(select(THREAD).order_by(THREAD.c.created))]
+
+    def half_rewound(self) -> list[str]:
+        return [row.id for row in self._database.rows(select(THREAD.c.id).where(THREAD.c.restoring.is_not(None)))]
 
     def find(self, thread: str) -> Thread | None:
         rows = self._database.rows(select(THREAD).where(THREAD.c.id == valid_unicode(thread)))

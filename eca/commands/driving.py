@@ -5,13 +5,13 @@ import sys
 from collections.abc import Callable
 from typing import Any, NoReturn
 
+from eca.commands.shared import open_engine
 from eca.core.errors import EcaError, UsageError
 from eca.core.events import Event, Stopped
 from eca.core.options import Flags
 from eca.core.settings import without_credentials
 from eca.core.state import Status
 from eca.core.text import valid_unicode
-from eca.engine.engine import Engine
 from eca.engine.session import MAX_TEXT_CHARS, Session
 from eca.engine.setup import Given
 from eca.engine.status import how_to_continue
@@ -51,7 +51,7 @@ def _as_json(thread: str | None, given: Given, action: Action) -> Stopped:
         print(json_text(event), flush=True)
 
     try:
-        with Engine() as engine, engine.session(thread or engine.new_id(), given, emit) as session:
+        with open_engine() as engine, engine.session(thread or engine.new_id(), given, emit) as session:
             result = action(session)
     except UsageError:
         raise
@@ -69,7 +69,7 @@ def _for_a_person(thread: str | None, given: Given, action: Action) -> Stopped:
     from eca.terminal.asking import ask
     from eca.terminal.progress import Progress
 
-    with Progress() as progress, Engine() as engine:
+    with Progress() as progress, open_engine() as engine:
         with engine.session(thread or engine.new_id(), given, progress.show) as session:
             result = action(session)
             while result.waiting and sys.stdin.isatty() and result.status is Status.WAITING:

@@ -1,40 +1,80 @@
 """Commands that only look at threads."""
 
+import sys
+
 import click
 
-from eca.commands.options import json_option, thread_argument
+from eca.commands.shared import json_option, open_engine, thread_argument
 
 
 @click.command()
 @json_option
 def threads(as_json: bool) -> None:
-    """List the threads."""
-    from eca.engine.engine import Engine
+    """List the threads, each fork under its parent."""
     from eca.terminal import reports
 
-    with Engine() as engine:
+    with open_engine() as engine:
         reports.present(engine.threads(), reports.threads, as_json=as_json)
 
 
 @click.command()
 @thread_argument
+@click.argument("ref", required=False)
+@click.option("--at", metavar="STEP", help="Show the state and the exact model request at this step.")
 @json_option
-def show(thread: str, as_json: bool) -> None:
-    """Show a thread's state, todos and usage, and what it waits for."""
-    from eca.engine.engine import Engine
+def show(thread: str, ref: str | None, at: str | None, as_json: bool) -> None:
+    """Show a thread's state, todos and usage, and what it waits for.
+
+    With a REF from its history, such as e12, show that piece of evidence in full.
+    """
     from eca.terminal import reports
 
-    with Engine() as engine:
-        reports.present(engine.show(thread), reports.details, as_json=as_json)
+    if ref and at:
+        raise click.UsageError("Give either a REF or --at.")
+    with open_engine() as engine:
+        if ref:
+            reports.present(engine.evidence(thread, ref), reports.exhibit, as_json=as_json)
+        elif at:
+            reports.present(engine.moment(thread, at), reports.moment, as_json=as_json)
+        else:
+            reports.present(engine.show(thread), reports.details, as_json=as_json)
 
 
 @click.command()
 @thread_argument
+@click.option("--all", "every_branch", is_flag=True, help="Include the branches that were rewound.")
 @json_option
-def history(thread: str, as_json: bool) -> None:
-    """Show a thread's checkpoints: what each node did, its evidence, and why the graph went on as it did."""
-    from eca.engine.engine import Engine
+def history(thread: str, every_branch: bool, as_json: bool) -> None:
+    """Show a thread's steps: what each node did, its evidence, and why the graph went on as it did."""
     from eca.terminal import reports
 
-    with Engine() as engine:
-        reports.present(engine.history(thread), reports.history, as_json=as_json)
+    with open_engine() as engine:
+        reports.present(engine.history(thread, every_branch=every_branch), reports.history, as_json=as_json)
+
+
+@click.command()
+@thread_argument
+@click.option("--from", "start", metavar="STEP", help="[default: the first]")
+@click.option("--to", "end", metavar="STEP", help="[default: the latest]")
+def diff(thread: str, start: str | None, end: str | None) -> None:
+    """Print what a thread changed, as a patch that `git apply` takes."""
+    from eca.terminal import reports
+
+    with open_engine() as engine:
+        patch = engine.diff(thread, start, end)
+    if sys.stdout.isatty():
+        reports.present_patch(patch.decode(errors="replace"))
+    else:
+        sys.stdout.buffer.write(patch)
+
+
+@click.command()
+@thread_argument
+@click.option("--format", "form", type=click.Choice(["jsonl", "markdown"]), default="jsonl", show_default=True)
+def export(thread: str, form: str) -> None:
+    """Print a thread's current branch."""
+    from eca.terminal.safety import printable
+
+    with open_engine() as engine:
+        for text in engine.export(thread, form):
+            print(printable(text))

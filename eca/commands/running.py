@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from eca.commands.options import run_options, thread_argument
+from eca.commands.shared import run_options, thread_argument
 
 
 @click.command()

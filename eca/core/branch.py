@@ -26,6 +26,9 @@ class Branch:
     def before(self, record_id: int) -> list[Record]:
         return self.records[: self._position(record_id)]
 
+    def between(self, after: int, through: int) -> list[Record]:
+        return self.records[self._position(after + 1) : self._position(through + 1)]
+
     def find(self, record_id: int) -> Record | None:
         position = self._position(record_id)
         return next((each for each in self.records[position : position + 1] if each.id == record_id), None)

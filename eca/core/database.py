@@ -46,6 +46,19 @@ class Database:
             self.connection.close()
             self.driver.close()
 
+    def size(self) -> int:
+        with self._lock, self._explained():
+            return int(
+                self.driver.execute(
+                    "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+                ).fetchone()[0]
+            )
+
+    def shrink(self) -> None:
+        """Give the space of deleted rows back to the file system."""
+        with self._lock, self._explained():
+            self.driver.execute("VACUUM")
+
     def rows(self, statement: Executable, values: Values | None = None) -> Sequence[Row[*tuple[Any, ...]]]:
         with self._lock, self._explained():
             return self.connection.execute(statement, values).all()

@@ -21,6 +21,10 @@ class Version(NamedTuple):
     content: str = ""
     mode: int = 0
 
+    @property
+    def has_content(self) -> bool:
+        return self.kind in ("file", "link")
+
 
 FOLDER = Version("folder")
 

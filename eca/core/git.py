@@ -1,8 +1,12 @@
-"""Asking git about the user's repository, without ever writing to it."""
+"""Running git so that it takes no lock and runs no hook in the user's repository."""
 
 import os
 import subprocess
 from pathlib import Path
+
+
+def head_commit(folder: Path) -> str | None:
+    return (git(folder, "rev-parse", "--verify", "HEAD") or "").strip() or None
 
 
 def git(folder: Path, *arguments: str) -> str | None:

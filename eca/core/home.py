@@ -1,6 +1,8 @@
 """The state folder, and what it remembers about each project."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -9,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 from eca.core.errors import EcaError, problems
 from eca.core.files import digest, replace_file
+from eca.core.locks import holding
 
 
 class Project(BaseModel):
@@ -40,6 +43,21 @@ class Home:
 
     def thread_lock(self, thread: str) -> Path:
         return self.lock(f"{thread}.thread")
+
+    @property
+    def store_lock(self) -> Path:
+        """Shared by all who write, and exclusive to the sweep of unused content."""
+        return self.lock("store")
+
+    @contextmanager
+    def writing(self, thread: str) -> Iterator[None]:
+        """Be the thread's one writer."""
+        in_use = f"Thread {thread} is in use by another eca process. Wait for that one, or stop it with Ctrl-C."
+        with (
+            holding(self.thread_lock(thread), busy=in_use),
+            holding(self.store_lock, shared=True, patience=120, busy="`eca gc` is at work. Try again when it is done."),
+        ):
+            yield
 
     def jobs(self, thread: str) -> Path:
         return self.path / "jobs" / thread

@@ -10,6 +10,10 @@ from pathlib import Path
 from eca.core.errors import EcaError
 
 
+class Busy(EcaError):
+    """Another process holds the lock."""
+
+
 def try_lock(descriptor: int, *, shared: bool = False) -> bool:
     try:
         fcntl.flock(descriptor, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
@@ -38,7 +42,7 @@ def holding(path: Path, *, busy: str, shared: bool = False, patience: float = 0.
         deadline = time.monotonic() + patience
         while not try_lock(descriptor, shared=shared):
             if time.monotonic() > deadline:
-                raise EcaError(busy)
+                raise Busy(busy)
             time.sleep(0.02)
         yield
     finally:

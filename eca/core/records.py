@@ -1,6 +1,7 @@
 """What the log holds. These classes are the storage format: add fields with defaults, and never change one."""
 
 import json
+import re
 from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, Field, JsonValue
@@ -32,6 +33,11 @@ def ref_of(record_id: int) -> str:
     return f"e{record_id}"
 
 
+def id_of(ref: str) -> int:
+    """The id that a ref names, or 0, which no record has."""
+    return int(ref[1:]) if re.fullmatch(r"e[0-9]{1,18}", ref) else 0
+
+
 class Request(Record, kind="request"):
     """A task, in the user's words."""
 
@@ -43,6 +49,7 @@ class Briefing(Record, kind="briefing"):
 
     text: str = ""
     snapshot: str | None = None
+    commit: str | None = None  # the repository's HEAD, for a fork's checkout
 
 
 class Note(Record, kind="note"):
@@ -87,6 +94,7 @@ class Reply(Record, kind="reply"):
     opaque: dict[str, JsonValue] = {}
     usage: Usage = Usage()
     fault: ReplyFault | None = None
+    tools: str = ""  # digest of the schemas that the request offered
 
 
 class Decision(Record, kind="decision"):
@@ -121,6 +129,7 @@ class Evidence(Record):
     exit_code: int | None = None
     changes: list[Change] = []
     snapshot: str | None = None
+    commit: str | None = None
     warnings: list[str] = []
 
     @property
@@ -160,3 +169,15 @@ class Outcome(Record, kind="outcome"):
     warnings: list[str] = []
     notes: list[str] = []
     evidence: list[str] = []
+
+
+class Jump(Record, kind="jump"):
+    """Starts the branch of a fork or a rewind, so that the journal finds nothing from the branch that was left."""
+
+    changes: list[Change] = []  # what a rewind does to the files
+
+
+class Overwritten(Record, kind="overwritten"):
+    """The user's edits that a forced rewind replaced. They end the branch that was left, so undoing restores them."""
+
+    changes: list[Change]

@@ -160,6 +160,7 @@ class State(BaseModel):
     snapshot: str | None = None
     mode: Mode | None = None  # as last told to the model, like `workspace`
     workspace: str | None = None
+    forked_from: list[str] = []  # workspaces that the history names, but that belong to other threads
     todos: list[Todo] = []
     task: Task
 

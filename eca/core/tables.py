@@ -14,6 +14,7 @@ class ThreadRow(SQLModel, table=True):
     created: float
     model: str  # the last one used
     error: str | None = None  # why the last run could not go on
+    restoring: int | None = None  # the record of a rewind whose files may not all be in place yet
     parent: str | None = None
     forked_at: int | None = None
 

@@ -10,8 +10,6 @@ from eca.checkpoints.snapshots import Snapshots
 from eca.checkpoints.steps import Step
 from eca.checkpoints.store import Store
 from eca.core.events import Emit, StepSaved
-from eca.core.git import git
-from eca.core.records import Intent
 from eca.engine.position import add_step
 from eca.engine.setup import Setup
 from eca.graph.machine import Machine, Transition
@@ -33,7 +31,7 @@ class Driver:
             settings=setup.settings,
             store=store,
             journal=journal,
-            snapshots=_snapshots(store, setup, journal),
+            snapshots=Snapshots.for_branch(store, journal, Path(setup.options.workspace), setup.settings.secret),
             jobs=jobs,
             ask=Client(setup.settings, setup.harness.recovery, emit).ask,
             emit=emit,
@@ -41,7 +39,7 @@ class Driver:
 
     def drive(self) -> None:
         machine = Machine(self._head.thread, self._run, Saver(self._store.database, self._saving), self._observe)
-        if self._head.node is None:
+        if machine.checkpoint != self._head.id:
             machine.seat(self._head.state)
         machine.go()
         self._run.snapshots.save_cache()
@@ -63,13 +61,3 @@ class Driver:
         self._head = head
         if made:
             self._emit(StepSaved(step=head.number, node=head.node, summary=head.summary))
-
-
-def _snapshots(store: Store, setup: Setup, journal: Journal) -> Snapshots:
-    """An ignored file is covered all the same if git tracks it or the thread has edited it."""
-    workspace = Path(setup.options.workspace)
-    snapshots = Snapshots(store, workspace, setup.settings.secret)
-    snapshots.cover(change.path for intent in journal.latest(Intent) for change in intent.changes)
-    tracked = git(workspace, "ls-files", "-z", "--cached", "--ignored", "--exclude-standard") or ""
-    snapshots.cover(filter(None, tracked.split("\0")))
-    return snapshots

@@ -1,26 +1,49 @@
-"""The way in for every front end."""
+"""The way in for every front end. Each operation imports what it needs, so that looking at a thread is quick."""
 
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from eca.checkpoints.diffs import patch
+from eca.checkpoints.steps import Step
 from eca.checkpoints.store import Store
 from eca.checkpoints.threads import check_id
-from eca.core.events import Emit
+from eca.checkpoints.travel import journey
+from eca.core.errors import EcaError, UsageError
+from eca.core.events import Emit, Stopped
+from eca.core.harness import load_harness
 from eca.core.home import Home
-from eca.core.locks import holding
+from eca.core.locks import Busy
+from eca.core.options import Flags
+from eca.core.records import Record, id_of
+from eca.engine import rewind
+from eca.engine.fork import Forked, fork
+from eca.engine.setup import Given, resolve_settings
+from eca.engine.status import result_of
 from eca.engine.views import Checkpoint, Details, Listing
 
 if TYPE_CHECKING:
+    from eca.engine.inspection import Exhibit, Moment
+    from eca.engine.replay import Difference
     from eca.engine.session import Session
-    from eca.engine.setup import Given
+    from eca.engine.upkeep import Collected
 
 
 class Engine:
-    def __init__(self, home: Home | None = None) -> None:
+    def __init__(self, home: Home | None = None, warn: Callable[[str], None] = lambda text: None) -> None:
         self.home = home or Home()
         self.store = Store(self.home)
+        self._warn = warn
+        for thread in self.store.threads.half_rewound():
+            try:
+                with self._writing(thread):
+                    pass
+            except Busy:
+                pass  # the rewind is still going on
+            except EcaError as error:
+                warn(str(error))
 
     def __enter__(self) -> Self:
         return self
@@ -33,23 +56,102 @@ class Engine:
             pass
         return thread
 
+    @contextmanager
+    def session(self, thread: str, given: Given, emit: Emit) -> Iterator["Session"]:
+        """Become the thread's one writer, to run it."""
+        from eca.engine.session import Session
+
+        with self._writing(check_id(thread)):
+            yield Session(self.store, thread, given, emit)
+
     def threads(self) -> list[Listing]:
         """Oldest first."""
         threads, heads = self.store.threads.all(), self.store.steps.heads()
-        return [Listing.of(thread, heads[thread.id], self.store) for thread in threads]
+        return [Listing.of(thread, heads[thread.id], self.store) for thread in threads if thread.id in heads]
 
     def show(self, thread: str) -> Details:
-        return Details.at(self.store.threads.get(thread), self.store.steps.head(thread), self.store)
+        return Details.at(self.store.threads.get(thread), self._step(thread), self.store)
 
-    def history(self, thread: str) -> list[Checkpoint]:
+    def result(self, thread: str) -> Stopped:
+        head = self._step(thread)
+        return result_of(self.store.threads.get(thread), head, self.store.branch(head.state), self.store)
+
+    def history(self, thread: str, *, every_branch: bool = False) -> list[Checkpoint]:
+        current = self.store.steps.branch(self._step(thread))
+        keys = {step.key for step in current}
+        steps = self.store.steps.all(thread) if every_branch else current
+        return [Checkpoint.of(step, rewound=step.key not in keys) for step in steps]
+
+    def moment(self, thread: str, step: str) -> "Moment":
+        from eca.engine.inspection import Moment
+
+        return Moment.within(self.store.threads.get(thread), self._step(thread, step), self.store)
+
+    def evidence(self, thread: str, ref: str) -> "Exhibit":
+        from eca.engine.inspection import Exhibit, open_ref
+
+        return Exhibit.of(open_ref(self.store.threads.get(thread).id, ref, self.store), self.store)
+
+    def diff(self, thread: str, start: str | None = None, end: str | None = None) -> bytes:
+        """The thread's own changes between two steps, by default its first and its latest."""
+        first = self.store.branch(self._step(thread, start).state).records if start else []
+        way = journey(first, self.store.branch(self._step(thread, end).state).records)
+        for path, reason in way.not_covered.items():
+            self._warn(f"{path} is not in the patch: {reason}.")
+        return patch(way.changes, self.store.blobs)
+
+    def export(self, thread: str, form: str) -> Iterator[str]:
+        from eca.engine.transcript import as_jsonl, as_markdown
+
+        head = self._step(thread)
+        listing = Listing.of(self.store.threads.get(thread), head, self.store)
+        return {"jsonl": as_jsonl, "markdown": as_markdown}[form](listing, self.store.steps.branch(head), self.store)
+
+    def replay(
+        self, thread: str, start: str | None, harness: str | None, show: Callable[[Checkpoint, list[Record]], None]
+    ) -> "Difference | None":
+        """`show` gets each step that came out the same, with the records that it cites."""
+        from eca.engine.replay import replay
+
+        steps = self.store.steps.branch(self._step(thread))
+        first = self._step(thread, start) if start else steps[0]
+        if all(step.key != first.key for step in steps):
+            raise UsageError(f"Step {start} is on a branch that was rewound. Fork at its last step, and replay that.")
+
+        def cited(step: Step) -> None:
+            show(Checkpoint.of(step), [each for ref in step.evidence if (each := self.store.log.get(id_of(ref)))])
+
+        chosen = [step for step in steps if step.number >= first.number]
+        return replay(self.store, chosen, load_harness(harness) if harness else None, cited)
+
+    def fork(self, thread: str, at: str, name: str | None = None, into: Path | None = None) -> Forked:
+        name = check_id(name) if name is not None else self.new_id()
+        step = self._step(thread, at)
+        with self._writing(name):
+            return fork(self.store, self.store.threads.get(thread), step, name, into)
+
+    def rewind(self, thread: str, to: str, *, force: bool = False) -> rewind.Rewound:
+        target = self._step(thread, to)
+        with self._writing(thread):
+            found, kept = self.store.threads.get(thread), self.store.options(self._step(thread).state).flags
+            secret = resolve_settings(self.home, Path(found.project), Flags(), kept).secret
+            return rewind.rewind(self.store, found, target, secret, force=force)
+
+    def collect(self, threads: Sequence[str], days: float | None, *, dry_run: bool = False) -> "Collected":
+        from eca.engine.upkeep import Collected, choose, collect
+
+        chosen = choose(self.store, threads, days)
+        return Collected(chosen, 0, []) if dry_run else collect(self.store, chosen)
+
+    def _step(self, thread: str, name: str | None = None) -> Step:
         self.store.threads.get(thread)
-        return [Checkpoint.of(step) for step in self.store.steps.branch(self.store.steps.head(thread))]
+        return self.store.steps.find(thread, name) if name else self.store.steps.head(thread)
 
     @contextmanager
-    def session(self, thread: str, given: "Given", emit: Emit) -> Iterator["Session"]:
-        """Become the thread's one writer."""
-        from eca.engine.session import Session  # it loads the tools, which readers do not need
-
-        busy = f"Thread {thread} is in use by another eca process. Wait for that one, or stop it with Ctrl-C."
-        with holding(self.home.thread_lock(check_id(thread)), busy=busy):
-            yield Session(self.store, thread, given, emit)
+    def _writing(self, thread: str) -> Iterator[None]:
+        """Hold the thread's lock, and first complete any rewind that a kill cut short."""
+        with self.home.writing(thread):
+            if (found := self.store.threads.find(thread)) and found.restoring:
+                for warning in rewind.complete(self.store, found):
+                    self._warn(warning)
+            yield

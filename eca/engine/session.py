@@ -16,7 +16,7 @@ from eca.core.text import one_line, valid_unicode
 from eca.engine.loading import quick_imports
 from eca.engine.position import add_step
 from eca.engine.setup import Given, Setup, check_endpoint, check_workspace, resolve_options, resolve_settings
-from eca.engine.status import how_to_continue, result_of, waiting_at
+from eca.engine.status import has_just_jumped, how_to_continue, result_of, waiting_at
 from eca.tools.catalogue import offered
 from eca.tools.runner.environment import command_environment
 from eca.tools.runner.jobs import Jobs
@@ -39,7 +39,7 @@ class Session:
         text, store = _checked(text, "task"), self._store
         known = store.threads.find(self._id)
         head = store.steps.head(self._id) if known else None
-        if head and head.next:
+        if head and head.next and not has_just_jumped(head, store):
             ways = "` or `".join(how_to_continue(self._id, waiting_at(head, store)))
             raise UsageError(f"Thread {self._id} is in the middle of a task. Continue it with `{ways}`.")
         folder = str(check_workspace(self._given.workspace or Path(), store.home)) if not known else ""
@@ -65,11 +65,11 @@ class Session:
         thread, head = self._store.threads.get(self._id), self._store.steps.head(self._id)
         state = head.state
         ending = state.task.ending if head.next is None else None
-        if ending and ending.status is not Status.LIMIT:
+        if ending and ending.status is not Status.LIMIT and not self._given.workspace:
             return self._result(thread)
         waiting = waiting_at(head, self._store)
         setup = self._set_up(thread, state, needs_model=False)
-        if ending and not setup.options.spent_budget(state.task, setup.harness):
+        if ending and ending.status is Status.LIMIT and not setup.options.spent_budget(state.task, setup.harness):
             state.after = state.task.ending = ending = None
         self._keep(thread, head, state, setup)
         if ending or (waiting and not setup.options.approves(waiting)):
@@ -121,8 +121,7 @@ class Session:
             folder = str(check_workspace(given.workspace, store.home))
             thread.project = folder if thread.project == thread.workspace else thread.project
             thread.workspace = folder
-        if not Path(thread.workspace).is_dir():
-            raise UsageError(f"The workspace {thread.workspace} is gone. If it has moved, name its new place with -C.")
+        workspace = thread.folder()
         project, kept = Path(thread.project), store.options(state).flags if state else given.flags
         settings = resolve_settings(store.home, project, given.flags, kept, thread.model)
         if not self._announced and (files := untrusted_files(store.home, project)):
@@ -131,7 +130,7 @@ class Session:
             check_endpoint(settings, store.home)
         harness = store.harness(state) if state and not given.harness else load_harness(given.harness or "default")
         offered(harness)
-        options = resolve_options(store.home, Path(thread.workspace), project, kept.updated(given.flags), settings)
+        options = resolve_options(store.home, workspace, project, kept.updated(given.flags), settings)
         return Setup(options, settings, harness)
 
     def _digests(self, setup: Setup) -> dict[str, str]:

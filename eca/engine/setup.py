@@ -9,7 +9,6 @@ from eca.core.home import Home
 from eca.core.options import Flags, Options
 from eca.core.settings import OPENAI_URL, Settings, load_settings, without_credentials
 from eca.core.text import valid_unicode
-from eca.tools.shell import check_rule
 
 
 @dataclass(frozen=True)
@@ -38,6 +37,8 @@ def resolve_settings(home: Home, project: Path, given: Flags, kept: Flags | None
 
 
 def resolve_options(home: Home, workspace: Path, project: Path, flags: Flags, settings: Settings) -> Options:
+    from eca.tools.shell import check_rule  # it loads a parser, which commands that only read do not need
+
     values = settings.model_dump(include=set(Options.model_fields))
     values |= flags.model_dump(include={"mode", "yes"}, exclude_none=True)
     values["allow"] += home.project(project).allow

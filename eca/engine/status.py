@@ -7,7 +7,7 @@ from eca.core.branch import Branch
 from eca.core.events import Stopped
 from eca.core.files import file_names
 from eca.core.locks import is_held
-from eca.core.records import Decision, Outcome
+from eca.core.records import Decision, Intent, Jump, Outcome
 from eca.core.state import Status, Waiting
 from eca.graph.edges import INTERRUPTS
 
@@ -20,6 +20,12 @@ def waiting_at(step: Step, store: Store) -> Waiting | None:
     if waiting is None or store.options(state).approves(waiting) or store.log.child(state.head, Decision):
         return None
     return waiting
+
+
+def has_just_jumped(head: Step, store: Store) -> bool:
+    """Whether nothing has happened since a fork or a rewind, so that the task in hand may give way to a new one."""
+    record = head.state.head
+    return isinstance(store.log.get(record), Jump) and not store.log.child(record, Intent)
 
 
 def status_of(thread: Thread, head: Step, store: Store) -> Status:

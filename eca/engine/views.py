@@ -60,7 +60,7 @@ class Details(Listing):
         branch, options = store.branch(state), store.options(state)
         outcome = next(branch.latest(Outcome)) if step.next is None else None
         return cls(
-            **Listing.of(thread, step, store).model_dump(),
+            **Listing.of(thread, store.steps.head(thread.id), store).model_dump(),
             step=step.number,
             node=step.node,
             next=step.next,
@@ -90,9 +90,10 @@ class Checkpoint(BaseModel):
     next: str | None
     why: str
     at: datetime
+    rewound: bool
 
     @classmethod
-    def of(cls, step: Step) -> "Checkpoint":
+    def of(cls, step: Step, *, rewound: bool = False) -> "Checkpoint":
         return cls(
             step=step.number,
             id=step.id,
@@ -102,6 +103,7 @@ class Checkpoint(BaseModel):
             next=step.next,
             why=step.why,
             at=_moment(step.at),
+            rewound=rewound,
         )
 
 

@@ -29,10 +29,17 @@ class Machine:
         self, thread: str, run: Run, saver: BaseCheckpointSaver[Any], observe: Callable[[Transition], None]
     ) -> None:
         self._run = run
+        self._saver = saver
         self._observe = observe
         self._graph = build_graph(self._perform, saver)
         # Our own budgets end a task; LangGraph's would end a long one in the middle.
         self._config: RunnableConfig = {"configurable": {"thread_id": thread}, "recursion_limit": sys.maxsize}
+
+    @property
+    def checkpoint(self) -> str | None:
+        """The id of the one from which the graph would go on."""
+        latest = self._saver.get(self._config)
+        return latest["id"] if latest else None
 
     def seat(self, state: State) -> None:
         """Make `state` the graph's latest checkpoint, as if its node had just run."""

@@ -13,7 +13,7 @@ from eca.nodes.run import Report, Run
 
 def query(state: State, run: Run) -> Report:
     task = state.task
-    reply = run.journal.once(Reply, lambda: run.ask(run.request()))
+    reply = run.journal.once(Reply, lambda: _ask(run))
     task.steps += 1
     task.usage += reply.usage
     if reply.fault:
@@ -26,6 +26,12 @@ def query(state: State, run: Run) -> Report:
     task.claim = Claim(summary=reply.text.strip())
     task.check = run.options.verify or task.check
     return Report(f"Answered: {one_line(reply.text)}")
+
+
+def _ask(run: Run) -> Reply:
+    reply = run.ask(run.request())
+    reply.tools = run.schemas_digest
+    return reply
 
 
 def _drop(fault: str, state: State, run: Run) -> Report:

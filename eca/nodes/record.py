@@ -6,7 +6,6 @@ from eca.core.files import file_names
 from eca.core.records import Note, Result
 from eca.core.state import State
 from eca.core.text import head_and_tail, some
-from eca.nodes.parts.outputs import absorb
 from eca.nodes.parts.prompts import about_phase
 from eca.nodes.run import Report, Run
 
@@ -26,7 +25,6 @@ def record(state: State, run: Run) -> Report:
 def _take_result(state: State, run: Run) -> Report:
     result = next(run.journal.latest(Result))
     call = run.journal.call(result.call)
-    absorb(result, state, run)
     diff = patch(result.changes[:_DIFF_FILES], run.store.blobs).decode(errors="replace")
     told = result.model_dump(include={"ok", "source", "text", "command"})
     run.emit(CallEnded(tool=call.name, ref=result.ref, diff=head_and_tail(diff, _DIFF_CHARS), **told))

@@ -1,6 +1,6 @@
 """What a node works with, beside the state."""
 
-import re
+import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,7 +14,7 @@ from eca.core.errors import suggest
 from eca.core.events import Emit
 from eca.core.harness import Harness
 from eca.core.options import Options
-from eca.core.records import Evidence, Note, Reply, Result
+from eca.core.records import Evidence, Note, Reply, Result, id_of
 from eca.core.settings import Settings
 from eca.core.state import State
 from eca.models.request import ModelRequest, build_request
@@ -49,6 +49,11 @@ class Run:
     def schemas(self) -> list[dict[str, Any]]:
         return schemas(self.harness)
 
+    @cached_property
+    def schemas_digest(self) -> str:
+        """They are stored, so that a request can be shown exactly after the tools have changed."""
+        return self.store.blobs.put(json.dumps(self.schemas).encode())
+
     def tool(self, name: str) -> Tool:
         if name not in self.tools:
             raise ToolError(
@@ -76,10 +81,8 @@ class Run:
         return next((result.seen[name] for result in self.journal.latest(Result) if name in result.seen), None)
 
     def _output(self, ref: str) -> str | None:
-        record = self.journal.find(int(ref[1:])) if re.fullmatch(r"e[0-9]{1,18}", ref) else None
-        if not isinstance(record, Evidence):
-            return None
-        return self.store.blobs.get(record.full).decode() if record.full else record.text
+        record = self.journal.find(id_of(ref))
+        return self.store.output(record) if isinstance(record, Evidence) else None
 
 
 @dataclass(frozen=True)

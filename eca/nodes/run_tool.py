@@ -4,7 +4,7 @@ from eca.core.errors import EcaError
 from eca.core.records import Call, Intent, Result
 from eca.core.state import State
 from eca.nodes.parts.commands import run_command
-from eca.nodes.parts.outputs import keep
+from eca.nodes.parts.outputs import absorb, keep
 from eca.nodes.parts.rewrites import carry_out, intend
 from eca.nodes.run import Report, Run
 from eca.tools.context import ToolError
@@ -20,12 +20,13 @@ def run_tool(state: State, run: Run) -> Report:
     if tool.effect is Effect.COMMAND:
         command = tool(run.context(state), call.values)
         assert isinstance(command, Command)
-        result = run_command(command, blank, state, run, reads_only=opened.reads_only)
+        result = run_command(command, blank, run, reads_only=opened.reads_only)
     elif tool.effect is Effect.EDIT:
         intent = run.journal.once(Intent, lambda: _intend(call, state, run))
         result = run.journal.once(Result, lambda: carry_out(intent, blank, run))
     else:  # a read needs no intent: after a kill it is simply repeated
         result = run.journal.once(Result, lambda: _observe(call, blank, state, run))
+    absorb(result, state, run)
     state.task.acting |= not opened.reads_only
     return Report(f"{call}: {result.outcome}")
 

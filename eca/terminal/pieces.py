@@ -73,6 +73,11 @@ def question(waiting: Waiting) -> Iterator[Text]:
         yield line("  ", (waiting.reason, "dim"))
 
 
+def ways_on(commands: Iterable[str]) -> Iterator[Text]:
+    for index, command in enumerate(commands):
+        yield line("           or: " if index else "Continue with: ", (command, "bold"))
+
+
 def usage(used: Usage) -> str:
     cached = f" ({used.cached_tokens:,} cached)" if used.cached_tokens else ""
     cost = f", ${used.cost:.4f}" if used.cost is not None else ""

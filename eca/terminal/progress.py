@@ -80,8 +80,7 @@ class Progress:
         facts += [pieces.usage(result.usage)] if result.usage.tokens else []
         status = (result.status, f"bold {pieces.STATUS_STYLES[result.status]}")
         self._print(line(status, (" · " + " · ".join(facts), "dim")))
-        for lead, way in zip(("Continue with: ", "           or: "), ways_on, strict=False):
-            self._print(line(lead, (way, "bold")))
+        self._print(*pieces.ways_on(ways_on))
 
     def _pass_over_text(self) -> None:
         """More work has followed the model's text, so that was progress and not the answer."""

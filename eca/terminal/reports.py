@@ -1,7 +1,9 @@
 """What the reading commands print."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TypeVar
+import json
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, TypeVar
 
 from pydantic import BaseModel
 from rich.text import Text
@@ -12,7 +14,10 @@ from eca.engine.status import how_to_continue
 from eca.engine.views import Checkpoint, Details, Listing
 from eca.terminal import pieces
 from eca.terminal.pieces import line
-from eca.terminal.safety import json_text
+from eca.terminal.safety import json_text, uncoloured
+
+if TYPE_CHECKING:
+    from eca.engine.inspection import Exhibit, Moment
 
 V = TypeVar("V", bound=BaseModel | Sequence[BaseModel])
 _LEVELS = {"ok": ("✓", "green"), "warning": ("!", "yellow"), "problem": ("✗", "red")}
@@ -25,18 +30,36 @@ def present(value: V, render: Callable[[V], Iterable[Text]], *, as_json: bool) -
         pieces.console().print(Text("\n").join(render(value)))
 
 
+def present_patch(patch: str) -> None:
+    pieces.console().print(Text("\n").join(pieces.diff(patch, indent="")))
+
+
 def threads(listings: Sequence[Listing]) -> Iterator[Text]:
     if not listings:
         yield line('No threads yet. Start one with: eca run "TASK"')
-    width = max((len(each.id) for each in listings), default=0)
+    forks = defaultdict(list)
     for each in listings:
+        forks[each.parent].append(each)
+    rows = [row for root in forks[None] for row in _family(root, forks)]
+    width = max((len(twig + each.id) for twig, each in rows), default=0)
+    for twig, each in rows:
         yield line(
-            (f"{each.id:<{width}}  ", "bold"),
+            (twig, "dim"),
+            (f"{each.id:<{width - len(twig)}}  ", "bold"),
             (f"{each.status:<12}", pieces.STATUS_STYLES[each.status]),
             (f"{each.updated.astimezone():%Y-%m-%d %H:%M}  ", "dim"),
-            one_line(each.title, 50),
+            one_line(each.title, 50) if each.forked_at is None else f"forked at step {each.forked_at}",
             (f"  {each.workspace}", "dim"),
         )
+
+
+def _family(
+    thread: Listing, forks: Mapping[str | None, list[Listing]], twig: str = "", trunk: str = ""
+) -> Iterator[tuple[str, Listing]]:
+    yield twig, thread
+    for each in (children := forks.get(thread.id, [])):
+        last = each is children[-1]
+        yield from _family(each, forks, trunk + ("└─ " if last else "├─ "), trunk + ("   " if last else "│  "))
 
 
 def details(thread: Details) -> Iterator[Text]:
@@ -61,18 +84,57 @@ def details(thread: Details) -> Iterator[Text]:
     if thread.waiting:
         yield from pieces.question(thread.waiting)
     if thread.status in (Status.WAITING, Status.INTERRUPTED, Status.ERROR):
-        yield line("Continue with: ", (" or ".join(how_to_continue(thread.id, thread.waiting)), "bold"))
+        yield from pieces.ways_on(how_to_continue(thread.id, thread.waiting))
+
+
+def moment(at: "Moment") -> Iterator[Text]:
+    yield from details(at)
+    yield line(("\nState", "bold"))
+    yield line(json.dumps(at.state, indent=2, ensure_ascii=False))
+    title = (
+        "The request that this step sent" if at.request_sent else "This step sent no request. The conversation stood so"
+    )
+    yield line((f"\n{title}", "bold"), (" (--json gives it exactly, with the tools' schemas)", "dim"))
+    for message in at.request["messages"]:
+        yield line((f"\n[{message['role']}]", "cyan"), f"\n{message['content']}" if message["content"] else "")
+        for call in message.get("tool_calls", ()):
+            yield line(("› " + call["function"]["name"], "bold"), f" {call['function']['arguments']}")
+
+
+def exhibit(evidence: "Exhibit") -> Iterator[Text]:
+    yield line((evidence.ref, "bold magenta"), f" {evidence.kind}")
+    fields = {name: value for name, value in evidence.record.items() if value not in (None, "", [], {})}
+    text = fields.pop("text", "")
+    for name, value in fields.items():
+        if name not in ("changes", "full", "seen", "tools", "call"):
+            yield line(
+                (f"  {name:<14}", "dim"), value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+            )
+    yield line(uncoloured(evidence.output or str(text)))
+    yield from pieces.diff(evidence.diff, indent="")
 
 
 def history(checkpoints: Sequence[Checkpoint]) -> Iterator[Text]:
     for each in checkpoints:
-        yield line(
+        row = line(
             (f"{each.step:>4} ", "dim"),
             (f"{each.node or 'input':<14}", "cyan" if each.node else "bold"),
             one_line(each.summary, 120),
             (f" [{' '.join(each.evidence)}]" if each.evidence else "", "magenta"),
-            (f" → {each.why}", "dim"),
+            (f" → {each.why}" + " (rewound)" * each.rewound, "dim"),
         )
+        row.stylize("dim" if each.rewound else "")
+        yield row
+
+
+def arrival(what: str, thread: Details, undo: str = "") -> None:
+    """After a fork or a rewind: what was done, and the ways on from there."""
+    ways = [
+        *(how_to_continue(thread.id, thread.waiting) if thread.next else ()),
+        f'eca run "TASK" --thread {thread.id}',
+    ]
+    lines = [line(what), *(pieces.question(thread.waiting) if thread.waiting else ()), *pieces.ways_on(ways)]
+    pieces.console().print(Text("\n").join([*lines, *([line("    Undo with: ", (undo, "bold"))] if undo else ())]))
 
 
 def finding(subject: str, level: str, text: str) -> None:

@@ -33,7 +33,7 @@ class Permissions:
         self._privacy = Privacy(context.workspace)
 
     def for_files(self, call: Call, *, writes: bool) -> Permission:
-        paths = [self._context.resolve(path) for path in _paths(call.values)]
+        paths = [self._context.resolve(path) for path in paths_in(call.values)]
         if hidden := next(filter(self._privacy.is_hidden, paths), None):
             return Permission(not writes, forbidden=f"{self._context.name(hidden)} is hidden by .ecaignore.")
         reason = next(filter(None, (self._concern(path, writes=writes) for path in paths)), "")
@@ -64,11 +64,11 @@ class Permissions:
         return path.is_relative_to(self._home)
 
 
-def _paths(value: JsonValue) -> Iterator[str]:
+def paths_in(value: JsonValue) -> Iterator[str]:
     """Every argument named `path`, at any depth."""
     if isinstance(value, list):
         for item in value:
-            yield from _paths(item)
+            yield from paths_in(item)
     elif isinstance(value, dict):
         for name, item in value.items():
-            yield from [str(item)] if name == "path" and item is not None else _paths(item)
+            yield from [str(item)] if name == "path" and item is not None else paths_in(item)

@@ -158,12 +158,27 @@ class World:
         return self.eca(verb, thread, *more, "--json", folder=self.outside, **options)
 
     def json(self, *arguments):
-        ended = self.eca(*arguments, "--json")
+        ended = self.eca(*arguments, "--json", folder=self.outside)
         assert ended.code == 0, ended.err
         return json.loads(ended.out)
 
+    def step(self, node, turn=1, thread="t"):
+        """The number of the step at which a node ran for that time."""
+        return [step["step"] for step in self.json("history", thread) if step["node"] == node][turn - 1]
+
     def nodes(self, thread="t"):
         return [step["node"] for step in self.json("history", thread)]
+
+
+def tree(folder):
+    """Everything in a folder: each file's mode and bytes, each link's target, and each folder."""
+
+    def content(path):
+        if path.is_symlink():
+            return str(path.readlink())
+        return None if path.is_dir() else (path.stat().st_mode, path.read_bytes())
+
+    return {str(path.relative_to(folder)): content(path) for path in folder.rglob("*")}
 
 
 def eventually(condition, seconds=30):

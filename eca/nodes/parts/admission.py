@@ -1,10 +1,12 @@
 """A call's permission, and the limits on it that no approval lifts."""
 
+import re
+
 from eca.core.records import Call
 from eca.core.state import Mode, State
 from eca.nodes.run import Run
 from eca.tools.context import ToolError
-from eca.tools.permissions import Permission
+from eca.tools.permissions import Permission, paths_in
 from eca.tools.proposals import Command
 from eca.tools.registry import Effect
 
@@ -14,6 +16,8 @@ def admit(call: Call, state: State, run: Run) -> Permission:
     permission = _permission(call, state, run)
     if permission.forbidden:
         raise ToolError(run.harness.note("forbidden", reason=permission.forbidden))
+    if not permission.reads_only and (old := _others_workspace(call, state, run)):
+        raise ToolError("Not run. " + run.harness.note("moved", old=old, new=run.workspace))
     mode = run.options.mode
     may_change = mode is Mode.CODE or (mode is Mode.PLAN and state.task.phase is not None)
     if not (permission.reads_only or may_change):
@@ -31,3 +35,19 @@ def _permission(call: Call, state: State, run: Run) -> Permission:
         return permissions.for_command(command.script)
     tool.parse(call.values)
     return permissions.for_files(call, writes=tool.effect is Effect.EDIT)
+
+
+def _others_workspace(call: Call, state: State, run: Run) -> str | None:
+    """A fork's history is full of paths into its parent's folder, and following one would damage the parent."""
+    if not state.forked_from:
+        return None
+    values = call.values
+    targets = " ".join(
+        [*paths_in(values), *(str(values.get(name)) for name in ("command", "code", "command_to_verify"))]
+    )
+
+    def named(folder: str) -> re.Pattern[str]:
+        return re.compile(rf"{re.escape(folder)}(?![\w.-])")
+
+    targets = named(run.options.workspace).sub("", targets)
+    return next((folder for folder in state.forked_from if named(folder).search(targets)), None)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from eca.checkpoints.snapshots import TOO_LARGE
 from eca.core.events import Notice
-from eca.core.git import git
+from eca.core.git import git, head_commit
 from eca.core.ignore import Rules, children
 from eca.core.records import Briefing
 from eca.core.text import head_and_tail, some, valid_unicode
@@ -23,9 +23,8 @@ def brief(run: Run) -> Briefing:
     snapshot = run.snapshots.take()
     if snapshot is None:
         run.emit(Notice(type="warning", text=TOO_LARGE))
-    if next(run.journal.latest(Briefing), None):
-        return Briefing(snapshot=snapshot)
-    return Briefing(text=run.settings.redact(valid_unicode("\n".join(_describe(run.workspace)))), snapshot=snapshot)
+    text = "" if next(run.journal.latest(Briefing), None) else "\n".join(_describe(run.workspace))
+    return Briefing(text=run.settings.redact(valid_unicode(text)), snapshot=snapshot, commit=head_commit(run.workspace))
 
 
 def _describe(workspace: Path) -> Iterator[str]:

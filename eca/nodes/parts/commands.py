@@ -6,8 +6,8 @@ from typing import TypeVar
 from eca.checkpoints.snapshots import TOO_LARGE
 from eca.core.events import Delta
 from eca.core.files import Change, file_names
+from eca.core.git import head_commit
 from eca.core.records import Evidence, Intent
-from eca.core.state import State
 from eca.core.text import some
 from eca.nodes.parts.outputs import keep
 from eca.nodes.run import Run
@@ -17,7 +17,7 @@ from eca.tools.runner.jobs import Exit
 E = TypeVar("E", bound=Evidence)
 
 
-def run_command(command: Command, blank: E, state: State, run: Run, *, reads_only: bool = False) -> E:
+def run_command(command: Command, blank: E, run: Run, *, reads_only: bool = False) -> E:
     """Returns `blank` filled in with what came of the command."""
 
     def intend() -> Intent:
@@ -25,7 +25,6 @@ def run_command(command: Command, blank: E, state: State, run: Run, *, reads_onl
         return Intent(job=secrets.token_hex(8), command=command.script, snapshot=snapshot)
 
     def carry_out() -> E:
-        before = intent.snapshot
         exit = run.jobs.run(
             intent.job,
             ["bash", *command.shell_options, "-c", "--", intent.command],
@@ -33,8 +32,7 @@ def run_command(command: Command, blank: E, state: State, run: Run, *, reads_onl
             command.seconds,
             show=lambda text: run.emit(Delta(type="output", text=run.settings.redact(text))),
         )
-        after = before and run.snapshots.take()
-        changes = list(run.store.trees.diff(before, after)) if after else []
+        after, changes = run.snapshots.since(intent.snapshot, until=exit.unattended_since)
         text, full = keep(exit.output, run.harness.tools.output_chars, run)
         filled = {
             "text": "\n".join(filter(None, [text.rstrip("\n"), _footer(exit, command, changes, run)])),
@@ -45,6 +43,7 @@ def run_command(command: Command, blank: E, state: State, run: Run, *, reads_onl
             "ending": exit.ending,
             "changes": changes,
             "snapshot": after,
+            "commit": head_commit(run.workspace) if after and "git" in intent.command else None,
             "warnings": [] if after or reads_only else [TOO_LARGE],
         }
         return blank.model_copy(update=filled)
@@ -52,7 +51,6 @@ def run_command(command: Command, blank: E, state: State, run: Run, *, reads_onl
     intent = run.journal.once(Intent, intend)
     evidence = run.journal.once(type(blank), carry_out)
     run.jobs.discard(intent.job)
-    state.task.unwatched |= not reads_only and evidence.snapshot is None
     return evidence
 
 

@@ -1,5 +1,6 @@
 """Fitting output into the log and the state."""
 
+from eca.checkpoints.snapshots import TOO_LARGE
 from eca.core.files import file_names
 from eca.core.records import Evidence
 from eca.core.state import State
@@ -16,6 +17,8 @@ def keep(output: str, limit: int, run: Run) -> tuple[str, str | None]:
 
 
 def absorb(evidence: Evidence, state: State, run: Run) -> None:
-    state.snapshot = evidence.snapshot or state.snapshot
+    if evidence.snapshot or evidence.changes or TOO_LARGE in evidence.warnings:
+        state.snapshot = evidence.snapshot
+        state.task.unwatched |= TOO_LARGE in evidence.warnings
     if evidence.changes:
         state.task.changed = len(file_names(run.journal.changes(state.task.request)))

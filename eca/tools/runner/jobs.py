@@ -28,6 +28,8 @@ class Exit:
     ending: CommandEnding = "unknown"
     code: int | None = None
     background: bool = False
+    # When it ended, in ns, if no eca was there to see it. What was written after that is the user's.
+    unattended_since: int | None = None
 
 
 class Jobs:
@@ -36,6 +38,7 @@ class Jobs:
     def __init__(self, folder: Path, environment: Mapping[str, str]) -> None:
         self._folder = folder
         self._environment = environment
+        self._launched: set[str] = set()
         self._supervisor: tuple[subprocess.Popen[bytes], socket.socket] | None = None
 
     def has_started(self, name: str) -> bool:
@@ -49,10 +52,12 @@ class Jobs:
             (job / "stop").unlink(missing_ok=True)
             (job / "spec.json").write_text(json.dumps({"argv": argv, "cwd": str(cwd), "seconds": seconds}))
             self._hand_over(job)
+            self._launched.add(name)
         return self.wait(name, show)
 
     def wait(self, name: str, show: Callable[[str], None]) -> Exit:
         job, began = self._folder / name, time.monotonic()
+        unattended = name not in self._launched and not is_held(job)
         decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
         pieces, offset, running = [], 0, True
         while running:
@@ -66,7 +71,9 @@ class Jobs:
         if not (job / "started").exists():
             raise EcaError(f"The command could not be started. Check that {self._folder} has room, then resume.")
         try:
-            return Exit("".join(pieces), **json.loads((job / "exit.json").read_bytes()))
+            report = job / "exit.json"
+            ended = report.stat().st_mtime_ns if unattended else None
+            return Exit("".join(pieces), unattended_since=ended, **json.loads(report.read_bytes()))
         except (FileNotFoundError, ValueError):
             return Exit("".join(pieces))
 

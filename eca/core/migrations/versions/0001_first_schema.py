@@ -17,6 +17,7 @@ def upgrade() -> None:
         sa.Column("created", sa.Float, nullable=False),
         sa.Column("model", sa.String, nullable=False),
         sa.Column("error", sa.String),
+        sa.Column("restoring", sa.Integer),
         sa.Column("parent", sa.String),
         sa.Column("forked_at", sa.Integer),
     )

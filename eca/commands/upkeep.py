@@ -1,13 +1,29 @@
-"""Commands for getting started."""
+"""Commands that look after the installation."""
 
 import sys
 from pathlib import Path
 
 import click
 
-from eca.commands.options import FOLDER, endpoint_options
+from eca.commands.shared import FOLDER, endpoint_options, open_engine, warn
 
 _project_option = click.option("-C", "project", type=FOLDER, default=".", metavar="DIR", help="The project's folder.")
+
+
+@click.command()
+@click.argument("threads", metavar="[ID]...", nargs=-1)
+@click.option("--older-than", "days", type=click.FloatRange(0), metavar="DAYS", help="Finished threads of this age.")
+@click.option("--dry-run", is_flag=True, help="Only say which threads would go.")
+def gc(threads: tuple[str, ...], days: float | None, dry_run: bool) -> None:
+    """Remove threads, and whatever only they refer to. Their forks stay whole, and no workspace is touched."""
+    from eca.core.text import some
+
+    with open_engine() as engine:
+        collected = engine.collect(threads, days, dry_run=dry_run)
+    for warning in collected.warnings:
+        warn(warning)
+    names = some(collected.removed, 100) or "no thread"
+    print(f"Would remove {names}." if dry_run else f"Removed {names}, and freed {collected.freed_bytes / 1e6:.1f} MB.")
 
 
 @click.command()

@@ -1,10 +1,14 @@
-"""Arguments and flags that several commands share."""
+"""What several commands share."""
 
+import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
+
+if TYPE_CHECKING:
+    from eca.engine.engine import Engine
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -12,6 +16,20 @@ FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
 thread_argument = click.argument("thread", metavar="ID")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def warn(text: str) -> None:
+    from eca.terminal.safety import printable
+
+    print(f"Warning: {printable(text)}", file=sys.stderr)
+
+
+def open_engine() -> "Engine":
+    from eca.engine.loading import quick_imports
+
+    with quick_imports():
+        from eca.engine.engine import Engine
+    return Engine(warn=warn)
 
 
 def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:

@@ -1,0 +1,84 @@
+"""Deleting what no thread can reach. Forks share their past, so nothing is deleted by whom it belonged to."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+
+from sqlalchemy import Column, bindparam, delete, select, update
+
+from eca.checkpoints.blobs import TREE
+from eca.checkpoints.store import Store
+from eca.core.records import Jump, Request
+from eca.core.tables import BLOB, RECORD, SCAN, STEP, THREAD
+
+# Anything that looks like a digest keeps its blob, so a new kind of record needs no code here.
+_DIGEST = re.compile(rf'"({TREE}?[0-9a-f]{{40}})"')
+
+
+def remove_threads(store: Store, threads: list[str]) -> None:
+    database = store.database
+    with database.transaction(sync=True):
+        for thread in threads:
+            # Steps that a fork still needs stay, under a name that no new thread can take.
+            retired = f"removed {store.steps.head(thread).id}"
+            database.write(update(STEP).where(STEP.c.thread == thread).values(thread=retired))
+            parent = store.threads.get(thread).parent
+            database.write(update(THREAD).where(THREAD.c.parent == thread).values(parent=parent, forked_at=None))
+            database.write(delete(THREAD).where(THREAD.c.id == thread))
+        _sweep_records(store, _sweep_steps(store))
+
+
+def sweep_blobs(store: Store) -> None:
+    """Only while nothing else writes: a run stores content before the record that names it."""
+    database = store.database
+    with database.transaction(sync=True):
+        texts = [*database.rows(select(STEP.c.state)), *database.rows(select(RECORD.c.data))]
+        waiting = {name for (text,) in texts for name in _DIGEST.findall(text)}
+        unused = {name for (name,) in database.rows(select(BLOB.c.digest))}
+        while waiting:
+            if (name := waiting.pop()) in unused:
+                unused.remove(name)
+                if name.startswith(TREE):
+                    waiting.update(version.content for version in store.trees.entries(name).values())
+        _delete(store, BLOB.c.digest, unused)
+        database.write(delete(SCAN))
+    database.shrink()
+
+
+def _sweep_steps(store: Store) -> set[int]:
+    """Returns the heads in the log of the steps that stay."""
+    living = {thread.id for thread in store.threads.all()}
+    rows = store.database.rows(select(STEP.c.key, STEP.c.parent, STEP.c.thread, STEP.c.state))
+    parents = {row.key: row.parent for row in rows}
+    kept = _with_ancestors((row.key for row in rows if row.thread in living), parents)
+    _delete(store, STEP.c.key, parents.keys() - kept)
+    return {json.loads(row.state)["head"] for row in rows if row.key in kept}
+
+
+def _sweep_records(store: Store, heads: set[int]) -> None:
+    rows = store.database.rows(select(RECORD.c.id, RECORD.c.parent, RECORD.c.kind))
+    journalled = defaultdict(list)
+    for row in rows:
+        if row.kind not in (Request.kind, Jump.kind):
+            journalled[row.parent].append(row.id)
+    # What a killed node wrote hangs below its thread's head, and resuming needs it.
+    tips = [json.loads(step.stored_state)["head"] for step in store.steps.heads().values()]
+    for tip in tips:
+        tips += journalled[tip]
+    parents = {row.id: row.parent for row in rows}
+    _delete(store, RECORD.c.id, parents.keys() - _with_ancestors([*heads, *tips], parents))
+
+
+def _with_ancestors(tips: Iterable[int | None], parents: Mapping[int, int | None]) -> set[int]:
+    found: set[int] = set()
+    for key in tips:
+        while key is not None and key not in found:
+            found.add(key)
+            key = parents[key]
+    return found
+
+
+def _delete(store: Store, column: Column[object], keys: Iterable[object]) -> None:
+    if rows := [{"doomed": key} for key in keys]:
+        store.database.write(delete(column.table).where(column == bindparam("doomed")), rows)

@@ -1,0 +1,74 @@
+"""A new thread with another's past, and a folder of its own with the files as they were."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from eca.checkpoints.checkout import check_out
+from eca.checkpoints.steps import Step
+from eca.checkpoints.store import Store
+from eca.checkpoints.threads import Thread
+from eca.core.errors import EcaError, UsageError
+from eca.core.git import git
+from eca.core.records import Briefing, Evidence, Jump
+from eca.core.text import some
+from eca.engine.position import add_step
+from eca.engine.setup import check_workspace
+
+
+@dataclass(frozen=True)
+class Forked:
+    thread: str
+    workspace: str
+    warnings: list[str]
+
+
+def fork(store: Store, parent: Thread, at: Step, name: str, into: Path | None) -> Forked:
+    if store.threads.find(name):
+        raise UsageError(f"There is a thread {name} already. Choose another name with --thread.")
+    folder = check_workspace(into or _beside(Path(parent.workspace), name), store.home)
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise UsageError(f"{folder} is not an empty folder. Name another with --into.")
+    snapshot, commit = _files_at(at, store)
+    try:
+        left_out = check_out(store, snapshot, folder, Path(parent.workspace), commit)
+    except OSError as error:
+        raise EcaError(f"Cannot make {folder}: {error.strerror}. Name another folder with --into.") from error
+
+    state, jump = at.state, Jump()
+    thread = Thread(
+        name, str(folder), parent.project, parent.title, parent.model, parent=parent.id, forked_at=at.number
+    )
+    with store.database.transaction(sync=True):
+        store.threads.get(parent.id)  # it may have been removed meanwhile
+        store.threads.add(thread)
+        store.log.append(state.head, jump)
+        options = store.options(state)
+        state.forked_from = sorted({*state.forked_from, options.workspace, parent.workspace} - {str(folder)})
+        state.options = store.blobs.put_value(options.model_copy(update={"workspace": str(folder)}))
+        state.head, state.snapshot = jump.id, snapshot
+        add_step(store, name, at, state, f"Forked from {parent.id} at step {at.number}", [jump.ref])
+
+    warnings = [f"{path} was not copied: {reason}." for path, reason in left_out.skipped.items()]
+    warnings += [f"Ignored files were not copied: {some(left_out.ignored)}"] if left_out.ignored else []
+    return Forked(name, str(folder), warnings)
+
+
+def _beside(workspace: Path, name: str) -> Path:
+    """Next to the repository that the workspace is in, so that the fork does not show up in it."""
+    top = git(workspace, "rev-parse", "--show-toplevel")
+    return Path(top.removesuffix("\n") if top else workspace).parent / f"{workspace.name}-{name}"
+
+
+def _files_at(step: Step, store: Store) -> tuple[str, str | None]:
+    state = step.state
+    marks = [each for each in store.branch(state).records if isinstance(each, Briefing | Evidence)]
+    snapshot = state.snapshot
+    # A task's first snapshot is taken by the node that follows its input.
+    if not state.task.briefed and isinstance(briefing := store.log.child(state.head, Briefing), Briefing):
+        snapshot, marks = briefing.snapshot, [*marks, briefing]
+    if snapshot is None:
+        raise EcaError(
+            f"Step {step.number} has no snapshot: the workspace was too large, or the thread had not yet run. "
+            "Choose another step."
+        )
+    return snapshot, next((each.commit for each in reversed(marks) if each.commit), None)

@@ -1,0 +1,67 @@
+"""Looking inside a thread: one step's state and request, and the records that are its evidence."""
+
+import json
+from typing import Any
+
+from pydantic import BaseModel, JsonValue
+
+from eca.checkpoints.diffs import patch
+from eca.checkpoints.steps import Step
+from eca.checkpoints.store import Store
+from eca.checkpoints.threads import Thread
+from eca.core.errors import UsageError
+from eca.core.records import Evidence, Intent, Jump, Overwritten, Record, Reply, id_of
+from eca.engine.views import Details
+from eca.models import chat
+from eca.models.request import build_request
+from eca.tools.catalogue import schemas
+
+
+class Moment(Details):
+    state: dict[str, JsonValue]
+    request: dict[str, Any]
+    request_sent: bool  # else this step sent none, and `request` is the conversation as it stood
+
+    @classmethod
+    def within(cls, thread: Thread, step: Step, store: Store) -> "Moment":
+        state = step.state
+        branch, harness = store.branch(state), store.harness(state)
+        reply = next(branch.latest(Reply)) if step.node in ("plan", "act") else None
+        if reply:
+            model, records, tools = reply.model, branch.before(reply.id), json.loads(store.blobs.get(reply.tools))
+        else:
+            model, records, tools = thread.model, branch.records, schemas(harness)
+        return cls(
+            **Details.at(thread, step, store).model_dump() | {"waiting": state.task.waiting},
+            state=state.model_dump(mode="json"),
+            request={"model": model, **chat.body(build_request(records, harness, tools, model))},
+            request_sent=reply is not None,
+        )
+
+
+class Exhibit(BaseModel):
+    """A record, with the stored content that it only names."""
+
+    ref: str
+    kind: str
+    record: dict[str, JsonValue]
+    output: str | None = None
+    diff: str = ""
+
+    @classmethod
+    def of(cls, record: Record, store: Store) -> "Exhibit":
+        changes = record.changes if isinstance(record, Evidence | Intent | Jump | Overwritten) else []
+        return cls(
+            ref=record.ref,
+            kind=record.kind,
+            record=record.model_dump(mode="json"),
+            output=store.output(record) if isinstance(record, Evidence) else None,
+            diff=patch(changes, store.blobs).decode(errors="replace"),
+        )
+
+
+def open_ref(thread: str, ref: str, store: Store) -> Record:
+    record = store.log.get(id_of(ref))
+    if record is None or all(ref not in step.evidence for step in store.steps.all(thread)):
+        raise UsageError(f"Thread {thread} has no evidence {ref}. `eca history {thread}` shows the refs in brackets.")
+    return record
