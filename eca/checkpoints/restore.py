@@ -2,7 +2,7 @@
 
 import errno
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -32,12 +32,14 @@ def obstacles(changes: Sequence[Change], root: Path) -> list[str]:
     return sorted(str(path.relative_to(root)) for path in found)
 
 
-def apply(changes: Sequence[Change], root: Path, blobs: Blobs) -> None:
+def apply(changes: Sequence[Change], root: Path, blobs: Blobs, sparing: Collection[str] = ()) -> None:
     """Make each path hold its `after`. The changes must be in order of path."""
     for change in reversed(changes):
-        _clear(root / change.path, change.after)
+        _clear(draft_of(root / change.path), None)  # left by a kill
+        if change.path not in sparing:
+            _clear(root / change.path, change.after)
     for change in changes:
-        if change.after:
+        if change.after and change.path not in sparing:
             _put(root / change.path, change.after, blobs)
 
 
@@ -89,7 +91,6 @@ def _put(path: Path, version: Version, blobs: Blobs) -> None:
         path.mkdir()
     elif version.kind == "link":
         draft = draft_of(path)
-        draft.unlink(missing_ok=True)
         draft.symlink_to(os.fsdecode(blobs.get(version.content)))
         draft.replace(path)
     elif _is_shared(path):

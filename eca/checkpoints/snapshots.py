@@ -39,7 +39,6 @@ _SETTLE_NS = 2 * 10**9
 Stamp = tuple[int, int, int, int]
 _STAMP = attrgetter("st_ctime_ns", "st_size", "st_mtime_ns", "st_ino")
 _ABSENT: Stamp = (0, 0, 0, 0)
-_LISTING = (b".", b".gitignore")
 
 
 @dataclass
@@ -108,7 +107,7 @@ class Snapshots:
         changes = list(self._store.trees.diff(before, after)) if after else []
         if until is None:
             return after, changes
-        stamps = _stamps(self._root.path, [change.path for change in changes])
+        stamps = _stamps([f"{self._root.path}/{change.path}" for change in changes])
         return after, [
             change
             for change, (_, _, written, _) in zip(changes, stamps, strict=True)
@@ -131,15 +130,17 @@ class Snapshots:
 
     def _survey(self, folder: _Folder, inherited: Rules, horizon: int) -> Iterator[_Folder]:
         """Stat everything, and mark what must be stored again. Yields each folder after those inside it."""
-        stamps, terms = _stamps(folder.path, folder.watched), (inherited, folder.hidden, len(self._covered))
+        stamps, terms = _stamps(folder.watched), (inherited, folder.hidden, len(self._covered))
         if stamps != folder.stamps or terms != folder.terms or not folder.settled:
             # The stamps that vouch for a listing must be taken before it.
-            own = _stamps(folder.path, _LISTING)
+            own = [folder.path + "/.", folder.path + "/.gitignore"]
+            own_stamps = _stamps(own)
             self._list(folder, inherited.adding(folder.path))
-            stamps = _stamps(folder.path, folder.files)
-            has_rules = own[1] != _ABSENT  # a new .gitignore shows in the folder's own stamp
-            folder.watched = [*map(os.fsencode, folder.files), *_LISTING[: 1 + has_rules]]
-            folder.stamps, folder.terms = stamps + own[: 1 + has_rules], terms
+            files = [f"{folder.path}/{name}" for name in folder.files]
+            stamps = _stamps(files)
+            keep = 1 if own_stamps[1] == _ABSENT else 2  # a new .gitignore shows in the folder's own stamp
+            folder.watched = [os.fsencode(path) for path in files + own[:keep]]
+            folder.stamps, folder.terms = stamps + own_stamps[:keep], terms
             folder.size = sum(size for _, size, _, _ in stamps if size <= MAX_FILE_BYTES)
         for inner in folder.folders.values():
             yield from self._survey(inner, folder.rules, horizon)
@@ -207,17 +208,9 @@ class Snapshots:
         return None if version == FOLDER else version  # it has only now become a folder: the next listing sees that
 
 
-def _stamps(folder: str, names: Sequence[str | bytes]) -> list[Stamp]:
-    """The hot loop of a snapshot. Going by the folder's descriptor spares the kernel a walk down the whole path."""
+def _stamps(paths: Sequence[str | bytes]) -> list[Stamp]:
+    """The hot loop of a snapshot, which stays in C for as long as every path is there."""
     try:
-        descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+        return list(map(_STAMP, map(os.lstat, paths)))
     except OSError:
-        return [_ABSENT] * len(names)
-    stamps = []
-    for name in names:
-        try:
-            stamps.append(_STAMP(os.lstat(name, dir_fd=descriptor)))
-        except OSError:
-            stamps.append(_ABSENT)
-    os.close(descriptor)
-    return stamps
+        return [_ABSENT] if len(paths) == 1 else [_stamps([path])[0] for path in paths]

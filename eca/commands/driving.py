@@ -32,7 +32,8 @@ Action = Callable[[Session], Stopped]
 
 def drive(thread: str | None, options: dict[str, Any], action: Action) -> NoReturn:
     typed = {name: valid_unicode(value) if isinstance(value, str) else value for name, value in options.items()}
-    flags = Flags.model_validate(typed | {"allow": [valid_unicode(rule) for rule in options["allow"]] or None})
+    rules = {name: [valid_unicode(rule) for rule in options[name]] or None for name in ("allow", "deny")}
+    flags = Flags.model_validate(typed | rules)
     given = Given(flags, options["workspace"], options["harness"])
     result = (_as_json if options["as_json"] else _for_a_person)(thread, given, action)
     if result.status is Status.INTERRUPTED:

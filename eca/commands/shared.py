@@ -60,6 +60,8 @@ run_options = together(
     click.option("--yes/--no-yes", "-y", default=None, help="Approve phases and calls without asking."),
     click.option("--verify", metavar="CMD", help="The check that must pass before the task is done."),
     click.option("--allow", metavar="RULE", multiple=True, help="Allow commands that begin with these words."),
+    click.option("--deny", metavar="RULE", multiple=True, help="Refuse commands that begin with these words."),
+    click.option("--sandbox/--no-sandbox", default=None, help="Run commands confined by bubblewrap, and so unasked."),
     click.option("--max-steps", type=click.IntRange(1), metavar="N", help="Model requests a task.  [default: 200]"),
     click.option("--harness", metavar="NAME|FILE", help="The prompts, tools and limits to run with."),
     endpoint_options,

@@ -18,6 +18,8 @@ class Flags(BaseModel):
     yes: bool | None = None
     verify: str | None = None
     allow: list[str] | None = None
+    deny: list[str] | None = None
+    sandbox: bool | None = None
     max_steps: int | None = None
     model: str | None = None
     base_url: str | None = None
@@ -39,6 +41,7 @@ class Options(BaseModel):
     allow: list[str] = []
     deny: list[str] = []
     guard: Guard = "blocklist"
+    sandbox: bool = False
 
     def step_budget(self, harness: Harness) -> int:
         return self.max_steps or harness.control.max_steps

@@ -74,6 +74,8 @@ class Call(BaseModel):
         """The argument that best says what the call is about."""
         values = self.values
         telling = ("command", "code", "pattern", "query", "name", "path", "question", "summary", "content", "ref")
+        if isinstance(edits := values.get("edits"), list):
+            return " ".join(dict.fromkeys(str(each.get("path")) for each in edits if isinstance(each, dict)))
         subject = next((values[key] for key in telling if values.get(key)), None)
         return str(subject or " ".join(str(each) for each in values.values() if isinstance(each, str | int)))
 

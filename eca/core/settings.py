@@ -35,6 +35,7 @@ class Settings(BaseModel):
     allow: list[str] = []
     deny: list[str] = []
     guard: Guard = "blocklist"
+    sandbox: bool = False
 
     @field_validator("base_url")
     @classmethod

@@ -27,6 +27,7 @@ from eca.tools.runner.jobs import Jobs
 _OPTIONAL_PROGRAMS = {
     "git": "the model is not told the repository's state",
     "rg": "searches are slower",
+    "bwrap": "--sandbox cannot be used",
 }
 _PROBE_SECONDS = 60
 

@@ -70,7 +70,7 @@ def complete(store: Store, thread: Thread) -> list[str]:
     Jobs(store.home.jobs(thread.id), {}).clear()
     edited = restore.conflicts(jump.changes, workspace, store.blobs)
     try:
-        restore.apply([change for change in jump.changes if change.path not in edited], workspace, store.blobs)
+        restore.apply(jump.changes, workspace, store.blobs, sparing=edited)
     except OSError as error:
         raise EcaError(
             f"The rewind of {thread.id} is half done: {error}. Mend that, and eca will complete it."

@@ -20,6 +20,7 @@ from eca.engine.status import has_just_jumped, how_to_continue, result_of, waiti
 from eca.tools.catalogue import offered
 from eca.tools.runner.environment import command_environment
 from eca.tools.runner.jobs import Jobs
+from eca.tools.runner.sandbox import check_sandbox
 
 MAX_TEXT_CHARS = 1_000_000
 
@@ -131,6 +132,8 @@ class Session:
         harness = store.harness(state) if state and not given.harness else load_harness(given.harness or "default")
         offered(harness)
         options = resolve_options(store.home, workspace, project, kept.updated(given.flags), settings)
+        if options.sandbox:
+            check_sandbox(workspace, store.home.path)
         return Setup(options, settings, harness)
 
     def _digests(self, setup: Setup) -> dict[str, str]:

@@ -42,6 +42,8 @@ def _standing_orders(state: State, run: Run, *, opening: bool) -> Iterator[str]:
     if state.mode != run.options.mode:
         state.mode = run.options.mode
         yield run.harness.note(f"mode_{state.mode}")
+    if opening and run.options.sandbox:
+        yield run.harness.note("sandbox")
     if opening and run.options.verify:
         yield run.harness.note("pinned_check", command=run.options.verify)
     if opening and (left := [todo for todo in state.todos if todo.is_open]):

@@ -1,17 +1,20 @@
 """Tools that run commands, and read back what they printed."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
+from eca.core.files import digest
 from eca.tools.context import Context, ToolError
 from eca.tools.pages import Limit, Offset, page
 from eca.tools.proposals import Command
 from eca.tools.registry import Effect, tool
 
 # Linux takes at most 128 KiB in one argument.
-MAX_SCRIPT_BYTES = 120_000
+MAX_SCRIPT_BYTES = 100_000
+_INTERPRETERS = {"python": "python3 -", "node": "node -", "r": "Rscript -"}
 
+Language = Annotated[Literal["python", "bash", "node", "r"], BeforeValidator(lambda name: str(name).lower())]
 Timeout = Annotated[Annotated[float, Field(gt=0)] | None, "Seconds; default $command_seconds"]
 
 
@@ -21,6 +24,15 @@ def bash(context: Context, command: str, timeout: Timeout = None) -> Command:
     as its head and tail, so do not pipe it to `tail`, which hides the exit code. Start a server with
     `cmd > file 2>&1 &`: it lives until the task ends."""
     return _command(context, command, timeout)
+
+
+@tool(Effect.COMMAND)
+def execute_code(context: Context, language: Language, code: str, timeout: Timeout = None) -> Command:
+    """Run a snippet in the workspace without saving it to a file."""
+    if language == "bash" or not code.strip():
+        return _command(context, code, timeout)
+    end = f"END_{digest(code.encode())[:12]}"  # no text can hold its own digest, so the code cannot end the document
+    return _command(context, f"{_INTERPRETERS[language]} <<'{end}'\n{code}\n{end}", timeout)
 
 
 @tool(Effect.READ)

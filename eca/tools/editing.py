@@ -18,6 +18,8 @@ _NEAREST_LINES = 30
 
 
 def overwrite(data: bytes, content: str) -> bytes:
+    if not data:
+        return content.encode()
     text = _decode(data)
     bom = _BOM if text.startswith(_BOM) or content.startswith(_BOM) else ""
     return _encode(bom + _restyle(text.removeprefix(_BOM), content.removeprefix(_BOM), _usual_ending(text)))
@@ -40,7 +42,7 @@ def replace(data: bytes, old: str, new: str, *, everywhere: bool = False) -> tup
     if len(starts) > 1 and not everywhere:
         raise ToolError(
             f"old_string occurs {len(starts)} times, at lines {some([str(line) for line in lines])}. "
-            "Quote more of the text around the one you mean, or set replace_all."
+            "Quote more of the text around the one you mean, or use `edit` with replace_all."
         )
     usual = _usual_ending(text)
     if "\r\n" in old and "\r\n" not in new:

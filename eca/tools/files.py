@@ -5,13 +5,16 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated
 
+from pydantic import BaseModel, Field
+
 from eca.core.files import digest
-from eca.core.text import count
+from eca.core.text import count, some
 from eca.tools import editing
 from eca.tools.context import Context, ToolError
 from eca.tools.pages import Limit, Offset, lines_of, page
 from eca.tools.proposals import Observation, Rewrite, Rewrites
 from eca.tools.registry import Effect, tool
+from eca.tools.syntax import new_error
 
 MAX_FILE_BYTES = 20 * 2**20
 
@@ -34,13 +37,10 @@ def read(context: Context, path: str, offset: Offset = 1, limit: Limit = None) -
 def write(context: Context, path: str, content: str) -> Rewrites:
     """Create a file, with its folders, or replace all of one. To change part of a file, use `edit`."""
     real = context.resolve(path)
-    name, size = context.name(real), count(len(lines_of(content)), "line")
-    if not os.path.lexists(real):
-        if blocker := next((each for each in real.parents if each.exists() and not each.is_dir()), None):
-            raise ToolError(f"{context.name(blocker)} is a file, so nothing can be created inside it.")
-        return Rewrites([Rewrite(name, None, content.encode())], f"Created {name} ({size}).")
-    before = _to_change(context, real)
-    return Rewrites([Rewrite(name, before, editing.overwrite(before, content))], f"Replaced all of {name} ({size}).")
+    name, before = context.name(real), _to_change(context, real, may_create=True)
+    after = editing.overwrite(before or b"", content)
+    verb = "Created" if before is None else "Replaced all of"
+    return _checked([Rewrite(name, before, after)], f"{verb} {name} ({count(len(lines_of(content)), 'line')}).")
 
 
 @tool(Effect.EDIT)
@@ -54,9 +54,45 @@ def edit(
     """Replace text in a file."""
     real = context.resolve(path)
     name, before = context.name(real), _to_change(context, real)
-    after, lines = editing.replace(before, old_string, new_string, everywhere=replace_all)
+    after, lines = editing.replace(before or b"", old_string, new_string, everywhere=replace_all)
     where = f"line {lines[0]}" if len(lines) == 1 else f"{len(lines)} places"
-    return Rewrites([Rewrite(name, before, after)], f"Edited {name} at {where}.")
+    return _checked([Rewrite(name, before, after)], f"Edited {name} at {where}.")
+
+
+class Edit(BaseModel, extra="forbid"):
+    path: str
+    old_string: str
+    new_string: str
+
+
+@tool(Effect.EDIT)
+def apply_patch(context: Context, edits: Annotated[list[Edit], Field(min_length=1)]) -> Rewrites:
+    """Make several edits in order, in one or more files: all of them or none. An empty old_string creates a file."""
+    files: dict[str, Rewrite] = {}
+    for number, each in enumerate(edits, 1):
+        real = context.resolve(each.path)
+        name = context.name(real)
+        try:
+            if name in files:
+                before, now = files[name].before, files[name].after
+            else:
+                before = _to_change(context, real, may_create=not each.old_string)
+                now = before or b""
+            after = (
+                editing.replace(now, each.old_string, each.new_string)[0]
+                if now or each.old_string
+                else each.new_string.encode()
+            )
+        except ToolError as error:
+            raise ToolError(f"No file was changed. Edit {number} of {len(edits)}, in {name}: {error}") from None
+        files[name] = Rewrite(name, before, after)
+    if clash := next((name for name in files if any(str(parent) in files for parent in Path(name).parents)), None):
+        raise ToolError(f"No file was changed: {clash} would be inside another file of this patch.")
+    return _checked(list(files.values()), f"Made {count(len(edits), 'edit')} in {some(list(files))}.")
+
+
+def _checked(files: list[Rewrite], text: str) -> Rewrites:
+    return Rewrites(files, "\n".join(filter(None, [text, *map(new_error, files)])))
 
 
 def _existing(context: Context, path: Path) -> bytes:
@@ -77,7 +113,11 @@ def _existing(context: Context, path: Path) -> bytes:
     return path.read_bytes()
 
 
-def _to_change(context: Context, path: Path) -> bytes:
+def _to_change(context: Context, path: Path, *, may_create: bool = False) -> bytes | None:
+    if may_create and not os.path.lexists(path):
+        if blocker := next((each for each in path.parents if each.exists() and not each.is_dir()), None):
+            raise ToolError(f"{context.name(blocker)} is a file, so nothing can be created inside it.")
+        return None
     name, data = context.name(path), _existing(context, path)
     if context.seen(name) not in (None, digest(data)):
         raise ToolError(f"{name} has changed since you last read it. Call `read` on it again, then redo the change.")

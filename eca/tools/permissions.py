@@ -42,7 +42,7 @@ class Permissions:
     def for_command(self, script: str) -> Permission:
         options, place = self._options, Place(self._context.workspace, self._is_private)
         found = judge(script, place, allow=options.allow, deny=options.deny, guard=options.guard)
-        asks = not (found.allowed or options.yes)
+        asks = not (found.allowed or options.yes or options.sandbox)
         return Permission(found.reads_only, found.forbidden, asks, found.reason, found.rules)
 
     def _concern(self, path: Path, *, writes: bool) -> str:

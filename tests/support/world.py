@@ -3,6 +3,7 @@
 import json
 import multiprocessing
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -10,6 +11,8 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
+
+import pytest
 
 from tests.support.model import Model
 
@@ -168,6 +171,11 @@ class World:
 
     def nodes(self, thread="t"):
         return [step["node"] for step in self.json("history", thread)]
+
+
+def needs(program):
+    """A mark that skips a test where a program is missing, except in CI."""
+    return pytest.mark.skipif(not shutil.which(program) and not os.environ.get("CI"), reason=f"needs {program}")
 
 
 def tree(folder):

@@ -1,8 +1,10 @@
 import re
 import signal
 
+import pytest
+
 from tests.support.model import DONE, bash, call
-from tests.support.world import eventually, is_running
+from tests.support.world import eventually, is_running, needs
 
 
 def test_a_command_has_nothing_to_wait_on(world):
@@ -58,3 +60,30 @@ def test_what_was_cut_can_be_paged_by_its_ref(world):
     world.run([bash("seq 10000"), reopen, DONE])
     cut, page, unknown = world.model.results
     assert "\n5000\n" not in cut and page.startswith("5000\t5000\n5001\t5001\n") and "No result has the ref" in unknown
+
+
+@pytest.mark.parametrize(
+    ("language", "code"),
+    [
+        ("Python", "import here\nprint('$HOME `x`\\nEOF', here.N)\nraise SystemExit(3)"),
+        ("bash", "printf '$HOME `x`\\nEOF 42\\n'; exit 3"),
+        pytest.param(
+            "node", "console.log('$HOME `x`\\nEOF', require('./here.json')); process.exitCode = 3", marks=needs("node")
+        ),
+    ],
+)
+def test_a_snippet_runs_as_written_in_the_workspace_after_approval(world, language, code):
+    world.write({"here.py": "N = 42", "here.json": "42"})
+    ended = world.run([call("execute_code", language=language, code=code), DONE])
+    if language != "bash":
+        assert ended.result["waiting"]["detail"] == code
+        ended = world.go("approve")
+    assert ended.status == "answered" and world.model.results == ["$HOME `x`\nEOF 42\n[Exit code 3.]"]
+
+
+def test_output_reaches_the_screen_while_the_command_runs(world):
+    world.model.play(bash("echo $((6 * 7)); until [ -e ../go ]; do sleep .02; done"), DONE)
+    process = world.start("run", "Task", "--yes")
+    eventually(lambda: "│ 42" in (process.streams / "stderr").read_text())
+    (world.root / "go").touch()
+    assert process.wait().code == 0

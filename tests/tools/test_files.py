@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 from hypothesis import assume, given
@@ -138,3 +139,52 @@ def test_a_path_that_cannot_be_written_is_a_result_and_leaves_nothing(world):
     script = [*(call("write", path=path, content="x") for path in paths), DONE]
     assert world.run(script, *FLAGS).status == "answered"
     assert [path.name for path in world.work.iterdir()] == ["file"]
+
+
+def patch(*edits):
+    return call(
+        "apply_patch", edits=[dict(zip(("path", "old_string", "new_string"), each, strict=True)) for each in edits]
+    )
+
+
+def test_a_patch_is_all_or_nothing(world):
+    world.write({"a": "one\n", "b": "two\n"})
+    good = [("a", "one", "1"), ("new/c", "", "three\n"), ("./a", "1", "uno"), ("b", "two", "2")]
+    script = [
+        patch(*good, ("b", "absent", "x")),
+        patch(("d", "", "x"), ("d/e", "", "x")),
+        call("ask_user", question="Look?"),
+    ]
+    assert world.run([*script, patch(*good), DONE], *FLAGS).result["changed_files"] == []
+    assert "Edit 5 of 5, in b" in world.model.results[0] and sorted(p.name for p in world.work.iterdir()) == ["a", "b"]
+    world.go("answer", "yes")
+    assert [world.read(name) for name in ("a", "b", "new/c")] == ["uno\n", "2\n", "three\n"]
+
+
+@pytest.mark.parametrize(("meanwhile", "expected"), [("true", ["1\n", "2\n"]), ("echo mine > b", ["one\n", "mine\n"])])
+def test_a_patch_killed_between_its_files_ends_whole_or_undone(world, meanwhile, expected):
+    world.write({"a": "one\n", "b": "two\n"})
+    script = [patch(("a", "one", "1"), ("b", "two", "2")), DONE]
+    assert world.run(script, *FLAGS, ECA_FAULT="file.drafted:2").code == -signal.SIGKILL
+    world.sh(meanwhile)
+    world.go()
+    assert [path.read_text() for path in sorted(world.work.iterdir())] == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "after", "told"),
+    [
+        ("a.py", "if x:\n    y()\n", "if x:\ny()\n", "line 2: expected an indented block"),
+        ("a.json", '{"a": 1}', '{"a": 1,}', "line 1"),
+        ("a.toml", "a = 1\n", "a = \n", "line 1"),
+        ("a.ts", "f(1);\n", "f(1);\ng(1;\n", "line 2: `)` is missing"),
+        ("a.go", "package a\n", "package a\nfunc f( {\n", "line 2"),
+        ("a.py", "x = 1\n", "x = '\\d'\n", None),
+        ("broken.py", "def (\n", "def (\nx = 1\n", None),
+        ("a.txt", "", "def (", None),
+    ],
+)
+def test_a_syntax_error_is_reported_only_if_the_change_brought_it(context, name, before, after, told):
+    (context.workspace / name).write_text(before)
+    text = files.write(context, name, after).text
+    assert "syntax error" in text and told in text if told else "syntax error" not in text

@@ -6,6 +6,7 @@ tools:
     - read
     - write
     - edit
+    - apply_patch
     - list_dir
     - glob
     - grep
@@ -13,6 +14,7 @@ tools:
     - find_symbol
     - find_references
     - bash
+    - execute_code
     - read_output
     - todo_add
     - todo_update

@@ -6,6 +6,9 @@ mode_plan: >-
   approves a phase. A question needs no plan.
 mode_chat: "Mode: Chat. You may read and search, but every change is refused. Reply in text."
 moved: "The workspace is now $new. Use it in place of $old, which is no longer yours to touch."
+sandbox: >-
+  Commands run in a sandbox: there is no network, only the workspace (less .git) and /tmp can be written, and a server
+  can be reached only from the command that started it.
 pinned_check: "The user's check is `$command`. The harness runs it when you finish, so you need not name one."
 leftover_todos: |-
   These todos are left from earlier. Take them up only if this request calls for it:

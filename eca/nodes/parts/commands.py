@@ -13,6 +13,7 @@ from eca.nodes.parts.outputs import keep
 from eca.nodes.run import Run
 from eca.tools.proposals import Command
 from eca.tools.runner.jobs import Exit
+from eca.tools.runner.sandbox import confined
 
 E = TypeVar("E", bound=Evidence)
 
@@ -27,7 +28,7 @@ def run_command(command: Command, blank: E, run: Run, *, reads_only: bool = Fals
     def carry_out() -> E:
         exit = run.jobs.run(
             intent.job,
-            ["bash", *command.shell_options, "-c", "--", intent.command],
+            [*_confinement(run), "bash", *command.shell_options, "-c", "--", intent.command],
             run.workspace,
             command.seconds,
             show=lambda text: run.emit(Delta(type="output", text=run.settings.redact(text))),
@@ -52,6 +53,10 @@ def run_command(command: Command, blank: E, run: Run, *, reads_only: bool = Fals
     evidence = run.journal.once(type(blank), carry_out)
     run.jobs.discard(intent.job)
     return evidence
+
+
+def _confinement(run: Run) -> list[str]:
+    return confined(run.workspace, run.store.home.path, run.jobs.scratch()) if run.options.sandbox else []
 
 
 def _footer(exit: Exit, command: Command, changes: list[Change], run: Run) -> str:

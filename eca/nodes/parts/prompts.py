@@ -7,7 +7,7 @@ from pydantic import JsonValue
 
 from eca.core.records import Call
 from eca.core.state import Phase, Waiting
-from eca.tools.permissions import Permission
+from eca.tools.permissions import Permission, paths_in
 
 
 def about_phase(phases: Sequence[Phase]) -> Waiting:
@@ -32,7 +32,10 @@ def about_call(call: Call, permission: Permission) -> Waiting:
     elif "code" in values:
         prompt, detail = f"Run this {values.get('language')} code?", str(values["code"])
     else:
-        prompt, detail = f"Allow {call.name} {values.get('path') or ''}".strip() + "?", "\n".join(_preview(values))
+        prompt, detail = (
+            f"Allow {call.name} on {', '.join(dict.fromkeys(paths_in(values)))}?",
+            "\n".join(_preview(values)),
+        )
     return Waiting(kind="tool", prompt=prompt, reason=permission.reason, detail=detail, rules=permission.rules)
 
 

@@ -32,7 +32,7 @@ def carry_out(intent: Intent, blank: Result, run: Run) -> Result:
     undo = [change.reversed() for change in changes]
     try:
         if theirs := restore.conflicts(changes, run.workspace, blobs):
-            restore.apply([change for change in undo if change.path not in theirs], run.workspace, blobs)
+            restore.apply(undo, run.workspace, blobs, sparing=theirs)
             return failed(f"Nothing was changed: someone else changed {some(theirs)} meanwhile. `read` it again.")
         restore.apply(changes, run.workspace, blobs)
     except OSError as error:

@@ -19,6 +19,7 @@ from eca.core.locks import is_held, try_lock
 from eca.core.records import CommandEnding
 
 _SUPERVISOR = Path(__file__).with_name("supervisor.py")
+_SCRATCH = "scratch"
 _STOP_SECONDS = 4
 
 
@@ -40,6 +41,11 @@ class Jobs:
         self._environment = environment
         self._launched: set[str] = set()
         self._supervisor: tuple[subprocess.Popen[bytes], socket.socket] | None = None
+
+    def scratch(self) -> Path:
+        """A folder that the thread's commands share until its task ends."""
+        (self._folder / _SCRATCH).mkdir(parents=True, exist_ok=True)
+        return self._folder / _SCRATCH
 
     def has_started(self, name: str) -> bool:
         return is_held(self._folder / name) or (self._folder / name / "started").exists()
@@ -84,7 +90,7 @@ class Jobs:
 
     def stop_all(self) -> None:
         """End every command of the thread, in the foreground or the background. What each did can still be read."""
-        jobs = list(self._folder.glob("*"))
+        jobs = [job for job in self._folder.glob("*") if job.name != _SCRATCH]
         for job in jobs:
             with suppress(FileNotFoundError):
                 (job / "stop").touch()

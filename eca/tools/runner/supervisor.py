@@ -10,6 +10,7 @@ job's folder, already locked, and it forks a warden for that job. The folder hol
     stop        from eca: end the job
 """
 
+import ctypes
 import fcntl
 import json
 import os
@@ -26,6 +27,7 @@ HEAD_BYTES = 4 * 2**20
 TAIL_BYTES = 2**20
 _GRACE_SECONDS = 1.0
 _POLL_SECONDS = 0.05
+_PR_SET_CHILD_SUBREAPER = 36
 
 
 def serve(channel: socket.socket) -> None:
@@ -45,6 +47,8 @@ class Warden:
     """Runs one job, and stays for as long as anything that it left in the background."""
 
     def __init__(self, folder: int) -> None:
+        if sys.platform == "linux":  # adopt the job's orphans: left to a container's init, dead ones would seem alive
+            ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
         os.fchdir(folder)
         self.folder = folder
         self.output = os.open("output", os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
@@ -78,7 +82,7 @@ class Warden:
             self.end_group()
         self.drain()
         code = self.shell.wait()
-        self.report(ending, code if code >= 0 else 128 - code, background=ending == "exited" and self.group_lives())
+        self.report(ending, code if code >= 0 else 128 - code, background=ending == "exited" and self.outlasts(0.02))
         # Keep reading, or a server would die of a broken pipe the next time that it logged a line.
         while self.group_lives() and not self.told_to_stop():
             self.read(_POLL_SECONDS)
@@ -133,15 +137,22 @@ class Warden:
         return os.path.exists("stop") or not os.path.exists("started")
 
     def group_lives(self) -> bool:
-        self.shell.poll()
+        if self.shell.poll() is not None:
+            with suppress(ChildProcessError):
+                while os.waitpid(-1, os.WNOHANG)[0]:
+                    pass
         return self.signal_group(0)
 
     def end_group(self) -> None:
-        if self.signal_group(signal.SIGTERM):
-            deadline = time.monotonic() + _GRACE_SECONDS
-            while self.group_lives() and time.monotonic() < deadline:
-                time.sleep(0.01)
+        if self.signal_group(signal.SIGTERM) and self.outlasts(_GRACE_SECONDS):
             self.signal_group(signal.SIGKILL)
+
+    def outlasts(self, seconds: float) -> bool:
+        """Whether any process of the job is still there after this long."""
+        deadline = time.monotonic() + seconds
+        while (lives := self.group_lives()) and time.monotonic() < deadline:
+            time.sleep(0.002)
+        return lives
 
     def signal_group(self, number: int) -> bool:
         try:

@@ -2,16 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
 
+from eca.core.options import Guard
 from eca.core.text import one_line
 from eca.tools.shell.guard import blocked
 from eca.tools.shell.proof import Place, program_objection, redirect_objection
 from eca.tools.shell.rules import allows, denies, suggest
 from eca.tools.shell.syntax import TooComplex
 from eca.tools.shell.trace import Call, trace
-
-Guard = Literal["off", "blocklist", "allowlist"]
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from eca.core.text import one_line
+from eca.tools.shell.descent import descends, reached
 from eca.tools.shell.programs import FIND, FIND_WITH_VALUE, GIT, PROGRAMS, RG_FILES, TEST
 from eca.tools.shell.trace import Call, destinations, real_path
 from eca.tools.shell.words import PIPE, UNKNOWN
@@ -49,7 +50,17 @@ def program_objection(call: Call, place: Place) -> str:
     if paths is None or not is_plain or not _globs_are_paths(args, paths, call.globbed):
         return f"{_quote(call)} is not known to be read-only."
     objections = (_path_objection(call, path, place) for path in dict.fromkeys([*paths, *sorted(call.globbed), "."]))
-    return next(filter(None, objections), "")
+    return next(filter(None, objections), "") or _descent_objection(args, paths, call, place)
+
+
+def _descent_objection(args: Args, paths: list[str], call: Call, place: Place) -> str:
+    if not descends(args):
+        return ""
+    named = [real for path in paths if (real := real_path(call.folder, path)) and os.path.lexists(real)]
+    for folder in named or [real_path(call.folder, ".") or place.workspace]:
+        if private := next(filter(place.is_private, reached(args, folder)), None):
+            return f"{_quote(call)} may read `{private.relative_to(place.workspace)}`, which is private."
+    return ""
 
 
 def _globs_are_paths(args: Args, paths: list[str], globbed: frozenset[str]) -> bool:
