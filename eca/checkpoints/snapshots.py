@@ -33,8 +33,8 @@ TOO_LARGE = (
     f"The workspace has over {MAX_FILES:,} files or {MAX_TOTAL_BYTES // 2**30} GB, so no snapshots are taken: "
     "what commands change is not listed and cannot be undone. Work in a smaller folder, or add to .gitignore."
 )
-# File times are coarse, so a second change this soon after a first could leave the same stat.
-_SETTLE_NS = 2 * 10**9
+_SECOND_NS = 10**9
+_TICK_NS = 30_000_000
 
 Stamp = tuple[int, int, int, int]
 _STAMP = attrgetter("st_ctime_ns", "st_size", "st_mtime_ns", "st_ino")
@@ -88,9 +88,9 @@ class Snapshots:
         """Store the workspace as it is. Returns None if it is past the caps, which is known before any file is read."""
         if self._too_large:
             return None
-        horizon = time.time_ns() - _SETTLE_NS
+        now = time.time_ns()
         stale, files, size = [], 0, 0
-        for folder in self._survey(self._root, Rules.above(Path(self._root.path)), horizon):
+        for folder in self._survey(self._root, Rules.above(Path(self._root.path))):
             files, size = files + len(folder.files) + 1, size + folder.size
             if files > MAX_FILES or size > MAX_TOTAL_BYTES:
                 self._too_large = True
@@ -98,7 +98,7 @@ class Snapshots:
             if not folder.tree:
                 stale.append(folder)
         for folder in stale:
-            self._store_folder(folder, horizon)
+            self._store_folder(folder, now)
         return self._root.tree
 
     def since(self, before: str | None, until: int | None = None) -> tuple[str | None, list[Change]]:
@@ -128,7 +128,7 @@ class Snapshots:
         saved = json.loads(zlib.decompress(rows[0].data)) if rows else {}
         return {path: (tuple(stamp), Version(*version)) for path, (stamp, version) in saved.items()}
 
-    def _survey(self, folder: _Folder, inherited: Rules, horizon: int) -> Iterator[_Folder]:
+    def _survey(self, folder: _Folder, inherited: Rules) -> Iterator[_Folder]:
         """Stat everything, and mark what must be stored again. Yields each folder after those inside it."""
         stamps, terms = _stamps(folder.watched), (inherited, folder.hidden, len(self._covered))
         if stamps != folder.stamps or terms != folder.terms or not folder.settled:
@@ -143,7 +143,7 @@ class Snapshots:
             folder.stamps, folder.terms = stamps + own_stamps[:keep], terms
             folder.size = sum(size for _, size, _, _ in stamps if size <= MAX_FILE_BYTES)
         for inner in folder.folders.values():
-            yield from self._survey(inner, folder.rules, horizon)
+            yield from self._survey(inner, folder.rules)
             if not inner.tree:
                 folder.tree = ""
         yield folder
@@ -174,7 +174,7 @@ class Snapshots:
             else:
                 folder.files.append(name)
 
-    def _store_folder(self, folder: _Folder, horizon: int) -> None:
+    def _store_folder(self, folder: _Folder, now: int) -> None:
         entries = {name: Version("folder", inner.tree) for name, inner in folder.folders.items()} | folder.left_out
         learned = {}
         with self._store.database.transaction():
@@ -184,13 +184,13 @@ class Snapshots:
                 version = known[1] if known and known[0] == stamp else self._store_file(path, stamp)
                 if version:
                     entries[name] = version
-                    if stamp[0] < horizon and known != (stamp, version):
+                    if _is_settled(stamp, now) and known != (stamp, version):
                         learned[path] = (stamp, version)
             tree = self._store.trees.put(entries)
         # Only now, for the cache must never name content whose write was rolled back.
         self._known.update(learned)
         self._learned |= bool(learned)
-        folder.tree, folder.settled = tree, all(stamp[0] < horizon for stamp in folder.stamps)
+        folder.tree, folder.settled = tree, all(_is_settled(stamp, now) for stamp in folder.stamps)
 
     def _store_file(self, path: str, stamp: Stamp) -> Version | None:
         _, size, modified, _ = stamp
@@ -206,6 +206,12 @@ class Snapshots:
             self._store.blobs.put(data)
             return version
         return None if version == FOLDER else version  # it has only now become a folder: the next listing sees that
+
+
+def _is_settled(stamp: Stamp, now: int) -> bool:
+    """A second change within one tick of the file system's clock could leave the same stamp. Some tick in seconds."""
+    changed = stamp[0]
+    return now - changed > (_TICK_NS if changed % _SECOND_NS else 2 * _SECOND_NS)
 
 
 def _stamps(paths: Sequence[str | bytes]) -> list[Stamp]:

@@ -10,14 +10,12 @@ from tests.support.model import DONE, bash, call
 
 
 @pytest.fixture(params=["just written", "settled"])
-def watch(request, world, store, monkeypatch):
+def watch(request, world, store):
     """Run a script between two snapshots, and give the files that changed. Settled files take the cached path."""
-    if request.param == "settled":
-        monkeypatch.setattr(snapshots, "_SETTLE_NS", 15_000_000)
     taker = Snapshots(store, world.work)
 
     def changed(script):
-        time.sleep(0.02)
+        time.sleep(0.05 if request.param == "settled" else 0)
         before = taker.take()
         world.sh(script)
         return file_names(store.trees.diff(before, taker.take()))
@@ -65,8 +63,8 @@ def test_odd_files_neither_hang_nor_fail_a_snapshot(world, watch):
 
 
 def test_a_new_process_reads_only_files_that_changed(world, store, monkeypatch):
-    monkeypatch.setattr(snapshots, "_SETTLE_NS", 0)
     world.write({"a": "a", "b": "b"})
+    time.sleep(0.05)
     first = Snapshots(store, world.work)
     first.take()
     first.save_cache()
