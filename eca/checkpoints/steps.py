@@ -16,7 +16,7 @@ from sqlalchemy import Row, bindparam, func, insert, select
 
 from eca.core.database import Database
 from eca.core.errors import EcaError, UsageError
-from eca.core.state import GRAPH_VERSION, State
+from eca.core.state import GRAPH_VERSION, State, Usage
 from eca.core.tables import STEP, THREAD
 
 _OWN = select(STEP).where(STEP.c.thread == bindparam("thread"))
@@ -39,6 +39,7 @@ class Step:
     summary: str
     evidence: Sequence[str]
     stored_state: str
+    usage: Usage | None = None  # of the model request that it made
     id: str = field(default_factory=lambda: str(uuid.uuid4()))
     at: float = field(default_factory=time.time)
     key: int = 0
@@ -71,6 +72,7 @@ class Steps:
         plain = ("thread", "number", "parent", "node", "next", "why", "summary", "id", "at")
         row = {name: getattr(step, name) for name in plain}
         row |= {"evidence": " ".join(step.evidence), "state": step.stored_state}
+        row["usage"] = step.usage and step.usage.model_dump_json(exclude_defaults=True)
         step.key = self._database.write(insert(STEP), row)
 
     def head(self, thread: str) -> Step:
@@ -103,4 +105,5 @@ def _load(row: Row[*tuple[Any, ...]]) -> Step:
     values = row._asdict()
     values["stored_state"] = values.pop("state")
     values["evidence"] = values["evidence"].split()
+    values["usage"] = values["usage"] and Usage.model_validate_json(values["usage"])
     return Step(**values)

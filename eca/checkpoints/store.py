@@ -7,6 +7,7 @@ from eca.checkpoints.log import Log
 from eca.checkpoints.steps import Steps
 from eca.checkpoints.threads import Threads
 from eca.checkpoints.trees import Trees
+from eca.checkpoints.windows import Windows
 from eca.core.branch import Branch
 from eca.core.database import Database
 from eca.core.harness import Harness, resolve
@@ -25,6 +26,7 @@ class Store:
         self.log = Log(self.database)
         self.steps = Steps(self.database)
         self.threads = Threads(self.database)
+        self.windows = Windows(self.database)
 
     def close(self) -> None:
         self.database.close()

@@ -45,6 +45,12 @@ endpoint_options = together(
     click.option("--model", metavar="NAME", help="The model.  [env: ECA_MODEL]"),
     click.option("--base-url", metavar="URL", help="Any OpenAI-compatible endpoint.  [env: ECA_BASE_URL]"),
     click.option(
+        "--api",
+        type=click.Choice(["chat", "responses"], case_sensitive=False),
+        help="The protocol.  [default: responses for OpenAI's own endpoint, else chat]",
+    ),
+    click.option("--stream/--no-stream", default=None, help="Whether replies are streamed.  [default: stream]"),
+    click.option(
         "--env-file",
         type=click.Path(exists=True, dir_okay=False, resolve_path=True),
         help="Read the model, endpoint and key from this file.",
@@ -63,6 +69,14 @@ run_options = together(
     click.option("--deny", metavar="RULE", multiple=True, help="Refuse commands that begin with these words."),
     click.option("--sandbox/--no-sandbox", default=None, help="Run commands confined by bubblewrap, and so unasked."),
     click.option("--max-steps", type=click.IntRange(1), metavar="N", help="Model requests a task.  [default: 200]"),
+    click.option("--max-tokens", type=click.IntRange(1), metavar="N", help="Tokens a task, in and out."),
+    click.option("--max-cost", type=click.FloatRange(0, min_open=True), metavar="USD", help="Cost a task."),
+    click.option(
+        "--context-window",
+        type=click.IntRange(1),
+        metavar="TOKENS",
+        help="The model's window.  [default: learned from the first overflow]",
+    ),
     click.option("--harness", metavar="NAME|FILE", help="The prompts, tools and limits to run with."),
     endpoint_options,
     click.option("-C", "workspace", type=FOLDER, metavar="DIR", help="The workspace.  [default: this folder]"),

@@ -51,7 +51,7 @@ def trust(revoke: bool, project: Path) -> None:
 @click.command()
 @endpoint_options
 @_project_option
-def doctor(project: Path, **flags: str | None) -> None:
+def doctor(project: Path, **flags: object) -> None:
     """Check the installation and the settings, with one small request to the model."""
     from eca.core.home import Home
     from eca.core.options import Flags

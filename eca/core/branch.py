@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import TypeVar
 
 from eca.core.files import Change, net
-from eca.core.records import Call, Evidence, Record, Reply, Result
+from eca.core.records import Call, Compaction, Evidence, Record, Reply, Result
 from eca.core.state import Usage
 
 R = TypeVar("R", bound=Record)
@@ -18,6 +18,10 @@ class Branch:
     @property
     def head(self) -> int:
         return self.records[-1].id
+
+    @property
+    def compaction(self) -> Compaction:
+        return next(self.latest(Compaction), None) or Compaction()
 
     def since(self, record_id: int) -> list[Record]:
         """That record and all later ones. Ids rise along a branch."""
@@ -65,7 +69,8 @@ class Branch:
         return net(change for each in self.since(since) if isinstance(each, Evidence) for change in each.changes)
 
     def usage(self, since: int = 0) -> Usage:
-        return sum((reply.usage for reply in self.latest(Reply, since)), Usage())
+        paid = (each.usage for each in self.since(since) if isinstance(each, Reply | Compaction))
+        return sum(filter(None, paid), Usage())
 
     def _position(self, record_id: int) -> int:
         return bisect_left(self.records, record_id, key=lambda record: record.id)

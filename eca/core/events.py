@@ -80,6 +80,7 @@ class StepSaved(BaseModel):
     step: int
     node: str | None
     summary: str
+    usage: Usage | None = None
 
 
 class Stopped(BaseModel):

@@ -7,10 +7,20 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
 from string import Template
-from typing import Any
+from typing import Annotated, Any, Literal
 
 import yaml
-from pydantic import BaseModel, ConfigDict, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError, field_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    field_validator,
+)
 
 from eca.core.errors import UsageError, problems, suggest
 
@@ -50,6 +60,22 @@ class Control(Gene):
     files_before_todos: PositiveInt
 
 
+Share = Annotated[float, Field(gt=0, lt=1)]
+Strategy = Literal["full_history", "compact_observations", "llm_summary"]
+
+
+class Context(Gene):
+    strategy: Annotated[
+        list[Strategy], Field(min_length=1), BeforeValidator(lambda one: [one] if isinstance(one, str) else one)
+    ]
+    compact_at: Share
+    compact_to: Share
+    tail_share: Share
+    summary_share: Share
+    user_share: Share
+    result_share: Share
+
+
 class Retries(Gene):
     rate_limit: NonNegativeInt
     server_error: NonNegativeInt
@@ -57,6 +83,7 @@ class Retries(Gene):
     idle_stream: NonNegativeInt
     cut_stream: NonNegativeInt
     empty_reply: NonNegativeInt
+    overflow: NonNegativeInt
 
 
 class Recovery(Gene):
@@ -80,6 +107,7 @@ class Harness(Gene):
     prompt: Prompt
     tools: Tools
     control: Control
+    context: Context
     recovery: Recovery
     verification: Verification
 

@@ -5,10 +5,19 @@ from typing import Literal
 from pydantic import BaseModel
 
 from eca.core.harness import Harness
-from eca.core.state import Mode, Task, Waiting
+from eca.core.state import Mode, State, Task, Waiting
 from eca.core.text import count
 
 Guard = Literal["off", "blocklist", "allowlist"]
+Api = Literal["chat", "responses"]
+
+
+class Target(BaseModel, frozen=True):
+    """Which model is asked, and how. A reply's opaque fields go back only to the same target."""
+
+    model: str = ""
+    host: str = ""
+    api: Api = "chat"
 
 
 class Flags(BaseModel):
@@ -21,7 +30,12 @@ class Flags(BaseModel):
     deny: list[str] | None = None
     sandbox: bool | None = None
     max_steps: int | None = None
+    max_tokens: int | None = None
+    max_cost: float | None = None
+    context_window: int | None = None
     model: str | None = None
+    api: Api | None = None
+    stream: bool | None = None
     base_url: str | None = None
     env_file: str | None = None
 
@@ -38,10 +52,18 @@ class Options(BaseModel):
     yes: bool = False
     verify: str = ""
     max_steps: int | None = None
+    max_tokens: int | None = None
+    max_cost: float | None = None
+    target: Target = Target()
+    priced: bool = False
+    context_window: int | None = None
     allow: list[str] = []
     deny: list[str] = []
     guard: Guard = "blocklist"
     sandbox: bool = False
+
+    def window(self, state: State) -> int | None:
+        return min(filter(None, (self.context_window, state.windows.get(self.target.model))), default=None)
 
     def step_budget(self, harness: Harness) -> int:
         return self.max_steps or harness.control.max_steps
@@ -50,6 +72,12 @@ class Options(BaseModel):
         """A sentence on the budget that the task has used up, if it has."""
         if task.steps >= (steps := self.step_budget(harness)):
             return f"The budget of {count(steps, 'model request')} is spent. Resume with a higher --max-steps."
+        if self.max_tokens and task.usage.tokens >= self.max_tokens:
+            return f"The budget of {self.max_tokens:,} tokens is spent. Resume with a higher --max-tokens."
+        if self.max_cost and task.steps and task.usage.cost is None and not self.priced:
+            return f"--max-cost cannot be kept, as no price is known for {self.target.model}. Add one under [prices]."
+        if self.max_cost and (task.usage.cost or 0) >= self.max_cost:
+            return f"The budget of ${self.max_cost:g} is spent. Resume with a higher --max-cost."
         return None
 
     def approves(self, waiting: Waiting) -> bool:

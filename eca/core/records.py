@@ -7,6 +7,7 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import BaseModel, Field, JsonValue
 
 from eca.core.files import Change
+from eca.core.options import Target
 from eca.core.state import Status, Todo, Usage
 from eca.core.text import one_line
 
@@ -83,20 +84,28 @@ class Call(BaseModel):
         return f"{self.name} {one_line(self.subject)}".strip()
 
 
-ReplyFault = Literal["empty", "malformed", "cut_off"]
+ReplyFault = Literal["empty", "malformed", "cut_off", "overflow"]
 
 
 class Reply(Record, kind="reply"):
-    """A model's reply. One with a fault was paid for and is kept, but is never sent back or acted on."""
+    """A model's reply. One with a fault is kept for its cost and its measure, but is never sent back or acted on."""
 
-    model: str
+    target: Target
     text: str = ""
     calls: list[Call] = []
     reasoning: str = ""  # for people to read; what the provider wants back is in `opaque`
     opaque: dict[str, JsonValue] = {}
     usage: Usage = Usage()
     fault: ReplyFault | None = None
-    tools: str = ""  # digest of the schemas that the request offered
+    warnings: list[str] = []
+
+    # About the request.
+    tools: str = ""  # digest of the schemas that it offered
+    quirks: list[str] = []
+    streamed: bool = True
+    weight: int = 0  # our guess at its tokens
+    counted: int = 0  # the provider's count, where that is believable; after an overflow, the least that it can be
+    window: int | None = None  # what an overflow showed
 
 
 class Decision(Record, kind="decision"):
@@ -171,6 +180,18 @@ class Outcome(Record, kind="outcome"):
     warnings: list[str] = []
     notes: list[str] = []
     evidence: list[str] = []
+
+
+class Compaction(Record, kind="compaction"):
+    """How the log is shown to the model from here on. The latest one alone counts. Numbers are ids of records."""
+
+    fold: int = 0  # results before this are shown as refs
+    cut: int = 0  # records before this are not shown; `standing` and `summary` are
+    standing: str = ""
+    summary: str = ""
+    cap: int = 0  # characters shown of each result up to `through`
+    through: int = 0
+    usage: Usage | None = None  # of the request for the summary
 
 
 class Jump(Record, kind="jump"):

@@ -3,16 +3,28 @@
 import os
 import tomllib
 from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 from dotenv import dotenv_values
-from pydantic import BaseModel, ConfigDict, PositiveInt, SecretStr, ValidationError, field_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    JsonValue,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    ValidationError,
+    field_validator,
+)
 
 from eca.core.errors import UsageError, problems
 from eca.core.home import Home
-from eca.core.options import Guard
+from eca.core.options import Api, Guard, Target
+from eca.core.state import Usage
 
 OPENAI_URL = "https://api.openai.com/v1"
 PROJECT_FILES = (".eca/config.toml", ".env")
@@ -24,14 +36,34 @@ VARIABLES = {
 _SHORTEST_SECRET = 12  # local servers take placeholders such as "ollama", which must not be blanked out of output
 
 
+class Price(BaseModel, extra="forbid"):
+    """In US dollars for a million tokens."""
+
+    input: NonNegativeFloat
+    output: NonNegativeFloat
+    cached_input: NonNegativeFloat | None = None
+
+    def of(self, usage: Usage) -> float:
+        cached = self.input if self.cached_input is None else self.cached_input
+        fresh = usage.input_tokens - usage.cached_tokens
+        return (fresh * self.input + usage.cached_tokens * cached + usage.output_tokens * self.output) / 1e6
+
+
 class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
 
     model: str = ""
     base_url: str = OPENAI_URL
     api_key: SecretStr = SecretStr("")
+    api: Api | None = None
+    stream: bool = True
+    extra_body: dict[str, JsonValue] = {}
+    context_window: PositiveInt | None = None
+    prices: dict[str, Price] = {}
     verify: str = ""
     max_steps: PositiveInt | None = None
+    max_tokens: PositiveInt | None = None
+    max_cost: PositiveFloat | None = None
     allow: list[str] = []
     deny: list[str] = []
     guard: Guard = "blocklist"
@@ -52,6 +84,21 @@ class Settings(BaseModel):
         if not (text.isascii() and text.isprintable()):
             raise ValueError("the key holds a character that no key has; copy it again")
         return SecretStr(text)
+
+    @cached_property
+    def target(self) -> Target:
+        host = urlsplit(self.base_url).hostname or ""
+        usual: Api = "responses" if host == urlsplit(OPENAI_URL).hostname else "chat"
+        return Target(model=self.model, host=host, api=self.api or usual)
+
+    @property
+    def price(self) -> Price | None:
+        return self.prices.get(self.model)
+
+    @property
+    def model_at_endpoint(self) -> str:
+        """Two servers may give one model different windows."""
+        return f"{self.model} {self.public_url}"
 
     @property
     def secret(self) -> str:
@@ -96,7 +143,7 @@ def load_settings(
             raise UsageError(f"Correct a setting in {source}: {problems(error, Settings.model_fields)}") from None
         # Rules add up, so that a project's list cannot drop one of the user's.
         rules = {key: merged.get(key, []) + values.get(key, []) for key in ("allow", "deny")}
-        merged |= values | rules
+        merged |= values | rules | {"prices": merged.get("prices", {}) | values.get("prices", {})}
     return Settings.model_validate(merged)
 
 

@@ -91,6 +91,7 @@ class Usage(BaseModel):
     cached_tokens: int = 0
     output_tokens: int = 0
     cost: float | None = None  # in US dollars, where a price is known
+    estimated: bool = False  # the endpoint reported none
 
     @property
     def tokens(self) -> int:
@@ -103,6 +104,7 @@ class Usage(BaseModel):
             cached_tokens=self.cached_tokens + other.cached_tokens,
             output_tokens=self.output_tokens + other.output_tokens,
             cost=None if unpriced else (self.cost or 0) + (other.cost or 0),
+            estimated=self.estimated or other.estimated,
         )
 
 
@@ -140,6 +142,7 @@ class Task(BaseModel):
     repairs: int = 0
     todo_refusals: int = 0
 
+    crowded: bool = False  # the next request would not fit the window
     bad_replies: int = 0
     reminded: list[str] = []
     loops: list[str] = []  # fingerprints of the repetitions that the model was told about
@@ -158,9 +161,9 @@ class State(BaseModel):
     options: str  # digests of stored values, like `harness` and `snapshot`
     harness: str
     snapshot: str | None = None
-    mode: Mode | None = None  # as last told to the model, like `workspace`
-    workspace: str | None = None
-    forked_from: list[str] = []  # workspaces that the history names, but that belong to other threads
+    orders: str = ""  # fingerprint of the mode and other terms, as last told to the model
+    former_workspaces: list[str] = []  # which the history names, from before a fork or a move
+    windows: dict[str, int] = {}  # as overflows have shown them, by model
     todos: list[Todo] = []
     task: Task
 

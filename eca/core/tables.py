@@ -44,6 +44,7 @@ class StepRow(SQLModel, table=True):
     why: str
     summary: str
     evidence: str
+    usage: str | None = None
     at: float
     state: str
 
@@ -64,9 +65,18 @@ class ScanRow(SQLModel, table=True):
     data: bytes
 
 
+class WindowRow(SQLModel, table=True):
+    __tablename__ = "context_window"
+
+    model: str = Field(primary_key=True)  # with its endpoint
+    tokens: int
+    at: float
+
+
 # Statements go through SQLAlchemy Core: ORM sessions cost three times as much for each step.
 THREAD: Table = SQLModel.metadata.tables["thread"]
 RECORD: Table = SQLModel.metadata.tables["record"]
 STEP: Table = SQLModel.metadata.tables["step"]
 BLOB: Table = SQLModel.metadata.tables["blob"]
 SCAN: Table = SQLModel.metadata.tables["scan"]
+WINDOW: Table = SQLModel.metadata.tables["context_window"]

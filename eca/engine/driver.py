@@ -55,9 +55,16 @@ class Driver:
         with self._store.database.transaction():
             if made:
                 head = add_step(
-                    self._store, head.thread, head, made.state, made.summary, made.evidence, checkpoint=checkpoint
+                    self._store,
+                    head.thread,
+                    head,
+                    made.state,
+                    made.summary,
+                    made.evidence,
+                    checkpoint=checkpoint,
+                    usage=made.usage,
                 )
             yield
         self._head = head
         if made:
-            self._emit(StepSaved(step=head.number, node=head.node, summary=head.summary))
+            self._emit(StepSaved(step=head.number, node=head.node, summary=head.summary, usage=head.usage))

@@ -43,7 +43,9 @@ def fork(store: Store, parent: Thread, at: Step, name: str, into: Path | None) -
         store.threads.add(thread)
         store.log.append(state.head, jump)
         options = store.options(state)
-        state.forked_from = sorted({*state.forked_from, options.workspace, parent.workspace} - {str(folder)})
+        state.former_workspaces = sorted(
+            {*state.former_workspaces, options.workspace, parent.workspace} - {str(folder)}
+        )
         state.options = store.blobs.put_value(options.model_copy(update={"workspace": str(folder)}))
         state.head, state.snapshot = jump.id, snapshot
         add_step(store, name, at, state, f"Forked from {parent.id} at step {at.number}", [jump.ref])

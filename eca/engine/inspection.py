@@ -9,10 +9,11 @@ from eca.checkpoints.diffs import patch
 from eca.checkpoints.steps import Step
 from eca.checkpoints.store import Store
 from eca.checkpoints.threads import Thread
+from eca.core.branch import Branch
 from eca.core.errors import UsageError
 from eca.core.records import Evidence, Intent, Jump, Overwritten, Record, Reply, id_of
 from eca.engine.views import Details
-from eca.models import chat
+from eca.models.quirks import wire_body
 from eca.models.request import build_request
 from eca.tools.catalogue import schemas
 
@@ -28,13 +29,16 @@ class Moment(Details):
         branch, harness = store.branch(state), store.harness(state)
         reply = next(branch.latest(Reply)) if step.node in ("plan", "act") else None
         if reply:
-            model, records, tools = reply.model, branch.before(reply.id), json.loads(store.blobs.get(reply.tools))
+            tools = json.loads(store.blobs.get(reply.tools))
+            request = build_request(Branch(branch.before(reply.id)), harness, tools, reply.target)
+            body = wire_body(request, reply.target, reply.quirks, stream=reply.streamed)
         else:
-            model, records, tools = thread.model, branch.records, schemas(harness)
+            target = store.options(state).target
+            body = wire_body(build_request(branch, harness, schemas(harness), target), target, (), stream=True)
         return cls(
             **Details.at(thread, step, store).model_dump() | {"waiting": state.task.waiting},
             state=state.model_dump(mode="json"),
-            request={"model": model, **chat.body(build_request(records, harness, tools, model))},
+            request=body,
             request_sent=reply is not None,
         )
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from eca.checkpoints.steps import Step
 from eca.checkpoints.store import Store
-from eca.core.state import State
+from eca.core.state import State, Usage
 from eca.graph.edges import route
 
 
@@ -18,6 +18,7 @@ def add_step(
     *,
     checkpoint: str | None = None,
     number: int | None = None,
+    usage: Usage | None = None,
 ) -> Step:
     """With no `checkpoint` the step is an input, on which the graph is seated when it next runs."""
     edge = route(state)
@@ -31,6 +32,7 @@ def add_step(
         summary=summary,
         evidence=evidence,
         stored_state=state.stored(),
+        usage=usage,
     )
     step.id = checkpoint or step.id
     store.steps.add(step)

@@ -113,7 +113,12 @@ def _add_overwritten(store: Store, head: Step, edits: list[Change]) -> Step:
 def _add_jump(store: Store, head: Step, target: Step, jump: Jump) -> None:
     state, kept = target.state, head.state
     store.log.append(state.head, jump)
-    state.head, state.options, state.harness, state.forked_from = jump.id, kept.options, kept.harness, kept.forked_from
+    state.head, state.options, state.harness, state.former_workspaces = (
+        jump.id,
+        kept.options,
+        kept.harness,
+        kept.former_workspaces,
+    )
     restored = count(len(file_names(jump.changes)), "file")
     summary = f"Rewound from step {head.number} to {target.number}, restoring {restored}"
     add_step(store, head.thread, target, state, summary, [jump.ref], number=head.number + 1)

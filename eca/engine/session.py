@@ -54,10 +54,9 @@ class Session:
                 store.threads.add(thread)
             store.log.append(before.head if before else None, request)
             task = Task(request=request.id, first_todo=len(before.todos) + 1 if before else 1)
-            fresh = {"after": None, "head": request.id, "task": task, **self._digests(setup)}
-            state = (
-                before.model_copy(update=fresh) if before else State.model_validate({"version": GRAPH_VERSION, **fresh})
-            )
+            state = before or State(version=GRAPH_VERSION, head=0, options="", harness="", task=task)
+            state.after, state.head, state.task = None, request.id, task
+            self._adopt(setup, state)
             add_step(store, self._id, head, state, f"Task: {one_line(request.text)}", [request.ref])
         return self._drive(thread, setup)
 
@@ -131,18 +130,22 @@ class Session:
             check_endpoint(settings, store.home)
         harness = store.harness(state) if state and not given.harness else load_harness(given.harness or "default")
         offered(harness)
-        options = resolve_options(store.home, workspace, project, kept.updated(given.flags), settings)
+        options = resolve_options(store, workspace, project, kept.updated(given.flags), settings)
         if options.sandbox:
             check_sandbox(workspace, store.home.path)
         return Setup(options, settings, harness)
 
-    def _digests(self, setup: Setup) -> dict[str, str]:
-        blobs = self._store.blobs
-        return {"options": blobs.put_value(setup.options), "harness": blobs.put_value(setup.harness)}
+    def _adopt(self, setup: Setup, state: State) -> None:
+        store, workspace = self._store, setup.options.workspace
+        if state.options:
+            state.former_workspaces = sorted({*state.former_workspaces, store.options(state).workspace} - {workspace})
+        if self._given.flags.context_window and not self._announced:
+            state.windows = {}  # the user knows better now, as after restarting a server with a larger window
+        state.options, state.harness = store.blobs.put_value(setup.options), store.blobs.put_value(setup.harness)
 
     def _keep(self, thread: Thread, head: Step, state: State, setup: Setup) -> None:
         """New options are a step of their own. They add no record, so the journal still finds a call in flight."""
-        state = state.model_copy(update=self._digests(setup))
+        self._adopt(setup, state)
         self._store.threads.save(thread)
         if state != head.state:
             add_step(self._store, self._id, head, state, "Options changed")

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from eca.checkpoints.store import Store
 from eca.core.errors import UsageError
 from eca.core.harness import Harness
 from eca.core.home import Home
@@ -36,19 +37,22 @@ def resolve_settings(home: Home, project: Path, given: Flags, kept: Flags | None
     return load_settings(home, project, chosen, fallback, Path(flags.env_file) if flags.env_file else None)
 
 
-def resolve_options(home: Home, workspace: Path, project: Path, flags: Flags, settings: Settings) -> Options:
+def resolve_options(store: Store, workspace: Path, project: Path, flags: Flags, settings: Settings) -> Options:
     from eca.tools.shell import check_rule  # it loads a parser, which commands that only read do not need
 
     values = settings.model_dump(include=set(Options.model_fields))
     values |= flags.model_dump(include={"mode", "yes"}, exclude_none=True)
-    values["allow"] += home.project(project).allow
+    values["allow"] += store.home.project(project).allow
+    values["context_window"] = settings.context_window or store.windows.get(settings.model_at_endpoint)
     for rule in (*values["allow"], *values["deny"]):
         try:
             check_rule(rule)
         except ValueError as error:
             raise UsageError(str(error)) from None
     flags = flags.model_copy(update={"base_url": flags.base_url and without_credentials(flags.base_url)})
-    return Options(workspace=str(workspace), flags=flags, **values)
+    return Options(
+        workspace=str(workspace), flags=flags, target=settings.target, priced=settings.price is not None, **values
+    )
 
 
 def check_endpoint(settings: Settings, home: Home) -> None:

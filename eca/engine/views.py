@@ -52,6 +52,7 @@ class Details(Listing):
     warnings: list[str]
     notes: list[str]
     model_requests: int
+    context_window: int | None
     usage: Usage
 
     @classmethod
@@ -66,7 +67,7 @@ class Details(Listing):
             next=step.next,
             task=branch.get(state.task.request, Request).text,
             mode=options.mode,
-            model=thread.model,
+            model=options.target.model,
             harness=store.harness(state).id,
             check=options.verify or state.task.check or None,
             phase=state.task.phase,
@@ -77,6 +78,7 @@ class Details(Listing):
             warnings=outcome.warnings if outcome else [thread.error] if thread.error else [],
             notes=outcome.notes if outcome else [],
             model_requests=state.task.steps,
+            context_window=options.window(state),
             usage=branch.usage(),
         )
 
@@ -91,6 +93,7 @@ class Checkpoint(BaseModel):
     why: str
     at: datetime
     rewound: bool
+    usage: Usage | None
 
     @classmethod
     def of(cls, step: Step, *, rewound: bool = False) -> "Checkpoint":
@@ -104,6 +107,7 @@ class Checkpoint(BaseModel):
             why=step.why,
             at=_moment(step.at),
             rewound=rewound,
+            usage=step.usage,
         )
 
 

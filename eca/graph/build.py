@@ -11,6 +11,7 @@ from eca.core.state import State
 from eca.graph.edges import EDGES, route
 from eca.nodes.approve_tool import approve_tool
 from eca.nodes.ask_user import ask_user
+from eca.nodes.compact import compact
 from eca.nodes.confirm_phase import confirm_phase
 from eca.nodes.finish import finish
 from eca.nodes.quality_gate import quality_gate
@@ -34,6 +35,7 @@ NODES: dict[str, Node] = {
     "run_tool": run_tool,
     "record": record,
     "recover": recover,
+    "compact": compact,
     "verify": verify,
     "quality_gate": quality_gate,
     "finish": finish,

@@ -26,17 +26,19 @@ _ENDED = Edge("finish", "the task has ended", lambda state: state.task.ending)
 _CALLS = Edge("screen", "a call is pending", lambda state: state.task.pending)
 _ANSWERED = Edge("quality_gate", "the model says it is done", lambda state: state.task.claim)
 _CHECK = Edge("verify", "there is a check to run", _has_check_to_run)
+_OVERFLOWED = Edge("compact", "the request overflowed", lambda state: state.task.crowded)
 _UNUSABLE = Edge("recall", "the reply was unusable")
 
 EDGES: dict[str | None, tuple[Edge, ...]] = {
     None: (Edge("recall", "there is a task"),),
     "recall": (
         _ENDED,
+        Edge("compact", "the request would not fit", lambda state: state.task.crowded),
         Edge("act", "work is under way", lambda state: state.task.acting),
         Edge("plan", "nothing is approved or changed yet"),
     ),
-    "plan": (_CALLS, _ANSWERED, _UNUSABLE),
-    "act": (_CALLS, _CHECK, _ANSWERED, _UNUSABLE),
+    "plan": (_CALLS, _ANSWERED, _OVERFLOWED, _UNUSABLE),
+    "act": (_CALLS, _CHECK, _ANSWERED, _OVERFLOWED, _UNUSABLE),
     "screen": (
         Edge("run_tool", "the call is allowed", _ruled(Ruling.RUN)),
         Edge("approve_tool", "the call needs approval", _ruled(Ruling.APPROVE)),
@@ -65,6 +67,7 @@ EDGES: dict[str | None, tuple[Edge, ...]] = {
         Edge("ask_user", "telling the model did not help", lambda state: state.task.waiting),
         Edge("record", "the model is told"),
     ),
+    "compact": (Edge("recall", "the request fits"),),
     "verify": (Edge("quality_gate", "the check has run"),),
     "quality_gate": (_ENDED, Edge("record", "there is more to do")),
     "finish": (Edge(None, "the outcome is written"),),

@@ -10,7 +10,7 @@ from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.graph import START
 from langsmith import tracing_context
 
-from eca.core.state import State
+from eca.core.state import State, Usage
 from eca.graph.build import NODES, build_graph
 from eca.nodes.run import Run
 
@@ -22,6 +22,7 @@ class Transition:
     state: State
     summary: str
     evidence: list[str]
+    usage: Usage | None
 
 
 class Machine:
@@ -59,4 +60,6 @@ class Machine:
         report = NODES[name](state, self._run)
         written = [record.ref for record in journal.since(state.head + 1)]
         state.after, state.head = name, journal.head
-        self._observe(Transition(state, report.summary, list(dict.fromkeys([*report.evidence, *written]))))
+        self._observe(
+            Transition(state, report.summary, list(dict.fromkeys([*report.evidence, *written])), report.usage)
+        )

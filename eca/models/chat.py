@@ -25,7 +25,7 @@ def read(chunks: Iterable[Mapping[str, Any]], draft: Draft) -> None:
         choice = (chunk.get("choices") or [{}])[0]
         if error := chunk.get("error") or choice.get("error"):
             raise from_body(error)
-        if usage := chunk.get("usage"):
+        if usage := chunk.get("usage") or choice.get("usage"):
             draft.usage = _usage(usage)
         delta = choice.get("delta") or choice.get("message") or {}
         _read_reasoning(delta, draft, thoughts)
@@ -37,6 +37,9 @@ def read(chunks: Iterable[Mapping[str, Any]], draft: Draft) -> None:
     if draft.finish in ("error", "insufficient_system_resource"):
         raise Failure("server_error", f"the reply ended with `{draft.finish}`")
     draft.opaque |= {name: "".join(pieces) for name, pieces in thoughts.items()}
+    if thinking := draft.opaque.pop("thinking", ""):  # Mistral's comes, and goes back, as a part of the content
+        parts = [{"type": "thinking", "thinking": [{"type": "text", "text": thinking}]}]
+        draft.opaque["content"] = parts + [{"type": "text", "text": "".join(draft.text)}] * bool(draft.text)
 
 
 def _text(content: str | list[dict[str, Any]] | None) -> str:
@@ -48,6 +51,8 @@ def _text(content: str | list[dict[str, Any]] | None) -> str:
 def _read_reasoning(delta: Mapping[str, Any], draft: Draft, thoughts: dict[str, list[str]]) -> None:
     """Each field goes back under the name it came by. An empty one does too: some providers require the key."""
     given = {name: delta[name] for name in _REASONING_FIELDS if isinstance(delta.get(name), str)}
+    if isinstance(parts := delta.get("content"), list):
+        given["thinking"] = "".join(_text(part.get("thinking")) for part in parts)
     for name, text in given.items():
         thoughts.setdefault(name, []).append(text)
     if text := next(filter(None, given.values()), ""):
@@ -85,7 +90,8 @@ def _read_call(piece: Mapping[str, Any], draft: Draft, slots: dict[int | None, D
 
 
 def _usage(usage: Mapping[str, Any]) -> Usage:
-    cached = (usage.get("prompt_tokens_details") or {}).get("cached_tokens") or usage.get("prompt_cache_hit_tokens")
+    details = usage.get("prompt_tokens_details") or {}
+    cached = details.get("cached_tokens") or usage.get("prompt_cache_hit_tokens") or usage.get("cached_tokens")
     cost = usage.get("cost")
     return Usage(
         input_tokens=usage.get("prompt_tokens") or 0,

@@ -5,28 +5,34 @@ import time
 from collections import Counter
 from functools import cached_property
 
+import httpx2
 import openai
 
 from eca.core.errors import EcaError
-from eca.core.events import Emit, Retrying
+from eca.core.events import Emit, Notice, Retrying
 from eca.core.harness import Recovery
 from eca.core.records import Reply
 from eca.core.settings import Settings
-from eca.models import chat
+from eca.core.state import Usage
+from eca.core.text import valid_unicode
+from eca.models import quirks
 from eca.models.draft import Draft
-from eca.models.failures import Category, Failure, classify
+from eca.models.failures import Category, Failure, from_body
 from eca.models.request import ModelRequest
+from eca.models.sizing import is_implausibly_low, weigh, weigh_text
 from eca.models.transport import Transport
 
+# What went wrong, and the remedy for when trying again has not helped.
 _ADVICE: dict[Category, tuple[str, str]] = {
     "rate_limit": ("is limiting requests", "Wait a while"),
     "server_error": ("is failing", "Wait a while, or choose another endpoint"),
     "connection": ("cannot be reached", "Check that it is running and that ECA_BASE_URL is right"),
     "idle_stream": ("timed out", "Check that it is running, or raise recovery.idle_seconds in the harness"),
     "cut_stream": ("sent no whole reply", "Check that ECA_BASE_URL is an OpenAI-compatible API (most end in /v1)"),
-    "key": ("refused the key", "Set ECA_API_KEY to a key that it accepts"),
+    "overflow": ("finds the request too long for the context window", "Give its true size with --context-window"),
+    "key": ("refused access", "Set ECA_API_KEY to a key that may use this model"),
     "credit": ("reports no credit", "Add credit, or choose another endpoint"),
-    "not_found": ("found no such model or path", "Check ECA_MODEL and ECA_BASE_URL (most end in /v1)"),
+    "not_found": ("found no such model or path", "Check ECA_MODEL, --api and ECA_BASE_URL (most end in /v1)"),
     "refused": ("refused the request", "Mend what it names, or choose another model"),
 }
 _LONGEST_BACKOFF_SECONDS = 30
@@ -37,41 +43,98 @@ class Client:
         self._settings = settings
         self._recovery = recovery
         self._emit = emit
+        self._quirks = quirks.known_for(settings.target)
+        self._overflows = 0
+        self._has_warned = False
 
     def ask(self, request: ModelRequest) -> Reply:
+        """An overflow comes back as a reply with that fault, since only a smaller request can help."""
         attempts: Counter[Category] = Counter()
         while True:
             try:
-                return self._attempt(request)
+                return self._measured(self._described(self._attempt(request), request), request)
             except Failure as failure:
-                attempts[failure.category] += 1
-                self._wait_or_give_up(failure, attempts[failure.category])
+                if failure.category == "overflow":
+                    return self._overflowed(failure, request)
+                if not self._adapt(failure):
+                    attempts[failure.category] += 1
+                    self._wait_or_give_up(failure, attempts[failure.category])
 
     @cached_property
     def _transport(self) -> Transport:
         return Transport.to(self._settings, self._recovery.idle_seconds)
 
     def _attempt(self, request: ModelRequest) -> Reply:
-        draft = Draft(self._emit)
+        settings, transport = self._settings, self._transport
+        body = quirks.wire_body(request, settings.target, self._quirks, stream=settings.stream) | settings.extra_body
+        draft = Draft((lambda event: None) if request.aside else self._emit)
         try:
-            chat.read(self._transport.chunks(chat.body(request)), draft)
+            quirks.PROTOCOLS[settings.target.api].read(transport.exchange(body), draft)
+            return draft.reply(settings.target)
+        except (openai.APITimeoutError, httpx2.TimeoutException) as error:
+            raise Failure("idle_stream", f"nothing came for {self._recovery.idle_seconds:g} s") from error
+        except openai.APIStatusError as error:
+            raise from_body(error.body or error.message, error.status_code, error.response.headers) from error
+        except openai.APIConnectionError as error:
+            raise Failure("connection", str(error.__cause__ or error)) from error
         except openai.APIError as error:
-            raise classify(error) from error
-        except (ValueError, TypeError, AttributeError) as error:
+            raise from_body(error.body or error.message) from error
+        except (httpx2.HTTPError, ValueError, TypeError, LookupError, AttributeError) as error:
             raise Failure("cut_stream", f"the reply could not be read ({error})") from error
-        return draft.reply(self._settings.model)
+
+    def _adapt(self, failure: Failure) -> bool:
+        """Take up a quirk that the endpoint complains of. Each is taken up once, so this ends."""
+        asked_for = quirks.complained_of(failure.body) if failure.category == "refused" else []
+        new = [name for name in asked_for if name not in self._quirks]
+        self._quirks += new
+        return bool(new)
+
+    def _measured(self, reply: Reply, request: ModelRequest) -> Reply:
+        if not request.aside:
+            self._overflows = 0
+        counted = reply.usage.input_tokens
+        if not counted:  # a budget must hold even where the endpoint counts nothing
+            written = "".join([reply.text, reply.reasoning, *(call.arguments for call in reply.calls)])
+            reply.usage = Usage(input_tokens=reply.weight, output_tokens=round(weigh_text(written)), estimated=True)
+        elif counted > reply.weight / 2 or not is_implausibly_low(counted, request):
+            reply.counted = counted
+        elif not self._has_warned:
+            self._has_warned = True
+            reply.warnings = [
+                f"The endpoint counted {counted:,} tokens in a request of about {reply.weight:,}, so it may be "
+                "silently truncating the context. Enlarge its window (for Ollama, OLLAMA_CONTEXT_LENGTH), and give "
+                "the size with --context-window."
+            ]
+            self._emit(Notice(type="warning", text=reply.warnings[0]))
+        if price := self._settings.price:
+            reply.usage.cost = price.of(reply.usage)
+        return reply
+
+    def _overflowed(self, failure: Failure, request: ModelRequest) -> Reply:
+        if not request.aside:
+            self._overflows += 1
+            self._announce(failure, self._overflows, seconds=0)
+        return self._described(Reply(target=self._settings.target, fault="overflow", window=failure.window), request)
+
+    def _described(self, reply: Reply, request: ModelRequest) -> Reply:
+        reply.quirks, reply.streamed, reply.weight = list(self._quirks), self._settings.stream, weigh(request)
+        return reply
 
     def _wait_or_give_up(self, failure: Failure, attempt: int) -> None:
-        allowed: int = getattr(self._recovery.retries, failure.category, 0)
         backoff = min(self._recovery.first_wait_seconds * 2 ** (attempt - 1), _LONGEST_BACKOFF_SECONDS)
         seconds = failure.retry_after or backoff * random.uniform(1, 1.25)
+        self._announce(failure, attempt, seconds)
+        time.sleep(seconds)
+
+    def _announce(self, failure: Failure, attempt: int, seconds: float) -> None:
+        """Tell of the next try, or raise if there is to be none."""
+        allowed: int = getattr(self._recovery.retries, failure.category, 0)
         problem, remedy = _ADVICE[failure.category]
-        message = self._settings.redact(f"{self._settings.public_url} {problem}: {failure}")
-        if failure.retry_after and seconds > self._recovery.longest_wait_seconds:
-            raise EcaError(f"{message}. It asks for a wait of {seconds:,.0f} s; resume after that.") from failure
+        message = self._settings.redact(valid_unicode(f"{self._settings.public_url} {problem}: {failure}")).rstrip(".")
         if attempt > allowed:
             raise EcaError(f"{message}. {remedy}, then resume.") from failure
+        if seconds > self._recovery.longest_wait_seconds:
+            raise EcaError(f"{message}. It asks for a wait of {seconds:,.0f} s; resume after that.") from failure
         self._emit(
             Retrying(category=failure.category, message=message, attempt=attempt, attempts=allowed, seconds=seconds)
         )
-        time.sleep(seconds)

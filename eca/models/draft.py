@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
 from eca.core.events import Delta, Emit
+from eca.core.options import Target
 from eca.core.records import Call, Reply, ReplyFault
 from eca.core.state import Usage
 from eca.core.text import valid_unicode
@@ -39,7 +40,7 @@ class Draft:
         self.reasoning.append(text)
         self.emit(Delta(type="reasoning", text=valid_unicode(text)))
 
-    def reply(self, model: str) -> Reply:
+    def reply(self, target: Target) -> Reply:
         if self.finish is None:
             raise Failure("cut_stream", "the reply ended early")
         if self.finish == "content_filter":
@@ -55,7 +56,7 @@ class Draft:
         elif not calls and not text.strip():
             fault = "empty"
         return Reply(
-            model=model,
+            target=target,
             text=text if text.strip() else "",
             calls=[] if fault else whole,
             reasoning=_whole("".join(self.reasoning)),

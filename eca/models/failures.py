@@ -7,53 +7,72 @@ from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from typing import Literal
 
-import openai
-
 from eca.core.text import one_line
 
-Category = Literal[
-    "rate_limit", "server_error", "connection", "idle_stream", "cut_stream", "key", "credit", "not_found", "refused"
-]
+Retried = Literal["rate_limit", "server_error", "connection", "idle_stream", "cut_stream", "overflow"]
+Category = Retried | Literal["key", "credit", "not_found", "refused"]
 
-_NO_CREDIT = re.compile(r"insufficient_quota|insufficient (balance|credits)|credit balance is too low", re.IGNORECASE)
-_BAD_KEY = re.compile(r"API_KEY_INVALID|API key not valid|pass a valid API key", re.IGNORECASE)
+
+def _any_of(*patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(patterns), re.IGNORECASE)
+
+
+# Not "exceeded your current quota": Gemini says that of an ordinary rate limit.
+_NO_CREDIT = _any_of(
+    r"insufficient_quota|insufficient (balance|credits)|credit.balance|credits are depleted",
+    r"exceeded_current_quota_error|(spend|usage)_limit_(exceeded|reached)|API usage limits|budget limit exceeded",
+)
+_BAD_KEY = _any_of(r"API_KEY_INVALID|API key not valid|pass a valid API key|invalid_api_key")
+_OVERFLOW = _any_of(
+    r"context_length_exceeded|exceed_context_size_error|exceeds the (available )?context (window|size)",
+    r"prompt (is )?too long|maximum (context|model) length|context length is only|input token count.{0,20} exceeds",
+    r"exceed the configured limit|exceeded model token limit|token length too long|request.too.large",
+)
+# Each has one group: the most tokens that a request may hold.
+_WINDOW = _any_of(
+    r"n_ctx\W+(\d+)",
+    r"context length (?:is(?: only)?|of) (\d+)",
+    r"(\d+) maximum",
+    r"(?:tokens allowed|context size|model length of|configured limit of|limit)[ :(]+(\d+)",
+)
+_STATUS_OF_CODE = {"rate_limit_exceeded": 429, "invalid_prompt": 400, "invalid_request_error": 400}
 
 
 class Failure(Exception):
-    def __init__(self, category: Category, message: str, retry_after: float | None = None) -> None:
+    def __init__(self, category: Category, message: str, retry_after: float | None = None, body: str = "") -> None:
         super().__init__(message)
         self.category: Category = category
         self.retry_after = retry_after
+        self.body = body
 
-
-def classify(error: openai.APIError) -> Failure:
-    if isinstance(error, openai.APITimeoutError):
-        return Failure("idle_stream", "it stopped responding")
-    if isinstance(error, openai.APIConnectionError):
-        return Failure("connection", str(_root_cause(error)) or "the connection failed")
-    if isinstance(error, openai.APIStatusError):
-        return from_body(error.body or error.message, error.status_code, error.response.headers)
-    return from_body(error.body or error.message)
+    @property
+    def window(self) -> int | None:
+        """The limit that an overflow names."""
+        match = _WINDOW.search(re.sub(r"(?<=\d),(?=\d{3})", "", self.body))
+        return (int(match[match.lastindex or 0]) or None) if match else None
 
 
 def from_body(body: object, status: int | None = None, headers: Mapping[str, str] | None = None) -> Failure:
     """An error object. One that came under HTTP 200 has no `status`, and may carry it as its code."""
-    details = _details(body)
+    details, text = _details(body), str(body)
+    message = one_line(str(details.get("message") or body), 500) + (f" (HTTP {status})" if status else "")
     if status is None:
-        code = str(details.get("code"))
-        status = int(code) if code.isdecimal() else 500
-    message = f"{one_line(str(details.get('message') or body), 500)} (HTTP {status})"
-    return Failure(_category(status, str(body)), message, _retry_after(headers or {}))
+        code = str(details.get("code") or details.get("type"))
+        status = int(code) if code.isdecimal() else _STATUS_OF_CODE.get(code, 500)
+    retry_after = _retry_after(headers or {}, text)
+    return Failure(_category(status, text, transient=retry_after is not None), message, retry_after, text)
 
 
-def _category(status: int, text: str) -> Category:
-    if status == 402 or _NO_CREDIT.search(text):
+def _category(status: int, text: str, *, transient: bool) -> Category:
+    if _NO_CREDIT.search(text) or (status == 402 and not transient):
         return "credit"
+    if status == 413 or _OVERFLOW.search(text):
+        return "overflow"
     if status in (401, 403) or _BAD_KEY.search(text):
         return "key"
     if status == 404:
         return "not_found"
-    if status == 429:
+    if status in (402, 429):
         return "rate_limit"
     return "server_error" if status >= 500 or status in (408, 409) else "refused"
 
@@ -66,15 +85,12 @@ def _details(body: object) -> Mapping[str, object]:
     return body if isinstance(body, dict) else {}
 
 
-def _retry_after(headers: Mapping[str, str]) -> float | None:
+def _retry_after(headers: Mapping[str, str], text: str) -> float | None:
     with suppress(KeyError, ValueError):
         return max(0.0, float(headers["retry-after-ms"]) / 1000)
     with suppress(KeyError, ValueError):
         return max(0.0, float(headers["retry-after"]))
     with suppress(KeyError, ValueError):
         return max(0.0, parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time())
-    return None
-
-
-def _root_cause(error: BaseException) -> BaseException:
-    return _root_cause(error.__cause__) if error.__cause__ else error
+    delay = re.search(r"retryDelay\W+(\d+(\.\d+)?)s", text)  # Gemini's
+    return float(delay[1]) if delay else None

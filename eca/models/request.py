@@ -1,41 +1,57 @@
 """The one place where a branch of the log becomes a request.
 
-Every call is followed by exactly one result, roles alternate as the strictest providers demand, and as the log grows
-each request extends the one before it, so that prompt caches hit.
+Every call is followed by exactly one result, roles alternate as the strictest providers demand, and between
+compactions each request extends the one before it, so that prompt caches hit.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from eca.core.branch import Branch
+from eca.core.files import digest
 from eca.core.harness import Harness
-from eca.core.records import Briefing, Call, Note, Outcome, Record, Reply, Request, Result
+from eca.core.options import Target
+from eca.core.records import Briefing, Call, Compaction, Note, Outcome, Record, Reply, Request, Result
+from eca.core.text import count, head_and_tail
 
 Message = dict[str, Any]  # as Chat Completions takes it
+Schemas = Sequence[dict[str, Any]]
+
+_PORTABLE_ID = re.compile(r"[A-Za-z0-9]{9}")  # Mistral's rule, which suits every other provider too
+_WORTH_FOLDING = 240
 
 
 @dataclass(frozen=True)
 class ModelRequest:
     messages: list[Message]
-    tools: Sequence[dict[str, Any]] = ()
+    tools: Schemas = ()
+    aside: bool = False  # for the harness's own use, and so not shown as it streams
 
 
 def build_request(
-    records: Sequence[Record], harness: Harness, tools: Sequence[dict[str, Any]], model: str
+    branch: Branch, harness: Harness, tools: Schemas, target: Target, compaction: Compaction | None = None
 ) -> ModelRequest:
-    conversation = _Conversation(harness, model)
-    conversation.note(next((each.text for each in records if isinstance(each, Briefing)), ""))
-    for record in records:
+    """`compaction` is one to try out, in place of the branch's latest."""
+    compaction = compaction or branch.compaction
+    conversation = _Conversation(harness, target, compaction)
+    conversation.note(next((each.text for each in branch.records if isinstance(each, Briefing)), ""))
+    if compaction.cut:
+        conversation.note(harness.note("compacted", standing=compaction.standing, summary=compaction.summary))
+    for record in branch.since(compaction.cut):
         conversation.add(record)
     conversation.close_calls()
     return ModelRequest(conversation.messages, tools)
 
 
 class _Conversation:
-    def __init__(self, harness: Harness, model: str) -> None:
+    def __init__(self, harness: Harness, target: Target, compaction: Compaction) -> None:
         self.messages: list[Message] = [{"role": "system", "content": harness.prompt.system.strip()}]
         self._harness = harness
-        self._model = model
+        self._target = target
+        self._compaction = compaction
+        self._ids: set[str] = set()
         self._open: dict[int, str] = {}  # ids of the unanswered calls, by position
         self._held: list[str] = []  # notes that must wait until those are answered
         self._sent = False  # whether the last message has gone out, and so must stay as it is
@@ -43,19 +59,19 @@ class _Conversation:
 
     def add(self, record: Record) -> None:
         match record:
-            case Request():
-                self.close_calls()
-                self._user(record.text)
-            case Note():
-                self.note(record.text)
+            case Result():
+                self._result(record.call, self._observed(record))
             case Reply(fault=None):
                 self.close_calls()
                 self._reply(record)
             case Reply():
                 self.close_calls()
                 self._sent = True
-            case Result():
-                self._result(record.call, _observed(record))
+            case Request():
+                self.close_calls()
+                self._user(record.text)
+            case Note():
+                self.note(record.text)
             case Outcome():
                 self._answer = record.answer or ""
 
@@ -86,27 +102,35 @@ class _Conversation:
         self._append({"role": "user", "content": text})
 
     def _reply(self, reply: Reply) -> None:
-        own = reply.model == self._model  # one model's reasoning means nothing to another, and may be refused
+        own = reply.target == self._target  # one model's reasoning means nothing to another, and may be refused
         message: Message = {"role": "assistant", "content": reply.text or None, **(reply.opaque if own else {})}
-        if reply.calls:
-            message["tool_calls"] = [_wire_call(call, own=own) for call in reply.calls]
+        for index, call in enumerate(reply.calls):
+            usable = call.id not in self._ids and (own or _PORTABLE_ID.fullmatch(call.id))
+            self._open[index] = call_id = call.id if usable else digest(f"{reply.id} {index}".encode())[:9]
+            self._ids.add(call_id)
+            message.setdefault("tool_calls", []).append(_wire_call(call, call_id, own=own))
         self._append(message)
-        self._open = {index: call.id for index, call in enumerate(reply.calls)}
 
     def _result(self, index: int, text: str) -> None:
         self._append({"role": "tool", "tool_call_id": self._open.pop(index), "content": text})
         while self._held and not self._open:
             self.note(self._held.pop(0))
 
+    def _observed(self, result: Result) -> str:
+        text, compaction, note = result.text, self._compaction, self._harness.note
+        if result.source != "person" and len(text) > _WORTH_FOLDING:
+            if result.id < compaction.fold:
+                lines = count(text.count("\n") + 1, "line")
+                return note("folded", outcome=result.outcome, lines=lines, ref=result.ref)
+            if compaction.cap and result.id <= compaction.through:
+                text = head_and_tail(text, compaction.cap)
+        return f"{text}\n{note('cut', ref=result.ref)}" if result.full or text is not result.text else text
+
     def _append(self, message: Message) -> None:
         self.messages.append(message)
         self._sent, self._answer = False, ""
 
 
-def _wire_call(call: Call, *, own: bool) -> dict[str, Any]:
+def _wire_call(call: Call, call_id: str, *, own: bool) -> dict[str, Any]:
     function = {"name": call.name, "arguments": call.arguments}
-    return {"id": call.id, "type": "function", "function": function, **(call.opaque if own else {})}
-
-
-def _observed(result: Result) -> str:
-    return f'{result.text}\n[To see what was cut: read_output(ref="{result.ref}")]' if result.full else result.text
+    return {"id": call_id, "type": "function", "function": function, **(call.opaque if own else {})}

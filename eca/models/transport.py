@@ -1,14 +1,13 @@
 """langchain-openai's chat model, made to pass the wire format through in both directions.
 
-Left to itself it repairs cut-off arguments into valid calls, drops providers' reasoning fields, and spends 100 ms on
-converting a long history. The hooks used here are not public, so a test pins each.
+Its own conversion repairs cut-off arguments into valid calls, drops providers' reasoning fields, and spends 100 ms on
+a long history. So it builds the connection and the request's frame, and the messages go by untouched.
 """
 
+import json
 from collections.abc import Iterator
 from typing import Any
 
-from langchain_core.messages import AIMessageChunk
-from langchain_core.outputs import ChatGenerationChunk
 from langchain_openai.chat_models.base import BaseChatOpenAI
 
 from eca.core.settings import Settings
@@ -23,16 +22,17 @@ class Transport(BaseChatOpenAI):
             "api_key": settings.api_key.get_secret_value() or "none",
             "timeout": idle_seconds,
             "max_retries": 0,  # ours are shown to the user
-            "stream_usage": True,
-            "use_responses_api": False,  # or some model names would switch it on
+            "use_responses_api": settings.target.api == "responses",  # or some model names would switch it on
         }
         return cls(**options)
 
-    def chunks(self, body: dict[str, Any]) -> Iterator[dict[str, Any]]:
-        for chunk in self._stream([], extra_body=body):
-            yield (chunk.generation_info or {})["wire"]
-
-    def _convert_chunk_to_generation_chunk(
-        self, chunk: dict[str, Any], default_chunk_class: type, base_generation_info: dict[str, Any] | None
-    ) -> ChatGenerationChunk:
-        return ChatGenerationChunk(message=AIMessageChunk(content=""), generation_info={"wire": chunk})
+    def exchange(self, body: dict[str, Any]) -> Iterator[dict[str, Any]]:
+        """Each event of the stream, or the one whole reply. Some servers answer a request for a stream with that."""
+        resource = self.root_client.responses if self.use_responses_api else self.client
+        # The SDK walks its own arguments type by type, and leaves `extra_body` alone.
+        payload = self._get_request_payload([], stream=body["stream"], extra_body=body)
+        with resource.with_streaming_response.create(**payload) as response:
+            if body["stream"] and "application/json" not in response.headers.get("content-type", ""):
+                yield from (event.to_dict(warnings=False) for event in response.parse())
+            else:
+                yield json.loads(response.read())

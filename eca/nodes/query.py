@@ -10,31 +10,43 @@ from eca.core.state import Claim, Ending, State, Status
 from eca.core.text import one_line
 from eca.nodes.run import Report, Run
 
+# Where an overflow names no limit, the window is taken to be this share of what was refused.
+_GUESSED_SHARE = 0.8
+
 
 def query(state: State, run: Run) -> Report:
     task = state.task
-    reply = run.journal.once(Reply, lambda: _ask(run))
+    reply = run.journal.once(Reply, lambda: _ask(state, run))
+    if reply.window:
+        state.windows[reply.target.model], task.crowded = reply.window, True
+        return Report(f"The request overflowed a window of {reply.window:,} tokens")
     task.steps += 1
     task.usage += reply.usage
     if reply.fault:
-        return _drop(reply.fault, state, run)
+        return Report(_drop(reply.fault, state, run), usage=reply.usage)
 
     task.bad_replies = 0
     task.pending = list(range(len(reply.calls)))
     if reply.calls:
-        return Report("Called " + ", ".join(call.name for call in reply.calls))
+        return Report("Called " + ", ".join(call.name for call in reply.calls), usage=reply.usage)
     task.claim = Claim(summary=reply.text.strip())
     task.check = run.options.verify or task.check
-    return Report(f"Answered: {one_line(reply.text)}")
+    return Report(f"Answered: {one_line(reply.text)}", usage=reply.usage)
 
 
-def _ask(run: Run) -> Reply:
-    reply = run.ask(run.request())
+def _ask(state: State, run: Run) -> Reply:
+    view = run.view(state)
+    reply = run.ask(view.request())
     reply.tools = run.schemas_digest
+    if reply.fault == "overflow":
+        guess = view.tokens()
+        reply.window = reply.window or int(guess * _GUESSED_SHARE)
+        reply.counted = max(guess, reply.window + 1)
+        run.store.windows.set(run.settings.model_at_endpoint, reply.window)
     return reply
 
 
-def _drop(fault: str, state: State, run: Run) -> Report:
+def _drop(fault: str, state: State, run: Run) -> str:
     task, summary = state.task, f"The model's reply was {fault.replace('_', ' ')}"
     task.bad_replies += 1
     if task.bad_replies > run.harness.recovery.retries.empty_reply:
@@ -43,4 +55,4 @@ def _drop(fault: str, state: State, run: Run) -> Report:
     else:
         run.emit(Notice(text=f"{summary}; asking again."))
         run.journal.write(Note(text=run.harness.note(f"reply_{fault}")))
-    return Report(summary)
+    return summary

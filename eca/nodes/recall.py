@@ -1,11 +1,13 @@
-"""Before each model request: brief the model, check the budget, and remind it of what it seems to have lost."""
+"""Before each model request: brief the model, check the budgets and the window, and remind it of what it has lost."""
 
 from collections.abc import Iterator
 
 from eca.core.events import Notice
-from eca.core.records import Briefing, Note, Request
+from eca.core.files import digest
+from eca.core.records import Briefing, Note, ref_of
 from eca.core.state import Ending, State, Status
 from eca.nodes.parts.briefing import brief
+from eca.nodes.parts.orders import standing_orders
 from eca.nodes.parts.reminders import due
 from eca.nodes.run import Report, Run
 from eca.tools.todos import listing
@@ -21,7 +23,7 @@ def recall(state: State, run: Run) -> Report:
     if task.ending:
         return Report(task.ending.reason)
 
-    notes = list(_standing_orders(state, run, opening=opening))
+    notes = list(_news(state, run, opening=opening))
     reminders = {name: text for name, text in due(state, run) if name not in task.reminded}
     task.reminded += reminders
     for text in dict.fromkeys(reminders.values()):
@@ -29,22 +31,16 @@ def recall(state: State, run: Run) -> Report:
         run.emit(Notice(text=text))
     if notes:
         run.journal.write(Note(text="\n".join(notes)))
+    task.crowded = run.view(state).is_crowded()
     if opening:
-        return Report("Took the task", (run.journal.get(task.request, Request).ref,))
+        return Report("Took the task", (ref_of(task.request),))
     return Report(f"Reminded the model: {', '.join(reminders)}" if reminders else f"Request {task.steps + 1}")
 
 
-def _standing_orders(state: State, run: Run, *, opening: bool) -> Iterator[str]:
-    """Told as messages and not in the system prompt, so that a change leaves the provider's cache valid."""
-    if state.workspace not in (None, run.options.workspace):
-        yield run.harness.note("moved", old=state.workspace, new=run.options.workspace)
-    state.workspace = run.options.workspace
-    if state.mode != run.options.mode:
-        state.mode = run.options.mode
-        yield run.harness.note(f"mode_{state.mode}")
-    if opening and run.options.sandbox:
-        yield run.harness.note("sandbox")
-    if opening and run.options.verify:
-        yield run.harness.note("pinned_check", command=run.options.verify)
+def _news(state: State, run: Run, *, opening: bool) -> Iterator[str]:
+    orders = list(standing_orders(state, run))
+    if state.orders != (fingerprint := digest("\n".join(orders).encode())[:8]):
+        state.orders = fingerprint
+        yield from orders
     if opening and (left := [todo for todo in state.todos if todo.is_open]):
         yield run.harness.note("leftover_todos", todos=listing(left))

@@ -20,7 +20,7 @@ def run_tool(state: State, run: Run) -> Report:
     if tool.effect is Effect.COMMAND:
         command = tool(run.context(state), call.values)
         assert isinstance(command, Command)
-        result = run_command(command, blank, run, reads_only=opened.reads_only)
+        result = run_command(command, blank, state, run, reads_only=opened.reads_only)
     elif tool.effect is Effect.EDIT:
         intent = run.journal.once(Intent, lambda: _intend(call, state, run))
         result = run.journal.once(Result, lambda: carry_out(intent, blank, run))

@@ -15,10 +15,10 @@ def verify(state: State, run: Run) -> Report:
     options = () if run.options.verify else ("-o", "pipefail")
     command = Command(run.options.verify or state.task.check, run.harness.verification.check_seconds, options)
     run.emit(CheckStarted(command=command.script))
-    check = run_command(command, Check(text=""), run)
+    check = run_command(command, Check(text=""), state, run)
     while check.ending == "stopped":  # by Ctrl-C: that says nothing about the work, and resuming asks for it again
         absorb(check, state, run)
-        check = run_command(command, Check(text=""), run)
+        check = run_command(command, Check(text=""), state, run)
     absorb(check, state, run)
     state.task.checked = check.id
     run.emit(CheckEnded(command=check.command, ref=check.ref, ok=check.ok, exit_code=check.exit_code, text=check.text))

@@ -81,4 +81,4 @@ def ways_on(commands: Iterable[str]) -> Iterator[Text]:
 def usage(used: Usage) -> str:
     cached = f" ({used.cached_tokens:,} cached)" if used.cached_tokens else ""
     cost = f", ${used.cost:.4f}" if used.cost is not None else ""
-    return f"{used.input_tokens:,} tokens in{cached}, {used.output_tokens:,} out{cost}"
+    return f"{'about ' * used.estimated}{used.input_tokens:,} tokens in{cached}, {used.output_tokens:,} out{cost}"

@@ -106,7 +106,9 @@ class Progress:
             case events.TodosChanged():
                 yield from pieces.todos(event.todos)
             case events.Retrying():
-                wait = f"Retry {event.attempt} of {event.attempts} in {event.seconds:.1f} s"
+                wait = f"Retry {event.attempt} of {event.attempts}" + (
+                    f" in {event.seconds:.1f} s" if event.seconds else ""
+                )
                 yield line((f"{event.message}. {wait}.", "yellow"))
             case events.Notice():
                 yield (

@@ -73,6 +73,7 @@ def details(thread: Details) -> Iterator[Text]:
         "check": thread.check,
         "changed": some(thread.changed_files, 30),
         "this task": count(thread.model_requests, "model request"),
+        "window": f"{thread.context_window:,} tokens" if thread.context_window else None,
         "usage": pieces.usage(thread.usage),
     }
     yield from (line((f"  {name:<11}", "dim"), value) for name, value in facts.items() if value)
@@ -95,8 +96,9 @@ def moment(at: "Moment") -> Iterator[Text]:
         "The request that this step sent" if at.request_sent else "This step sent no request. The conversation stood so"
     )
     yield line((f"\n{title}", "bold"), (" (--json gives it exactly, with the tools' schemas)", "dim"))
-    for message in at.request["messages"]:
-        yield line((f"\n[{message['role']}]", "cyan"), f"\n{message['content']}" if message["content"] else "")
+    yield from (line(json.dumps(item, indent=2, ensure_ascii=False)) for item in at.request.get("input", ()))
+    for message in at.request.get("messages", ()):
+        yield line((f"\n[{message['role']}]", "cyan"), f"\n{message['content']}" if message.get("content") else "")
         for call in message.get("tool_calls", ()):
             yield line(("› " + call["function"]["name"], "bold"), f" {call['function']['arguments']}")
 
@@ -121,6 +123,7 @@ def history(checkpoints: Sequence[Checkpoint]) -> Iterator[Text]:
             (f"{each.node or 'input':<14}", "cyan" if each.node else "bold"),
             one_line(each.summary, 120),
             (f" [{' '.join(each.evidence)}]" if each.evidence else "", "magenta"),
+            (f" ({pieces.usage(each.usage)})" if each.usage else "", "dim"),
             (f" → {each.why}" + " (rewound)" * each.rewound, "dim"),
         )
         row.stylize("dim" if each.rewound else "")

@@ -15,9 +15,7 @@ def test_show_at_gives_exactly_the_request_that_a_step_sent(world):
     )
     steps = [step["step"] for step in world.json("history", "t") if step["node"] in ("plan", "act")]
     for step, sent in zip(steps, world.model.requests, strict=True):
-        assert world.json("show", "t", "--at", step)["request"] == {
-            key: sent[key] for key in ("model", "messages", "tools")
-        }
+        assert world.json("show", "t", "--at", step)["request"] == sent
     middle = world.json("show", "t", "--at", world.step("record"))
     assert (middle["todos"][0]["status"], middle["request_sent"], middle["changed_files"]) == ("pending", False, [])
     assert "Do the work." in world.eca("show", "t", "--at", steps[0]).out

@@ -1,7 +1,9 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
+from eca.core.branch import Branch
 from eca.core.harness import load_harness
+from eca.core.options import Target
 from eca.core.records import Briefing, Call, Note, Outcome, Reply, Request, Result
 from eca.core.state import Status
 from eca.models.request import build_request
@@ -38,7 +40,7 @@ def logs_at_each_request(turns):
         calls = [Call(id=f"c{len(log)}x{n}", name="read", arguments="{}") for n in range(turn["calls"])]
         add(
             Reply(
-                model="m",
+                target=Target(),
                 text="words",
                 calls=[] if turn["faulty"] else calls,
                 fault="empty" if turn["faulty"] else None,
@@ -59,7 +61,7 @@ def logs_at_each_request(turns):
 def test_every_request_is_well_formed_and_extends_the_one_before(turns):
     earlier = []
     for log in logs_at_each_request(turns):
-        messages = build_request(log, HARNESS, [], "m").messages
+        messages = build_request(Branch(log), HARNESS, [], Target()).messages
         assert complaint_about(messages) is None
         assert messages[: len(earlier)] == earlier
         assert str(messages).count("between") == sum(getattr(each, "text", "") == "between" for each in log)

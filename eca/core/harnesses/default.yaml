@@ -35,6 +35,18 @@ control:
   exploration_limit: 16 # and before "answer now"
   files_before_todos: 3 # changed files, with no todos, before the model is told to plan
 
+context:
+  # full_history, compact_observations or llm_summary. With the last two together, old results are folded first, and
+  # turns are summarised only when that is not enough.
+  strategy: [compact_observations, llm_summary]
+  # Shares of the model's window.
+  compact_at: 0.85 # the rest is left for the reply
+  compact_to: 0.6 # what folding must get under to be enough
+  tail_share: 0.2 # the latest turns, kept word for word
+  summary_share: 0.1
+  user_share: 0.15 # the user's earlier messages, given again after a summary
+  result_share: 0.25 # one result, if that is less than output_chars or read_chars
+
 recovery:
   longest_cycle: 4 # calls
   cycle_repeats: 3
@@ -45,6 +57,7 @@ recovery:
     idle_stream: 2
     cut_stream: 4
     empty_reply: 3 # in a row; malformed and cut-off replies count too
+    overflow: 4 # in a row, each with a smaller request
   first_wait_seconds: 0.5 # doubles with each retry
   longest_wait_seconds: 300 # a provider that asks for more ends the run, resumably
   idle_seconds: 300 # of silence from the endpoint

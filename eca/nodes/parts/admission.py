@@ -39,7 +39,7 @@ def _permission(call: Call, state: State, run: Run) -> Permission:
 
 def _others_workspace(call: Call, state: State, run: Run) -> str | None:
     """A fork's history is full of paths into its parent's folder, and following one would damage the parent."""
-    if not state.forked_from:
+    if not state.former_workspaces:
         return None
     values = call.values
     targets = " ".join(
@@ -50,4 +50,4 @@ def _others_workspace(call: Call, state: State, run: Run) -> str | None:
         return re.compile(rf"{re.escape(folder)}(?![\w.-])")
 
     targets = named(run.options.workspace).sub("", targets)
-    return next((folder for folder in state.forked_from if named(folder).search(targets)), None)
+    return next((folder for folder in state.former_workspaces if named(folder).search(targets)), None)

@@ -8,6 +8,7 @@ from eca.core.events import Delta
 from eca.core.files import Change, file_names
 from eca.core.git import head_commit
 from eca.core.records import Evidence, Intent
+from eca.core.state import State
 from eca.core.text import some
 from eca.nodes.parts.outputs import keep
 from eca.nodes.run import Run
@@ -18,7 +19,7 @@ from eca.tools.runner.sandbox import confined
 E = TypeVar("E", bound=Evidence)
 
 
-def run_command(command: Command, blank: E, run: Run, *, reads_only: bool = False) -> E:
+def run_command(command: Command, blank: E, state: State, run: Run, *, reads_only: bool = False) -> E:
     """Returns `blank` filled in with what came of the command."""
 
     def intend() -> Intent:
@@ -34,7 +35,7 @@ def run_command(command: Command, blank: E, run: Run, *, reads_only: bool = Fals
             show=lambda text: run.emit(Delta(type="output", text=run.settings.redact(text))),
         )
         after, changes = run.snapshots.since(intent.snapshot, until=exit.unattended_since)
-        text, full = keep(exit.output, run.harness.tools.output_chars, run)
+        text, full = keep(exit.output, run.limits(state).output_chars, run)
         filled = {
             "text": "\n".join(filter(None, [text.rstrip("\n"), _footer(exit, command, changes, run)])),
             "full": full,

@@ -1,4 +1,4 @@
-"""Threads, the log, steps, blobs and the scan cache."""
+"""Threads, the log, steps, blobs, the scan cache and learned context windows."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -42,6 +42,7 @@ def upgrade() -> None:
         sa.Column("why", sa.String, nullable=False),
         sa.Column("summary", sa.String, nullable=False),
         sa.Column("evidence", sa.String, nullable=False),
+        sa.Column("usage", sa.String),
         sa.Column("at", sa.Float, nullable=False),
         sa.Column("state", sa.String, nullable=False),
         sa.UniqueConstraint("thread", "number", name="uq_step_thread_number"),
@@ -55,4 +56,10 @@ def upgrade() -> None:
         "scan",
         sa.Column("workspace", sa.String, primary_key=True),
         sa.Column("data", sa.LargeBinary, nullable=False),
+    )
+    op.create_table(
+        "context_window",
+        sa.Column("model", sa.String, primary_key=True),
+        sa.Column("tokens", sa.Integer, nullable=False),
+        sa.Column("at", sa.Float, nullable=False),
     )

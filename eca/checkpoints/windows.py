@@ -1,0 +1,25 @@
+"""The context windows that overflows have shown."""
+
+import time
+
+from sqlalchemy import delete, insert, select
+
+from eca.core.database import Database
+from eca.core.tables import WINDOW
+
+# A server may be restarted with a larger window, and only trying can show that.
+_TRUSTED_SECONDS = 7 * 86_400
+
+
+class Windows:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def get(self, model: str) -> int | None:
+        fresh = select(WINDOW.c.tokens).where(WINDOW.c.model == model, WINDOW.c.at > time.time() - _TRUSTED_SECONDS)
+        return next((tokens for (tokens,) in self._database.rows(fresh)), None)
+
+    def set(self, model: str, tokens: int) -> None:
+        with self._database.transaction():
+            self._database.write(delete(WINDOW).where(WINDOW.c.model == model))
+            self._database.write(insert(WINDOW), {"model": model, "tokens": tokens, "at": time.time()})

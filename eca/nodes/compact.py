@@ -1,0 +1,66 @@
+"""Shrink the view of the conversation. What the task rests on is given again from the state, not from a summary."""
+
+from collections.abc import Iterator
+
+from eca.core.events import Notice
+from eca.core.files import file_names
+from eca.core.records import Compaction, Decision, Request, Result
+from eca.core.state import State
+from eca.core.text import some
+from eca.models.compaction import compact as shrink
+from eca.models.summary import fitted
+from eca.nodes.parts.orders import standing_orders
+from eca.nodes.run import Report, Run
+from eca.tools.todos import listing
+
+_RECENT_TODOS = 30
+
+
+def compact(state: State, run: Run) -> Report:
+    view, earlier = run.view(state), run.journal.compaction
+
+    def produce() -> Compaction:
+        run.emit(Notice(text=f"Compacting about {view.tokens():,} tokens to fit a window of {view.window or 0:,}."))
+        return shrink(view, lambda cut: "\n\n".join(_standing(cut, state, run)), run.ask)
+
+    made = run.journal.once(Compaction, produce)
+    state.task.crowded = False
+    if made.usage:
+        state.task.steps += 1
+        state.task.usage += made.usage
+    if made.cut > earlier.cut:
+        how = "Replaced earlier turns with a summary"
+    else:
+        how = (
+            "Folded old results" if made.fold > earlier.fold else "Cut long results" if made.cap else "Changed nothing"
+        )
+    return Report(f"{how}; about {view.tokens():,} tokens now", usage=made.usage)
+
+
+def _standing(cut: int, state: State, run: Run) -> Iterator[str]:
+    task, note, view = state.task, run.harness.note, run.view(state)
+    if said := list(_said_by_the_user(cut, state, run)):
+        yield note("said_before", said=fitted(said, (view.window or 0) * run.harness.context.user_share, view))
+    if task.request < cut:
+        yield note("task_again", task=run.journal.get(task.request, Request).text)
+    yield from standing_orders(state, run)
+    if task.phase:
+        later = "; ".join(phase.title for phase in task.phases_left) or "none"
+        yield note("phase_again", title=task.phase, later=later)
+    recent = len(state.todos) - _RECENT_TODOS
+    if todos := [todo for todo in state.todos if todo.is_open or todo.id > recent]:
+        yield note("todos_again", todos=listing(todos))
+    if changed := file_names(run.journal.changes(task.request)):
+        yield note("changed_again", files=some(changed, 40))
+
+
+def _said_by_the_user(cut: int, state: State, run: Run) -> Iterator[str]:
+    """Any of it may hold a rule, and only the user can say which, so all of it is kept."""
+    asked = {result.id: call for call, result in run.journal.exchanges() if result.source == "person"}
+    records = run.journal.before(cut)
+    for record, following in zip(records, run.journal.records[1:], strict=False):
+        if isinstance(record, Request) and record.id != state.task.request:
+            yield f"- {record.text}"
+        elif isinstance(record, Decision) and record.text:
+            about = f" {asked[following.id]}" if isinstance(following, Result) and following.id in asked else ""
+            yield f"- ({'answering' if record.approved else 'refusing'}{about}) {record.text}"

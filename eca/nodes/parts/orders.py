@@ -1,0 +1,17 @@
+"""The terms on which the model works. They are messages and not system prompt, so a change leaves its cache valid."""
+
+from collections.abc import Iterator
+
+from eca.core.state import State
+from eca.nodes.run import Run
+
+
+def standing_orders(state: State, run: Run) -> Iterator[str]:
+    options, note = run.options, run.harness.note
+    yield note(f"mode_{options.mode}")
+    for old in state.former_workspaces:
+        yield note("moved", old=old, new=options.workspace)
+    if options.sandbox:
+        yield note("sandbox")
+    if options.verify:
+        yield note("pinned_check", command=options.verify)
