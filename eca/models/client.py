@@ -76,7 +76,7 @@ class Client:
         except openai.APIStatusError as error:
             raise from_body(error.body or error.message, error.status_code, error.response.headers) from error
         except openai.APIConnectionError as error:
-            raise Failure("connection", str(error.__cause__ or error)) from error
+            raise Failure("cut_stream" if draft.has_begun else "connection", str(error.__cause__ or error)) from error
         except openai.APIError as error:
             raise from_body(error.body or error.message) from error
         except (httpx2.HTTPError, ValueError, TypeError, LookupError, AttributeError) as error:

@@ -32,6 +32,10 @@ class Draft:
     usage: Usage = field(default_factory=Usage)
     finish: str | None = None
 
+    @property
+    def has_begun(self) -> bool:
+        return bool(self.text or self.reasoning or self.calls)
+
     def say(self, text: str) -> None:
         self.text.append(text)
         self.emit(Delta(type="text", text=valid_unicode(text)))

@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 
 from eca.core.branch import Branch
-from eca.core.harness import Harness
+from eca.core.harness import Harness, Tools
 from eca.core.options import Target
 from eca.core.records import Compaction, Record, Reply, Request
 from eca.models.request import ModelRequest, Schemas, build_request
 from eca.models.sizing import weigh
+
+_CHARS_A_TOKEN = 3
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,17 @@ class View:
     tools: Schemas
     target: Target
     window: int | None  # None until it is set or an overflow shows it
+
+    @property
+    def limits(self) -> Tools:
+        """The harness's, lowered where one result would crowd a small window."""
+        limits = self.harness.tools
+        if self.window is None:
+            return limits
+        most = int(self.window * self.harness.context.result_share * _CHARS_A_TOKEN)
+        return limits.model_copy(
+            update={name: min(getattr(limits, name), most) for name in ("output_chars", "read_chars")}
+        )
 
     def request(self, compaction: Compaction | None = None) -> ModelRequest:
         return build_request(self.branch, self.harness, self.tools, self.target, compaction)

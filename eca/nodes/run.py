@@ -12,7 +12,7 @@ from eca.checkpoints.snapshots import Snapshots
 from eca.checkpoints.store import Store
 from eca.core.errors import suggest
 from eca.core.events import Emit
-from eca.core.harness import Harness, Tools
+from eca.core.harness import Harness
 from eca.core.options import Options
 from eca.core.records import Evidence, Note, Reply, Result, id_of
 from eca.core.settings import Settings
@@ -24,8 +24,6 @@ from eca.tools.context import Context, ToolError
 from eca.tools.permissions import Permissions
 from eca.tools.registry import Tool
 from eca.tools.runner.jobs import Jobs
-
-_CHARS_A_TOKEN = 3
 
 
 @dataclass
@@ -67,18 +65,8 @@ class Run:
     def view(self, state: State) -> View:
         return View(self.journal, self.harness, self.schemas, self.options.target, self.options.window(state))
 
-    def limits(self, state: State) -> Tools:
-        """The harness's, lowered where one result would crowd a small window."""
-        limits, window = self.harness.tools, self.options.window(state)
-        if window is None:
-            return limits
-        most = int(window * self.harness.context.result_share * _CHARS_A_TOKEN)
-        return limits.model_copy(
-            update={name: min(getattr(limits, name), most) for name in ("output_chars", "read_chars")}
-        )
-
     def context(self, state: State) -> Context:
-        return Context(self.workspace, self.limits(state), state.todos, self._seen, self._output)
+        return Context(self.workspace, self.view(state).limits, state.todos, self._seen, self._output)
 
     def permissions(self, state: State) -> Permissions:
         return Permissions(self.context(state), self.options, self.store.home.path)

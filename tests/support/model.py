@@ -87,7 +87,7 @@ class Model:
 
     def respond(self, request):
         self.requests.append(request)
-        if complaint := "messages" in request and complaint_about(request["messages"]):
+        if complaint := complaint_about(request["messages"]) if "messages" in request else _about_items(request):
             self.complaints.append(complaint)
             return error(400, complaint)
         key = json.dumps(request)
@@ -97,10 +97,11 @@ class Model:
         entry = entry(request) if callable(entry) else entry
         if isinstance(entry, Raw):
             return entry
-        self._answered[key] = self._chunks(entry, len(key) // 4)
+        usage = entry.usage or {"prompt_tokens": len(key) // 4, "completion_tokens": 10}
+        self._answered[key] = self._chunks(entry, usage)
         return self._answered[key]
 
-    def _chunks(self, turn, size):
+    def _chunks(self, turn, usage):
         chunks = [delta(content=turn.text[start : start + 5]) for start in range(0, len(turn.text), 5)]
         for index, (tool, arguments) in enumerate(turn.calls):
             text = arguments if isinstance(arguments, str) else json.dumps(arguments)
@@ -110,7 +111,7 @@ class Model:
                 delta(tool_calls=[{"index": index, "function": {"arguments": text[3:]}}]),
             ]
         chunks.append(delta(turn.finish or ("tool_calls" if turn.calls else "stop")))
-        return Raw([*chunks, {"choices": [], "usage": turn.usage or {"prompt_tokens": size, "completion_tokens": 10}}])
+        return Raw([*chunks, {"choices": [], "usage": usage}])
 
 
 def complaint_about(messages):
@@ -124,7 +125,7 @@ def complaint_about(messages):
             return "a call has no result"
         elif role == "system" or (role == "user") != (previous in ("system", "assistant")):
             return f"{role} may not follow {previous}"
-        elif not message["content"] and not message.get("tool_calls"):
+        elif not message.get("content") and not message.get("tool_calls"):
             return "a message is empty"
         for each in message.get("tool_calls", ()):
             json.loads(each["function"]["arguments"])
@@ -134,6 +135,19 @@ def complaint_about(messages):
             owed.append(each["id"])
         previous = role
     return "the last message is not for the model to answer" if owed or previous == "assistant" else None
+
+
+def _about_items(request):
+    items = request["input"]
+    calls, outputs = (
+        [each["call_id"] for each in items if each["type"] == kind]
+        for kind in ("function_call", "function_call_output")
+    )
+    if calls != outputs or len(set(calls)) < len(calls):
+        return "calls and outputs do not pair up"
+    if any(each["type"] == "reasoning" and ("status" in each or not each.get("encrypted_content")) for each in items):
+        return "a reasoning item cannot be used without storage"
+    return "the thread would be stored" if request["store"] is not False else None
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -1,0 +1,120 @@
+"""What each context strategy sends over real runs, and how much of it a provider's prompt cache could serve.
+
+The runs (see bench.approvals for the dataset) are fed step by step through the code that builds and compacts requests.
+Tokens are counted by a real tokenizer, which stands in for the provider: eca sees its counts only as reported usage.
+No model writes the summaries; a passage of the session, of the length asked for, stands in for each.
+
+It needs `pip install "tokenizers>=1"`, which fetches the tokenizer from the Hugging Face hub.
+"""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Callable
+from functools import lru_cache
+from itertools import takewhile
+from pathlib import Path
+
+import click
+from tokenizers import Tokenizer
+
+from bench.swe_runs import Run, load
+from eca.core.branch import Branch
+from eca.core.errors import EcaError
+from eca.core.harness import Harness, resolve
+from eca.core.options import Target
+from eca.core.records import Call, Record, Reply, Request, Result
+from eca.core.text import head_and_tail
+from eca.models.compaction import compact
+from eca.models.request import Message, ModelRequest
+from eca.models.sizing import weigh
+from eca.models.view import View
+from eca.tools.catalogue import schemas
+
+STRATEGIES = {
+    "full_history": {"strategy": "full_history"},
+    "compact_observations": {"strategy": "compact_observations"},
+    "llm_summary": {"strategy": "llm_summary"},
+    "default": {},
+}
+FRAMING = 4  # tokens around each message
+
+
+class Provider:
+    """Counts each request, and the part of it that repeats the previous request's beginning in whole messages."""
+
+    def __init__(self, count: Callable[[str], int], window: int, totals: Counter[str]) -> None:
+        self._count = count
+        self._window = window
+        self._totals = totals
+        self._previous: list[str] = []
+
+    def ask(self, request: ModelRequest) -> Reply:
+        parts = [json.dumps(request.tools, separators=(",", ":")), *map(_rendered, request.messages)]
+        shared = takewhile(lambda pair: pair[0] == pair[1], zip(parts, self._previous, strict=False))
+        tokens = sum(self._count(part) + FRAMING for part in parts)
+        repeated = sum(self._count(part) + FRAMING for part, _ in shared)
+        self._totals.update(sent=tokens, repeated=repeated, summaries=request.aside, overflows=tokens > self._window)
+        self._totals["largest"] = max(self._totals["largest"], tokens)
+        self._previous = parts
+        reply = Reply(target=Target(), weight=weigh(request), counted=tokens)
+        if request.aside:
+            prompt = request.messages[0]["content"]
+            words = int(re.findall(r"at most (\d+) words", prompt)[0])
+            reply.text = " ".join(prompt.split()[-words:])
+        return reply
+
+
+def _rendered(message: Message) -> str:
+    calls = "".join(json.dumps(call["function"]) for call in message.get("tool_calls", ()))
+    return f"{message['role']}\n{message['content'] or ''}{calls}"
+
+
+def feed(run: Run, harness: Harness, window: int, provider: Provider) -> None:
+    branch = Branch([])
+    view = View(branch, harness, schemas(harness), Target(), window)
+
+    def add(record: Record) -> None:
+        record.id = len(branch.records) + 1
+        branch.records.append(record)
+
+    add(Request(text=run.task))
+    for number, step in enumerate(run.steps):
+        if view.is_crowded():
+            add(compact(view, lambda cut: harness.note("task_again", task=run.task), provider.ask))
+        reply = provider.ask(view.request())
+        reply.text = step.text.partition("```bash")[0].strip()
+        reply.calls = [Call(id=f"call{number:05}", name="bash", arguments=json.dumps({"command": step.command}))]
+        add(reply)
+        output = head_and_tail(step.output, view.limits.output_chars)
+        add(Result(text=f"{output}\n[Exit code {step.exit_code}.]", ending="exited", exit_code=step.exit_code))
+
+
+@click.command(help=__doc__)
+@click.option("--dataset", required=True, type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--tokenizer", default="HuggingFaceTB/SmolLM2-135M-Instruct", show_default=True)
+def main(dataset: Path, tokenizer: str) -> None:
+    encode = Tokenizer.from_pretrained(tokenizer).compile().encode
+    count = lru_cache(maxsize=None)(lambda text: len(encode(text).ids))
+    runs = list(load(dataset))
+    print(f"{len(runs)} runs, {sum(len(run.steps) for run in runs):,} steps\n")
+    print(
+        "| Window | Strategy | Tokens sent | Repeated prefix | Largest request | Overflows | Summaries | Runs stopped |"
+    )
+    print("|---|---|---|---|---|---|---|---|")
+    for window in (16_000, 32_000):
+        for name, gene in STRATEGIES.items():
+            totals: Counter[str] = Counter()
+            harness = resolve({"context": gene})
+            for run in runs:
+                try:
+                    feed(run, harness, window, Provider(count, window, totals))
+                except EcaError:
+                    totals["stopped"] += 1
+            cells = [f"{window:,}", name, f"{totals['sent'] / 1e6:.1f} M", f"{totals['repeated'] / totals['sent']:.1%}"]
+            cells += (f"{totals[key]:,}" for key in ("largest", "overflows", "summaries", "stopped"))
+            print("|", " | ".join(cells), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()

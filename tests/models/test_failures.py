@@ -1,0 +1,75 @@
+"""Error bodies in the shapes that providers are documented or reported to send."""
+
+import time
+from email.utils import formatdate
+
+import pytest
+
+from eca.models.failures import from_body
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "window"),
+    [
+        (
+            400,
+            {"code": "context_length_exceeded", "message": "maximum context length is 8192 tokens. You sent 9000"},
+            8192,
+        ),
+        (None, {"code": "context_length_exceeded", "message": "Your input exceeds the context window"}, None),
+        (400, {"message": "Input tokens exceed the configured limit of 272,000 tokens"}, 272_000),
+        (400, {"message": "prompt is too long: 210000 tokens > 200000 maximum"}, 200_000),
+        (
+            400,
+            [{"error": {"message": "The input token count (99) exceeds the maximum number of tokens allowed (64)."}}],
+            64,
+        ),
+        (400, {"message": "Your request exceeded model token limit: 262144 (requested: 300000)"}, 262_144),
+        (
+            400,
+            {"message": "Prompt contains 40000 tokens, too large for model with 32768 maximum context length"},
+            32_768,
+        ),
+        (400, {"message": "the model's context length is only 4096 tokens"}, 4096),
+        (500, {"type": "exceed_context_size_error", "n_prompt_tokens": 5000, "n_ctx": 2048}, 2048),
+        (
+            429,
+            {"code": "rate_limit_exceeded", "message": "Request too large for m (TPM): Limit 30000, Requested 41000."},
+            30_000,
+        ),
+        (413, "<html>Entity Too Large</html>", None),
+    ],
+)
+def test_an_overflow_is_known_with_the_limit_that_it_names(status, body, window):
+    failure = from_body(body, status)
+    assert (failure.category, failure.window) == ("overflow", window)
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "category"),
+    [
+        (429, {"code": "insufficient_quota"}, "credit"),
+        (400, {"message": "Your credit balance is too low"}, "credit"),
+        (402, {"message": "Payment required"}, "credit"),
+        (429, {"message": "You exceeded your current quota, please check your plan"}, "rate_limit"),
+        (400, [{"error": {"message": "API key not valid."}}], "key"),
+        (529, {"message": "Overloaded"}, "server_error"),
+        (None, {"code": 429, "message": "Upstream is busy"}, "rate_limit"),
+        (None, {"code": "rate_limit_exceeded"}, "rate_limit"),
+        (None, {"message": "Something broke"}, "server_error"),
+        (422, {"detail": "Unknown field"}, "refused"),
+    ],
+)
+def test_a_failure_is_put_in_its_category(status, body, category):
+    assert from_body(body, status).category == category
+
+
+def test_the_wait_is_read_in_each_form():
+    def wait(headers, body=""):
+        return from_body(body, 429, headers).retry_after
+
+    assert wait({"retry-after-ms": "250", "retry-after": "9"}) == 0.25
+    assert 0 < wait({"retry-after": formatdate(time.time() + 60, usegmt=True)}) <= 60
+    assert wait({}, {"details": [{"retryDelay": "5s"}]}) == 5
+    assert wait({"retry-after": "soon"}) is None
+    assert from_body("In flight", 402, {"retry-after": "1"}).category == "rate_limit"
