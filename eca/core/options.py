@@ -62,6 +62,11 @@ class Options(BaseModel):
     guard: Guard = "blocklist"
     sandbox: bool = False
 
+    @property
+    def rules(self) -> dict[str, object]:
+        """Those by which a call is screened."""
+        return self.model_dump(include={"mode", "yes", "verify", "allow", "deny", "guard", "sandbox"})
+
     def window(self, state: State) -> int | None:
         return min(filter(None, (self.context_window, state.windows.get(self.target.model))), default=None)
 

@@ -108,12 +108,19 @@ class Usage(BaseModel):
         )
 
 
+class Repetition(BaseModel):
+    fingerprint: str
+    what: str
+    advice: str  # for the model
+
+
 class OpenCall(BaseModel):
     """The call that is on its way from `screen` to `record`."""
 
     index: int
     ruling: Ruling
     reads_only: bool = False
+    repetition: Repetition | None = None
 
 
 class Task(BaseModel):
@@ -130,6 +137,7 @@ class Task(BaseModel):
     usage: Usage = Usage()
 
     pending: list[int] = []  # positions in the latest reply
+    withdrawn: bool = False  # those came with a plan that was rejected
     call: OpenCall | None = None
     waiting: Waiting | None = None
 
@@ -169,6 +177,14 @@ class State(BaseModel):
 
     def stored(self) -> str:
         return self.model_dump_json(exclude_defaults=True)
+
+    def screen_again(self) -> None:
+        """Put the call that was just screened back in the queue, as when the rules have changed since."""
+        task = self.task
+        assert task.call
+        task.pending.insert(0, task.call.index)
+        task.call = task.waiting = task.claim = None
+        self.after = "record"
 
     @property
     def open_todos(self) -> list[Todo]:

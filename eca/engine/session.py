@@ -16,7 +16,7 @@ from eca.core.text import one_line, valid_unicode
 from eca.engine.loading import quick_imports
 from eca.engine.position import add_step
 from eca.engine.setup import Given, Setup, check_endpoint, check_workspace, resolve_options, resolve_settings
-from eca.engine.status import has_just_jumped, how_to_continue, result_of, waiting_at
+from eca.engine.status import has_just_jumped, how_to_continue, is_only_screened, result_of, waiting_at
 from eca.tools.catalogue import offered
 from eca.tools.runner.environment import command_environment
 from eca.tools.runner.jobs import Jobs
@@ -42,7 +42,10 @@ class Session:
         head = store.steps.head(self._id) if known else None
         if head and head.next and not has_just_jumped(head, store):
             ways = "` or `".join(how_to_continue(self._id, waiting_at(head, store)))
-            raise UsageError(f"Thread {self._id} is in the middle of a task. Continue it with `{ways}`.")
+            raise UsageError(
+                f"Thread {self._id} is in the middle of a task. Continue it with `{ways}`. "
+                f"To drop that task for a new one, first run `eca rewind {self._id} --to {head.number}`."
+            )
         folder = str(check_workspace(self._given.workspace or Path(), store.home)) if not known else ""
         thread = known or Thread(self._id, workspace=folder, project=folder, title="", model="")
         before = head.state if head else None
@@ -67,12 +70,13 @@ class Session:
         ending = state.task.ending if head.next is None else None
         if ending and ending.status is not Status.LIMIT and not self._given.workspace:
             return self._result(thread)
-        waiting = waiting_at(head, self._store)
         setup = self._set_up(thread, state, needs_model=False)
+        if is_only_screened(head, self._store) and setup.options.rules != self._store.options(state).rules:
+            state.screen_again()
         if ending and ending.status is Status.LIMIT and not setup.options.spent_budget(state.task, setup.harness):
-            state.after = state.task.ending = ending = None
-        self._keep(thread, head, state, setup)
-        if ending or (waiting and not setup.options.approves(waiting)):
+            state.after = state.task.ending = None
+        head = self._keep(thread, head, state, setup)
+        if head.next is None or waiting_at(head, self._store):
             return self._result(thread)
         check_endpoint(setup.settings, self._store.home)
         return self._drive(thread, setup)
@@ -143,12 +147,11 @@ class Session:
             state.windows = {}  # the user knows better now, as after restarting a server with a larger window
         state.options, state.harness = store.blobs.put_value(setup.options), store.blobs.put_value(setup.harness)
 
-    def _keep(self, thread: Thread, head: Step, state: State, setup: Setup) -> None:
+    def _keep(self, thread: Thread, head: Step, state: State, setup: Setup) -> Step:
         """New options are a step of their own. They add no record, so the journal still finds a call in flight."""
         self._adopt(setup, state)
         self._store.threads.save(thread)
-        if state != head.state:
-            add_step(self._store, self._id, head, state, "Options changed")
+        return head if state == head.state else add_step(self._store, self._id, head, state, "Options changed")
 
     def _drive(self, thread: Thread, setup: Setup) -> Stopped:
         store, settings = self._store, setup.settings

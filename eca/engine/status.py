@@ -7,7 +7,7 @@ from eca.core.branch import Branch
 from eca.core.events import Stopped
 from eca.core.files import file_names
 from eca.core.locks import is_held
-from eca.core.records import Decision, Intent, Jump, Outcome
+from eca.core.records import Decision, Intent, Jump, Outcome, Result
 from eca.core.state import Status, Waiting
 from eca.graph.edges import INTERRUPTS
 
@@ -26,6 +26,14 @@ def has_just_jumped(head: Step, store: Store) -> bool:
     """Whether nothing has happened since a fork or a rewind, so that the task in hand may give way to a new one."""
     record = head.state.head
     return isinstance(store.log.get(record), Jump) and not store.log.child(record, Intent)
+
+
+def is_only_screened(head: Step, store: Store) -> bool:
+    """Whether a call has been judged, and nobody has yet acted on the judgement."""
+    state = head.state
+    if state.after != "screen" or head.next not in ("approve_tool", "run_tool", "verify"):
+        return False
+    return not any(store.log.child(state.head, kind) for kind in (Decision, Intent, Result))
 
 
 def status_of(thread: Thread, head: Step, store: Store) -> Status:

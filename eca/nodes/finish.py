@@ -25,7 +25,7 @@ def _conclude(state: State, run: Run) -> Outcome:
     check = journal.get(task.checked, Check) if task.checked else None
     passed = check if task.ending.status is Status.VERIFIED else None
     verdict = next(journal.latest(Verdict, task.request), None)
-    warnings = [task.ending.reason, *doubts(changes, passed, task.request, run)]
+    warnings = [task.ending.reason, *doubts(changes, passed, task, run)]
     warnings += (
         text for each in journal.since(task.request) if isinstance(each, Evidence | Reply) for text in each.warnings
     )

@@ -80,8 +80,8 @@ def _with_failed_check(check: Check, state: State, run: Run) -> Ending:
         reason = f"`{check.command}` still fails ({check.outcome}) after {count(allowed, 'repair')}."
         return Ending(status=Status.FAILED, reason=reason)
     task.repairs += 1
-    if not check.could_run:
-        task.check = ""  # it never was a check, so an honest `unverified` stays possible
+    # A command that could not run never was a check, so an honest `unverified` stays possible.
+    task.check = next((each.command for each in run.journal.latest(Check, task.request) if each.could_run), "")
     instruction = run.harness.note(
         "check_failed", command=check.command, repair=task.repairs, repairs=allowed, output=check.text
     )

@@ -25,7 +25,7 @@ def query(state: State, run: Run) -> Report:
     if reply.fault:
         return Report(_drop(reply.fault, state, run), usage=reply.usage)
 
-    task.bad_replies = 0
+    task.bad_replies, task.withdrawn = 0, False
     task.pending = list(range(len(reply.calls)))
     if reply.calls:
         return Report("Called " + ", ".join(call.name for call in reply.calls), usage=reply.usage)

@@ -2,15 +2,13 @@
 
 from eca.core.records import Result
 from eca.core.state import Ending, State, Status, Waiting
-from eca.nodes.parts.repetition import find_repetition
 from eca.nodes.run import Report, Run
 
 
 def recover(state: State, run: Run) -> Report:
     task = state.task
-    assert task.call
-    repetition = find_repetition(run.journal.call(task.call.index), state, run)
-    assert repetition
+    assert task.call and task.call.repetition
+    repetition = task.call.repetition
     if repetition.fingerprint not in task.loops:
         task.loops.append(repetition.fingerprint)
         run.tell(state, Result(text=repetition.advice, ok=False, source="guard"))

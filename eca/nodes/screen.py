@@ -19,8 +19,10 @@ def screen(state: State, run: Run) -> Report:
     call = run.journal.call(opened.index)
     run.emit(CallStarted(tool=call.name, subject=call.subject, arguments=call.values))
     try:
-        if find_repetition(call, state, run):
-            opened.ruling = Ruling.REPEAT
+        if task.withdrawn:
+            raise ToolError(run.harness.note("withdrawn"))
+        if repetition := find_repetition(call, state, run):
+            opened.ruling, opened.repetition = Ruling.REPEAT, repetition
         elif run.tool(call.name).effect is Effect.CONTROL:
             opened.ruling = _steer(call, state, run)
         else:

@@ -125,3 +125,24 @@ def test_a_pipe_does_not_hide_the_failure_of_the_models_check(world):
 
 def test_the_outcome_warns_of_a_check_that_swallows_its_failure(world):
     assert "reports failures" in world.run([BREAK, submit(command_to_verify=f"{CHECK} || true")], "--yes").warnings
+
+
+def test_naming_a_missing_runner_does_not_shake_off_a_check_that_failed(world):
+    script = [
+        BREAK,
+        submit(command_to_verify=CHECK),
+        submit(command_to_verify="no-such-runner"),
+        submit(unverified_reason="None."),
+    ]
+    assert world.run(script, "--yes").status == "failed"
+
+
+def test_a_follow_up_that_changes_nothing_warns_that_the_check_still_stands_failed(world):
+    assert "has not passed since" not in world.run([BREAK, DONE], "--verify", CHECK).warnings
+    ended = world.run([say("All fixed.")], task="Try again.")
+    assert ended.status == "answered" and "has not passed since" in ended.warnings
+
+
+def test_a_check_pinned_after_a_kill_replaces_the_one_in_flight(world):
+    world.run([BREAK, DONE], "--verify", "true", ECA_FAULT="journal.after.intent:2")
+    assert world.go("resume", "--verify", CHECK).status == "failed"

@@ -80,3 +80,25 @@ def test_a_bad_call_gets_a_remedy_and_the_run_goes_on(world):
     assert world.run([calls, DONE]).status == "answered"
     expected = ["Did you mean `read`?", "`path` is missing", "takes: path, offset, limit", "notes.txt?", "empty"]
     assert all(part in text for part, text in zip(expected, world.model.results, strict=True))
+
+
+def test_calls_sent_with_a_rejected_plan_do_not_run(world):
+    world.run([plan("One") + WRITE, call("write", path="b", content="b"), DONE], "--verify", "true")
+    assert world.go("reject").result["changed_files"] == ["b"]
+
+
+def test_a_call_that_has_not_begun_is_judged_again_under_new_rules(world):
+    world.run([bash("touch ../a"), DONE], "--yes", ECA_FAULT="journal.before.intent:1")
+    assert world.go("resume", "--no-yes").status == "waiting" and world.read("../a") is None
+    assert world.go("resume", "--allow", "touch").status == "answered" and world.read("../a") == ""
+    assert world.eca("replay", "t").code == 0
+
+
+def test_an_approval_does_not_lift_a_mode_given_with_it(world):
+    world.run([bash("touch a"), DONE])
+    assert world.go("approve", "--mode", "chat").status == "answered" and world.read("a") is None
+
+
+def test_a_loop_of_links_is_a_result_like_any_other(world):
+    world.sh("ln -s loop loop")
+    assert world.run([call("read", path="loop") + bash("cat loop"), DONE], "--yes").status == "answered"

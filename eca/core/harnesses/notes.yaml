@@ -18,6 +18,7 @@ refused_in_plan: "Not run: Plan mode allows no changes until a phase is approved
 refused_in_chat: "Not run: Chat mode allows no changes. Say what you would do instead."
 forbidden: "Not run: $reason Do not work around this; find another way, or tell the user."
 call_rejected: "Not run: the user refused this call. $reason"
+withdrawn: "Not run: it came with the plan that the user rejected."
 not_run: "Not run: the task ended before this call."
 
 phase_approved: |-

@@ -13,7 +13,10 @@ from eca.tools.registry import Effect
 
 def admit(call: Call, state: State, run: Run) -> Permission:
     """For a call that reads, edits or runs something, or that names a check. Raises if it may not go ahead."""
-    permission = _permission(call, state, run)
+    try:
+        permission = _permission(call, state, run)
+    except OSError as error:
+        raise ToolError(f"Not run: a path in it cannot be examined ({error.strerror}). Try another.") from None
     if permission.forbidden:
         raise ToolError(run.harness.note("forbidden", reason=permission.forbidden))
     if not permission.reads_only and (old := _others_workspace(call, state, run)):

@@ -1,6 +1,7 @@
 """The first message: where the model is."""
 
 import datetime
+import os
 import platform
 from collections.abc import Iterator
 from pathlib import Path
@@ -30,7 +31,11 @@ def brief(run: Run) -> Briefing:
 def _describe(workspace: Path) -> Iterator[str]:
     privacy = Privacy(workspace)
     entries, _ = children(workspace, Rules.above(workspace).adding(workspace))
-    names = [entry.name + "/" * entry.is_dir() for entry in entries if not privacy.is_hidden(Path(entry.path))]
+    names = [
+        entry.name + "/" * entry.is_dir(follow_symlinks=False)
+        for entry in entries
+        if not privacy.is_hidden(Path(entry.path))
+    ]
     yield f"Workspace: {workspace}"
     yield f"Platform: {platform.system()} {platform.machine()}. Date: {datetime.date.today()}."
     yield f"Top level: {some(names, _ENTRIES) or '(empty)'}"
@@ -50,7 +55,7 @@ def _git_state(workspace: Path, privacy: Privacy) -> str:
 
 
 def _instructions(workspace: Path, privacy: Privacy) -> Iterator[str]:
-    path = (workspace / "AGENTS.md").resolve()
+    path = Path(os.path.realpath(workspace / "AGENTS.md"))
     # A cloned repository could link this name to a file of the user's.
     if path.is_file() and path.is_relative_to(workspace) and not privacy.is_secret(path):
         text = path.read_text(encoding="utf-8-sig", errors="replace").strip()

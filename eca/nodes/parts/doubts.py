@@ -8,6 +8,7 @@ from pathspec import GitIgnoreSpec
 from eca.core.branch import Branch
 from eca.core.files import Change
 from eca.core.records import Check, Evidence
+from eca.core.state import Task
 from eca.core.text import some
 from eca.nodes.run import Run
 
@@ -32,7 +33,7 @@ _TESTS_RAN = re.compile(
 _TESTS_FAILED = re.compile(rf"^FAILED \(|^--- FAIL|\b{_SOME} (failed|failing)\b", re.MULTILINE)
 
 
-def doubts(changes: Sequence[Change], passed: Check | None, since: int, run: Run) -> Iterator[str]:
+def doubts(changes: Sequence[Change], passed: Check | None, task: Task, run: Run) -> Iterator[str]:
     rules = run.harness.verification
     tests, runners = (GitIgnoreSpec.from_lines(patterns) for patterns in (rules.test_files, rules.runner_files))
     scripts = {word.removeprefix("./") for word in passed.command.split() if _is_script(word)} if passed else set()
@@ -46,12 +47,15 @@ def doubts(changes: Sequence[Change], passed: Check | None, since: int, run: Run
     if settings := [change.path for change in files if runners.match_file(change.path) or change.path in scripts]:
         yield f"Files that can configure the test run were changed: {some(settings)}"
     if passed is None:
+        # The task's own last check, if it failed, is what the outcome says.
+        if (last := next(run.journal.latest(Check), None)) and not last.ok and last.id != task.checked:
+            yield f"The last check, `{last.command}`, failed ({last.ref}) and has not passed since."
         return
     if _TESTS_FAILED.search(passed.text):
         yield f"`{passed.command}` exited with 0, but its output reports failures."
     elif not tests_ran(run.store.output(passed)):
         yield f"`{passed.command}` passed, but by its output no test ran."
-    failed = (each.command for each in run.journal.latest(Check, since) if not each.ok and each.could_run)
+    failed = (each.command for each in run.journal.latest(Check, task.request) if not each.ok and each.could_run)
     if other := next((command for command in failed if command != passed.command), None):
         yield f"The check was changed: `{other}` failed, and then `{passed.command}` was named instead."
 

@@ -3,13 +3,12 @@
 import json
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from itertools import islice, takewhile
 
 from eca.core.files import digest
 from eca.core.harness import Recovery
 from eca.core.records import Call, Result
-from eca.core.state import State
+from eca.core.state import Repetition, State
 from eca.core.text import one_line
 from eca.nodes.run import Run
 
@@ -21,27 +20,22 @@ _NOISE = re.compile(
 Exchange = tuple[Call, Result]
 
 
-@dataclass(frozen=True)
-class Repetition:
-    fingerprint: str
-    what: str
-    advice: str
-
-
 def find_repetition(call: Call, state: State, run: Run) -> Repetition | None:
     def earlier() -> Iterable[Exchange]:
         return (each for each in run.journal.exchanges(state.task.request) if each[1].source != "guard")
 
     if "question" in call.values and (answered := _same_question(call, earlier())):
         advice = run.harness.note("asked_before", answer=answered.text)
-        return Repetition(_fingerprint([_words(call)]), f'the question "{one_line(call.subject)}"', advice)
+        return Repetition(
+            fingerprint=_fingerprint([_words(call)]), what=f'the question "{one_line(call.subject)}"', advice=advice
+        )
 
     # A verdict of the gate or a person's answer is news, and has its own bound.
     recent = takewhile(lambda each: each[1].source == "tool" or _is_refusal(each[1]), earlier())
     if cycle := find_cycle(call, recent, run.harness.recovery):
         what = ", ".join(f"`{each}`" for each in cycle)
         advice = run.harness.note("repeating", calls=what, times=run.harness.recovery.cycle_repeats)
-        return Repetition(_fingerprint(map(_signature, cycle)), what, advice)
+        return Repetition(fingerprint=_fingerprint(map(_signature, cycle)), what=what, advice=advice)
     return None
 
 
