@@ -45,7 +45,10 @@ def show(thread: str, ref: str | None, at: str | None, as_json: bool) -> None:
 @click.option("--all", "every_branch", is_flag=True, help="Include the branches that were rewound.")
 @json_option
 def history(thread: str, every_branch: bool, as_json: bool) -> None:
-    """Show a thread's steps: what each node did, its evidence, and why the graph went on as it did."""
+    """Show a thread's steps.
+
+    Each says what its node did, its evidence, and why the graph went on as it did.
+    """
     from eca.terminal import reports
 
     with open_engine() as engine:

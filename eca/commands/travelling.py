@@ -26,10 +26,11 @@ _fork_options = together(
 @_fork_options
 @run_options
 def replay(thread: str, start: str | None, live: bool, name: str | None, into: Path | None, **flags: Any) -> None:
-    """Drive the graph again from a thread's recorded replies, results and answers.
+    """Drive the graph again from a thread's log.
 
-    It uses no network and changes nothing. It exits 0 if the same path is taken, and otherwise names the first step
-    that differs. With --harness it shows where that harness would have gone another way.
+    It takes the recorded replies, results and answers, uses no network and changes nothing. It exits 0 if the same
+    path is taken, and otherwise names the first step that differs. With --harness it shows where that harness would
+    have gone another way.
     """
     if live:
         from eca.commands.driving import drive
@@ -52,7 +53,7 @@ def replay(thread: str, start: str | None, live: bool, name: str | None, into: P
 @click.option("--at", required=True, metavar="STEP", help="A step number or checkpoint id from `eca history`.")
 @_fork_options
 def fork(thread: str, at: str, name: str | None, into: Path | None) -> None:
-    """Make a new thread with this one's past, and its own folder with the files as they were. It is not run."""
+    """Make a new thread with this one's past. It gets its own folder, with the files as they were, and is not run."""
     _fork(thread, at, name, into, quiet=False)
 
 

@@ -52,7 +52,7 @@ def trust(revoke: bool, project: Path) -> None:
 @endpoint_options
 @_project_option
 def doctor(project: Path, **flags: object) -> None:
-    """Check the installation and the settings, with one small request to the model."""
+    """Check the installation and the settings. It sends one small request to the model."""
     from eca.core.home import Home
     from eca.core.options import Flags
     from eca.engine.doctor import examine

@@ -33,6 +33,7 @@ def quality_gate(state: State, run: Run) -> Report:
     if accepted and task.phases_left:
         title, task.phase = task.phase, None
         run.tell(state, Result(text=run.harness.note("phase_accepted", title=title), source="gate"))
+        run.emit(Notice(text=f'The phase "{title}" is done. {task.claim.summary}'))
         task.claim = task.checked = None
         task.repairs = task.todo_refusals = 0
         return Report(f'Accepted the phase "{title}"', evidence)

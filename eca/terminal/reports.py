@@ -12,6 +12,7 @@ from eca.core.state import Status
 from eca.core.text import count, one_line, some
 from eca.engine.status import how_to_continue
 from eca.engine.views import Checkpoint, Details, Listing
+from eca.graph.edges import EDGES
 from eca.terminal import pieces
 from eca.terminal.pieces import line
 from eca.terminal.safety import json_text, uncoloured
@@ -117,17 +118,19 @@ def exhibit(evidence: "Exhibit") -> Iterator[Text]:
 
 
 def history(checkpoints: Sequence[Checkpoint]) -> Iterator[Text]:
+    screen = pieces.console()
     for each in checkpoints:
-        row = line(
-            (f"{each.step:>4} ", "dim"),
-            (f"{each.node or 'input':<14}", "cyan" if each.node else "bold"),
-            one_line(each.summary, 120),
+        label = line((f"{each.step:>4} ", "dim"), (f"{each.node or 'input':<14}", "cyan" if each.node else "bold"))
+        had_a_choice = each.node is None or len(EDGES.get(each.node, ())) > 1
+        story = line(
+            "(rewound) " * each.rewound + one_line(each.summary, 120),
             (f" [{' '.join(each.evidence)}]" if each.evidence else "", "magenta"),
             (f" ({pieces.usage(each.usage)})" if each.usage else "", "dim"),
-            (f" → {each.why}" + " (rewound)" * each.rewound, "dim"),
+            (f" → {each.why}" if had_a_choice else "", "dim"),
         )
-        row.stylize("dim" if each.rewound else "")
-        yield row
+        # Piped, a step stays on one line, for grep.
+        rows = story.wrap(screen, max(20, screen.width - len(label))) if screen.is_terminal else [story]
+        yield label + Text("\n" + " " * len(label)).join(rows)
 
 
 def arrival(what: str, thread: Details, undo: str = "") -> None:

@@ -25,8 +25,8 @@ phase_approved: |-
   The user approved the phase "$title". Carry out this phase only, then call `submit_result`. Its todos:
   $todos
 phase_rejected: >-
-  The user rejected the phase "$title", so it and any later phases are dropped. $reason Propose another plan, or reply
-  in text if there is nothing more to do.
+  The user rejected the phase "$title", so it and any later phases are dropped. Propose another plan, or reply in text
+  if there is nothing more to do. $reason
 phase_accepted: 'The phase "$title" is accepted.'
 task_ended: "The task has ended as $status. $reason"
 users_reason: "Their reason: $text"
