@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test lint
+.PHONY: install embedder demo test lint
 
 install: .venv/installed
 
@@ -10,6 +10,9 @@ install: .venv/installed
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	@touch $@
+
+embedder: install
+	$(BIN)/python -c 'from eca.memory.embedder import Embedder; Embedder("default")'
 
 demo: install
 	$(BIN)/eca demo

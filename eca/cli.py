@@ -14,6 +14,7 @@ _COMMANDS = {
     **dict.fromkeys(("threads", "show", "history", "diff", "export"), "reading"),
     **dict.fromkeys(("replay", "fork", "rewind"), "travelling"),
     "graph": "drawing",
+    "memory": "remembering",
     **dict.fromkeys(("gc", "trust", "doctor", "demo"), "upkeep"),
 }
 

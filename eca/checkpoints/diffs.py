@@ -7,7 +7,7 @@ import re
 import zlib
 from collections.abc import Iterable, Iterator
 
-from eca.checkpoints.blobs import Blobs
+from eca.core.blobs import Blobs
 from eca.core.files import Change, Version
 
 _NO_NEWLINE = b"\n\\ No newline at end of file\n"

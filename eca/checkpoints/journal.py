@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from eca.checkpoints.log import Log
 from eca.core.branch import Branch, R
+from eca.core.log import Log
 from eca.core.records import Record
 
 

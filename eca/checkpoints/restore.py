@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from eca.checkpoints.blobs import Blobs
+from eca.core.blobs import Blobs
 from eca.core.faults import fault_point
 from eca.core.files import FOLDER, Change, Version, draft_of, read_version, replace_file
 

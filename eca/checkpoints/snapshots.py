@@ -6,6 +6,7 @@ folder like any other, and when nothing has changed a snapshot costs one stat fo
 
 import json
 import os
+import re
 import time
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
@@ -35,6 +36,8 @@ TOO_LARGE = (
 )
 _SECOND_NS = 10**9
 _TICK_NS = 30_000_000
+_MOVES = re.compile(r"\b(mv|move|rename|os\.replace)\b")
+_MOVED_IN = Version("skipped", "it was moved from a place that snapshots do not cover, and may be the only copy")
 
 Stamp = tuple[int, int, int, int]
 _STAMP = attrgetter("st_ctime_ns", "st_size", "st_mtime_ns", "st_ino")
@@ -101,18 +104,24 @@ class Snapshots:
             self._store_folder(folder, now)
         return self._root.tree
 
-    def since(self, before: str | None, until: int | None = None) -> tuple[str | None, list[Change]]:
-        """A new snapshot, and how it differs from `before`. Files written after `until` (in ns) are not counted."""
-        after = before and self.take()
-        changes = list(self._store.trees.diff(before, after)) if after else []
-        if until is None:
-            return after, changes
+    def since(self, intent: Intent, until: int | None = None) -> tuple[str | None, list[Change]]:
+        """A new snapshot, and what a command has changed. Files written after `until` (in ns) are not counted."""
+        after = intent.snapshot and self.take()
+        changes = list(self._store.trees.diff(intent.snapshot, after)) if after else []
         stamps = _stamps([f"{self._root.path}/{change.path}" for change in changes])
-        return after, [
-            change
-            for change, (_, _, written, _) in zip(changes, stamps, strict=True)
-            if change.is_folder or written <= until
-        ]
+        written = {change.path: stamp[2] for change, stamp in zip(changes, stamps, strict=True)}
+        changes = [each for each in changes if until is None or each.is_folder or written[each.path] <= until]
+        if _MOVES.search(intent.command):
+            # A file that is older than the command, and that was nowhere in the snapshot, may be the only copy.
+            known = {each.before.content for each in changes if each.before}
+            old = {path for path, at in written.items() if at < intent.at * _SECOND_NS - _TICK_NS}
+            changes = [
+                each._replace(before=_MOVED_IN)
+                if each.path in old and each.after and each.after.has_content and each.after.content not in known
+                else each
+                for each in changes
+            ]
+        return after, changes
 
     def save_cache(self) -> None:
         if self._learned:

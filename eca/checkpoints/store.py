@@ -1,19 +1,19 @@
 """Everything that is kept in the database, behind one object."""
 
 import json
+from pathlib import Path
 
-from eca.checkpoints.blobs import Blobs
-from eca.checkpoints.log import Log
 from eca.checkpoints.steps import Steps
-from eca.checkpoints.threads import Threads
+from eca.checkpoints.threads import Thread, Threads
 from eca.checkpoints.trees import Trees
 from eca.checkpoints.windows import Windows
+from eca.core.blobs import Blobs
 from eca.core.branch import Branch
 from eca.core.database import Database
 from eca.core.harness import Harness, resolve
 from eca.core.home import Home
+from eca.core.log import Log
 from eca.core.options import Options
-from eca.core.records import Evidence
 from eca.core.state import State
 
 
@@ -34,9 +34,11 @@ class Store:
     def branch(self, state: State) -> Branch:
         return Branch(self.log.ancestors(state.head))
 
-    def output(self, evidence: Evidence) -> str:
-        """The whole of it, where the model was given only its head and tail."""
-        return self.blobs.get(evidence.full).decode() if evidence.full else evidence.text
+    def latest_in(self, workspace: Path) -> Thread | None:
+        """The thread that last took a step there."""
+        heads = self.steps.heads()
+        here = (each for each in self.threads.all() if each.workspace == str(workspace) and each.id in heads)
+        return max(here, key=lambda each: heads[each.id].at, default=None)
 
     def options(self, state: State) -> Options:
         return Options.model_validate_json(self.blobs.get(state.options))

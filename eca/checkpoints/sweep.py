@@ -7,16 +7,17 @@ from collections.abc import Iterable, Mapping
 
 from sqlalchemy import Column, bindparam, delete, select, update
 
-from eca.checkpoints.blobs import TREE
 from eca.checkpoints.store import Store
+from eca.core.blobs import TREE
 from eca.core.records import Jump, Request
-from eca.core.tables import BLOB, RECORD, SCAN, STEP, THREAD
+from eca.core.tables import BLOB, NOTEBOOK, RECORD, SCAN, STEP, THREAD
 
 # Anything that looks like a digest keeps its blob, so a new kind of record needs no code here.
 _DIGEST = re.compile(rf'"({TREE}?[0-9a-f]{{40}})"')
 
 
-def remove_threads(store: Store, threads: list[str]) -> None:
+def remove_threads(store: Store, threads: list[str], cited: set[int]) -> None:
+    """The `cited` records stay, though what came before them may go."""
     database = store.database
     with database.transaction(sync=True):
         for thread in threads:
@@ -26,7 +27,7 @@ def remove_threads(store: Store, threads: list[str]) -> None:
             parent = store.threads.get(thread).parent
             database.write(update(THREAD).where(THREAD.c.parent == thread).values(parent=parent, forked_at=None))
             database.write(delete(THREAD).where(THREAD.c.id == thread))
-        _sweep_records(store, _sweep_steps(store))
+        _sweep_records(store, _sweep_steps(store), cited)
 
 
 def sweep_blobs(store: Store) -> None:
@@ -56,7 +57,7 @@ def _sweep_steps(store: Store) -> set[int]:
     return {json.loads(row.state)["head"] for row in rows if row.key in kept}
 
 
-def _sweep_records(store: Store, heads: set[int]) -> None:
+def _sweep_records(store: Store, heads: set[int], cited: set[int]) -> None:
     rows = store.database.rows(select(RECORD.c.id, RECORD.c.parent, RECORD.c.kind))
     journalled = defaultdict(list)
     for row in rows:
@@ -67,7 +68,11 @@ def _sweep_records(store: Store, heads: set[int]) -> None:
     for tip in tips:
         tips += journalled[tip]
     parents = {row.id: row.parent for row in rows}
-    _delete(store, RECORD.c.id, parents.keys() - _with_ancestors([*heads, *tips], parents))
+    tips += (head for (head,) in store.database.rows(select(NOTEBOOK.c.head)))
+    unreachable = parents.keys() - _with_ancestors([*heads, *tips], parents)
+    for record in unreachable & cited:
+        store.database.write(update(RECORD).where(RECORD.c.id == record).values(parent=None))
+    _delete(store, RECORD.c.id, unreachable - cited)
 
 
 def _with_ancestors(tips: Iterable[int | None], parents: Mapping[int, int | None]) -> set[int]:

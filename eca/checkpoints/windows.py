@@ -19,7 +19,10 @@ class Windows:
         fresh = select(WINDOW.c.tokens).where(WINDOW.c.model == model, WINDOW.c.at > time.time() - _TRUSTED_SECONDS)
         return next((tokens for (tokens,) in self._database.rows(fresh)), None)
 
+    def forget(self, model: str) -> None:
+        self._database.write(delete(WINDOW).where(WINDOW.c.model == model))
+
     def set(self, model: str, tokens: int) -> None:
         with self._database.transaction():
-            self._database.write(delete(WINDOW).where(WINDOW.c.model == model))
+            self.forget(model)
             self._database.write(insert(WINDOW), {"model": model, "tokens": tokens, "at": time.time()})

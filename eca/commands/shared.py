@@ -16,6 +16,7 @@ FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
 thread_argument = click.argument("thread", metavar="ID")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+project_option = click.option("-C", "project", type=FOLDER, default=".", metavar="DIR", help="The project's folder.")
 
 
 def warn(text: str) -> None:

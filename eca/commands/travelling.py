@@ -70,7 +70,7 @@ def rewind(thread: str, to: str, force: bool) -> None:
         rewound = engine.rewind(thread, to, force=force)
         for warning in rewound.warnings:
             warn(warning)
-        restored = f"Restored {some(rewound.restored, 30)}." if rewound.restored else "No file needed restoring."
+        restored = f"Reverted {some(rewound.restored, 30)}." if rewound.restored else "No file was changed."
         undo = f"eca rewind {thread} --to {rewound.undo_step}"
         reports.arrival(f"Rewound {thread} to step {rewound.step}. {restored}", engine.show(thread), undo)
 

@@ -5,9 +5,7 @@ from pathlib import Path
 
 import click
 
-from eca.commands.shared import FOLDER, endpoint_options, open_engine, warn
-
-_project_option = click.option("-C", "project", type=FOLDER, default=".", metavar="DIR", help="The project's folder.")
+from eca.commands.shared import endpoint_options, open_engine, project_option, warn
 
 
 @click.command()
@@ -28,7 +26,7 @@ def gc(threads: tuple[str, ...], days: float | None, dry_run: bool) -> None:
 
 @click.command()
 @click.option("--revoke", is_flag=True, help="Stop trusting it.")
-@_project_option
+@project_option
 def trust(revoke: bool, project: Path) -> None:
     """Let a project's own settings take effect.
 
@@ -50,7 +48,7 @@ def trust(revoke: bool, project: Path) -> None:
 
 @click.command()
 @endpoint_options
-@_project_option
+@project_option
 def doctor(project: Path, **flags: object) -> None:
     """Check the installation and the settings. It sends one small request to the model."""
     from eca.core.home import Home

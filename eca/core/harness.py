@@ -74,6 +74,8 @@ class Context(Gene):
     summary_share: Share
     user_share: Share
     result_share: Share
+    memory_share: Share
+    memory_chars: NonNegativeInt
 
 
 class Retries(Gene):
@@ -97,6 +99,7 @@ class Recovery(Gene):
 
 class Verification(Gene):
     repairs: NonNegativeInt
+    audit_claims: bool
     check_seconds: PositiveFloat
     test_files: list[str]
     runner_files: list[str]

@@ -17,6 +17,7 @@ KINDS: dict[str, type["Record"]] = {}
 class Record(BaseModel):
     kind: ClassVar[str]
     id: Annotated[int, Field(exclude=True)] = 0  # given by the log
+    at: Annotated[float, Field(exclude=True)] = 0  # likewise, unless it is set
 
     def __init_subclass__(cls, kind: str = "", **more: Any) -> None:
         super().__init_subclass__(**more)
@@ -59,6 +60,19 @@ class Note(Record, kind="note"):
     text: str
 
 
+class Recollection(Note, kind="recollection"):
+    """What memory brought back, at the start of a task or after a cut. It may be nothing."""
+
+
+class Said(Record, kind="said"):
+    """A message that a program gave to the memory library, or a statement given to `eca memory add`."""
+
+    role: Literal["user", "assistant"]
+    text: str
+    speaker: str = ""
+    session: str = ""
+
+
 class Call(BaseModel):
     id: str
     name: str
@@ -74,7 +88,19 @@ class Call(BaseModel):
     def subject(self) -> str:
         """The argument that best says what the call is about."""
         values = self.values
-        telling = ("command", "code", "pattern", "query", "name", "path", "question", "summary", "content", "ref")
+        telling = (
+            "command",
+            "cmd",
+            "code",
+            "pattern",
+            "query",
+            "name",
+            "path",
+            "question",
+            "summary",
+            "content",
+            "ref",
+        )
         if isinstance(edits := values.get("edits"), list):
             return " ".join(dict.fromkeys(str(each.get("path")) for each in edits if isinstance(each, dict)))
         subject = next((values[key] for key in telling if values.get(key)), None)
@@ -155,6 +181,15 @@ class Evidence(Record):
         return self.exit_code not in (126, 127) and self.ending not in ("stopped", "unknown")
 
 
+class Lesson(BaseModel):
+    """A fact to be kept beyond this thread."""
+
+    content: str
+    key: str = ""
+    sources: list[str]
+    files: dict[str, str] = {}  # the digest of each file that it is about
+
+
 class Result(Evidence, kind="result"):
     """The answer to one call of the latest reply."""
 
@@ -162,10 +197,39 @@ class Result(Evidence, kind="result"):
     source: Literal["tool", "person", "gate", "guard"] = "tool"
     seen: dict[str, str] = {}  # the digest of each file as the model now knows it
     todos: list[Todo] | None = None
+    lesson: Lesson | None = None
 
 
 class Check(Evidence, kind="check"):
     """The harness's own run of the check."""
+
+
+class Finding(BaseModel):
+    """One thing that an answer asserts, and what bears it out."""
+
+    about: Literal["ref", "quote", "file", "test", "error"]
+    subject: str
+    source: str | None = None
+
+    @property
+    def objection(self) -> str:
+        return {
+            "ref": "it cites {}, which does not exist on this branch",
+            "quote": 'its evidence, "{}", quotes no real output',
+            "file": "it describes {}, which was never read, searched or written",
+            "test": 'it says "{}", which no command\'s log shows',
+            "error": "it reports {}, which no command's log shows",
+        }[self.about].format(self.subject)
+
+
+class Audit(Record, kind="audit"):
+    """The claims of a final answer."""
+
+    findings: list[Finding] = []
+
+    @property
+    def objections(self) -> list[str]:
+        return [each.objection for each in self.findings if not each.source]
 
 
 class Verdict(Record, kind="verdict"):

@@ -32,6 +32,7 @@ VARIABLES = {
     "model": ("ECA_MODEL",),
     "base_url": ("ECA_BASE_URL", "OPENAI_BASE_URL"),
     "api_key": ("ECA_API_KEY", "OPENAI_API_KEY"),
+    "embedder": ("ECA_EMBEDDER",),
 }
 _SHORTEST_SECRET = 12  # local servers take placeholders such as "ollama", which must not be blanked out of output
 
@@ -68,6 +69,7 @@ class Settings(BaseModel):
     deny: list[str] = []
     guard: Guard = "blocklist"
     sandbox: bool = False
+    embedder: str = ""
 
     @field_validator("base_url")
     @classmethod

@@ -73,6 +73,68 @@ class WindowRow(SQLModel, table=True):
     at: float
 
 
+class PassageRow(SQLModel, table=True):
+    """Derived: a stretch of a record's text. Its terms are under the same id in the FTS5 table `passage_terms`."""
+
+    __tablename__ = "passage"
+    __table_args__ = ({"sqlite_autoincrement": True},)  # another process may hold ids from before a rebuild
+
+    id: int | None = Field(default=None, primary_key=True)
+    record: int = Field(index=True)
+    start: int
+    stop: int
+    terms: int
+    kind: str
+    speaker: str
+    session: str
+    at: float
+    traits: int
+
+
+class EmbeddingRow(SQLModel, table=True):
+    """Derived."""
+
+    __tablename__ = "embedding"
+
+    passage: int = Field(primary_key=True)
+    model: str = Field(primary_key=True)
+    vector: bytes
+
+
+class FactRow(SQLModel, table=True):
+    __tablename__ = "fact"
+    __table_args__ = ({"sqlite_autoincrement": True},)
+
+    id: int | None = Field(default=None, primary_key=True)
+    project: str = Field(index=True)
+    topic: str  # of facts on one topic, the newest holds
+    lesson: str
+    at: float
+    thread: str | None = None
+    origin: int | None = Field(default=None, index=True)  # the result of the call that stated it
+    rewound: bool = False
+
+
+class RetrievalRow(SQLModel, table=True):
+    __tablename__ = "retrieval"
+
+    id: int | None = Field(default=None, primary_key=True)
+    project: str = Field(index=True)
+    thread: str | None = None
+    at: float
+    query: str
+    scores: str
+
+
+class NotebookRow(SQLModel, table=True):
+    """The head of the branch that the memory library keeps for a project."""
+
+    __tablename__ = "notebook"
+
+    project: str = Field(primary_key=True)
+    head: int
+
+
 # Statements go through SQLAlchemy Core: ORM sessions cost three times as much for each step.
 THREAD: Table = SQLModel.metadata.tables["thread"]
 RECORD: Table = SQLModel.metadata.tables["record"]
@@ -80,3 +142,8 @@ STEP: Table = SQLModel.metadata.tables["step"]
 BLOB: Table = SQLModel.metadata.tables["blob"]
 SCAN: Table = SQLModel.metadata.tables["scan"]
 WINDOW: Table = SQLModel.metadata.tables["context_window"]
+PASSAGE: Table = SQLModel.metadata.tables["passage"]
+EMBEDDING: Table = SQLModel.metadata.tables["embedding"]
+FACT: Table = SQLModel.metadata.tables["fact"]
+RETRIEVAL: Table = SQLModel.metadata.tables["retrieval"]
+NOTEBOOK: Table = SQLModel.metadata.tables["notebook"]

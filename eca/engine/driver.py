@@ -7,21 +7,22 @@ from pathlib import Path
 from eca.checkpoints.journal import Journal
 from eca.checkpoints.saver import Saver
 from eca.checkpoints.snapshots import Snapshots
-from eca.checkpoints.steps import Step
 from eca.checkpoints.store import Store
+from eca.checkpoints.threads import Thread
 from eca.core.events import Emit, StepSaved
 from eca.engine.position import add_step
 from eca.engine.setup import Setup
 from eca.graph.machine import Machine, Transition
+from eca.memory.memory import Memory
 from eca.models.client import Client
 from eca.nodes.run import Run
 from eca.tools.runner.jobs import Jobs
 
 
 class Driver:
-    def __init__(self, store: Store, head: Step, setup: Setup, jobs: Jobs, emit: Emit) -> None:
+    def __init__(self, store: Store, thread: Thread, setup: Setup, jobs: Jobs, emit: Emit) -> None:
         self._store = store
-        self._head = head
+        self._head = head = store.steps.head(thread.id)
         self._emit = emit
         self._unsaved: Transition | None = None
         journal = Journal(store.log, head.state.head)
@@ -33,6 +34,7 @@ class Driver:
             journal=journal,
             snapshots=Snapshots.for_branch(store, journal, Path(setup.options.workspace), setup.settings.secret),
             jobs=jobs,
+            memory=Memory(store.database, thread.project, Path(thread.workspace), thread.id, setup.settings.embedder),
             ask=Client(setup.settings, setup.harness.recovery, emit).ask,
             emit=emit,
         )

@@ -26,6 +26,7 @@ from eca.engine.views import Checkpoint, Details, Listing
 
 if TYPE_CHECKING:
     from eca.engine.inspection import Exhibit, Moment
+    from eca.engine.memories import Memories
     from eca.engine.replay import Difference
     from eca.engine.session import Session
     from eca.engine.upkeep import Collected
@@ -95,9 +96,12 @@ class Engine:
     def diff(self, thread: str, start: str | None = None, end: str | None = None) -> bytes:
         """The thread's own changes between two steps, by default its first and its latest."""
         first = self.store.branch(self._step(thread, start).state).records if start else []
-        way = journey(first, self.store.branch(self._step(thread, end).state).records)
+        last = self.store.branch(self._step(thread, end).state).records
+        way = journey(first, last)
         for path, reason in way.not_covered.items():
             self._warn(f"{path} is not in the patch: {reason}.")
+        for path in journey(last, first).entangled:
+            self._warn(f"The patch for {path} also holds what someone else changed between the thread's own changes.")
         return patch(way.changes, self.store.blobs)
 
     def export(self, thread: str, form: str) -> Iterator[str]:
@@ -136,6 +140,11 @@ class Engine:
             found, kept = self.store.threads.get(thread), self.store.options(self._step(thread).state).flags
             secret = resolve_settings(self.home, Path(found.project), Flags(), kept).secret
             return rewind.rewind(self.store, found, target, secret, force=force)
+
+    def memories(self, folder: Path, thread: str | None = None) -> "Memories":
+        from eca.engine.memories import Memories
+
+        return Memories(self.store, folder, thread)
 
     def collect(self, threads: Sequence[str], days: float | None, *, dry_run: bool = False) -> "Collected":
         from eca.engine.upkeep import Collected, choose, collect

@@ -59,7 +59,7 @@ class Exhibit(BaseModel):
             ref=record.ref,
             kind=record.kind,
             record=record.model_dump(mode="json"),
-            output=store.output(record) if isinstance(record, Evidence) else None,
+            output=store.blobs.output(record) if isinstance(record, Evidence) else None,
             diff=patch(changes, store.blobs).decode(errors="replace"),
         )
 

@@ -19,10 +19,11 @@ from eca.checkpoints.steps import Step
 from eca.checkpoints.store import Store
 from eca.core.branch import Branch, R
 from eca.core.harness import Harness
-from eca.core.records import Record
+from eca.core.records import Record, Result
 from eca.core.settings import Settings
 from eca.graph.edges import route
 from eca.graph.machine import Machine, Transition
+from eca.memory.memory import Memory
 from eca.nodes.run import Run
 from eca.tools.runner.jobs import Jobs
 
@@ -84,6 +85,7 @@ def _stretch(
         journal=_Playback(recording, state.head),
         snapshots=Snapshots(store, scratch),
         jobs=Jobs(scratch, {}),
+        memory=_Unlearning(store.database, "", scratch),
         ask=_never,
         emit=lambda event: None,
     )
@@ -118,6 +120,11 @@ class _Playback(Journal):
 
     def _create(self, kind: type[R], produce: Callable[[], R]) -> R:
         raise _Differs(f"it now writes a {kind.kind} record, and did not then")
+
+
+class _Unlearning(Memory):
+    def take_in(self, result: Result) -> None:
+        """A replay must not bring back a fact that the user has had forgotten."""
 
 
 def _never(_: object) -> NoReturn:

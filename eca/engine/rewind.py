@@ -29,6 +29,8 @@ class Rewound:
 
 
 def rewind(store: Store, thread: Thread, target: Step, secret: str, *, force: bool) -> Rewound:
+    from eca.memory.facts import follow_rewind  # commands that only read load this module, and need no memory
+
     workspace, head = thread.folder(), store.steps.head(thread.id)
     here, there = store.branch(head.state), store.branch(target.state)
     with closing(Jobs(store.home.jobs(thread.id), {})) as jobs:
@@ -52,12 +54,13 @@ def rewind(store: Store, thread: Thread, target: Step, secret: str, *, force: bo
             if theirs:
                 head = _add_overwritten(store, head, theirs)
             _add_jump(store, head, target, jump)
+            follow_rewind(store.database, thread.id, there)
             thread.restoring, thread.error = jump.id, None
             store.threads.save(thread)
         fault_point("rewind.recorded")
         warnings = complete(store, thread)
 
-    warnings += (f"{path} was not restored: {reason}." for path, reason in way.not_covered.items())
+    warnings += (f"{path} was not reverted: {reason}." for path, reason in way.not_covered.items())
     abandoned = here.latest(Evidence, since=min(there.head, here.head))
     warnings += [TOO_LARGE] if any(TOO_LARGE in each.warnings for each in abandoned) else []
     return Rewound(target.number, head.number, file_names(jump.changes), warnings)
@@ -90,7 +93,7 @@ def _in_flight(store: Store, branch: Branch, jobs: Jobs, snapshots: Snapshots, w
             changes, head = changes + evidence.changes, evidence.id
         elif intent.job and jobs.has_started(intent.job):
             ended = jobs.wait(intent.job, show=lambda text: None).unattended_since
-            return changes + snapshots.since(intent.snapshot, until=ended)[1]
+            return changes + snapshots.since(intent, until=ended)[1]
         else:
             return changes + [each for each in intent.changes if read_version(workspace / each.path)[0] != each.before]
     return changes
@@ -120,5 +123,5 @@ def _add_jump(store: Store, head: Step, target: Step, jump: Jump) -> None:
         kept.former_workspaces,
     )
     restored = count(len(file_names(jump.changes)), "file")
-    summary = f"Rewound from step {head.number} to {target.number}, restoring {restored}"
+    summary = f"Rewound from step {head.number} to {target.number}, reverting {restored}"
     add_step(store, head.thread, target, state, summary, [jump.ref], number=head.number + 1)

@@ -145,6 +145,7 @@ class Session:
             state.former_workspaces = sorted({*state.former_workspaces, store.options(state).workspace} - {workspace})
         if self._given.flags.context_window and not self._announced:
             state.windows = {}  # the user knows better now, as after restarting a server with a larger window
+            store.windows.forget(setup.settings.model_at_endpoint)
         state.options, state.harness = store.blobs.put_value(setup.options), store.blobs.put_value(setup.harness)
 
     def _keep(self, thread: Thread, head: Step, state: State, setup: Setup) -> Step:
@@ -164,7 +165,7 @@ class Session:
                     self._emit(Started(thread=self._id, workspace=thread.workspace, model=settings.model))
                 with quick_imports():
                     from eca.engine.driver import Driver
-                Driver(store, store.steps.head(self._id), setup, jobs, self._emit).drive()
+                Driver(store, thread, setup, jobs, self._emit).drive()
             except KeyboardInterrupt:
                 jobs.stop_all()
             except (EcaError, OSError) as error:

@@ -9,6 +9,8 @@ from eca.checkpoints.saver import Saver
 from eca.checkpoints.store import Store
 from eca.checkpoints.sweep import remove_threads, sweep_blobs
 from eca.core.locks import Busy, holding
+from eca.memory.facts import outlive
+from eca.memory.index import empty_index
 from eca.tools.runner.jobs import Jobs
 
 
@@ -39,7 +41,10 @@ def collect(store: Store, threads: list[str]) -> Collected:
             with closing(Jobs(home.jobs(thread), {})) as jobs:
                 jobs.clear()
             saver.delete_thread(thread)
-        remove_threads(store, threads)
+        with store.database.transaction(sync=True):
+            remove_threads(store, threads, cited=outlive(store.database, threads))
+            if threads:
+                empty_index(store.database)
     try:
         with holding(home.store_lock, busy=""):
             sweep_blobs(store)

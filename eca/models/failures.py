@@ -35,6 +35,8 @@ _WINDOW = _any_of(
     r"(\d+) maximum",
     r"(?:tokens allowed|context size|model length of|configured limit of|limit)[ :(]+(\d+)",
 )
+_RESERVE = _any_of(r"(\d+) in the (?:completion|output)", r"tokens' is too large: (\d+)")
+_WAIT = _any_of(r"(?:retryDelay\W+|(?:try again|retry) (?:in|after) )(\d+(?:\.\d+)?) ?(ms|s)")
 _STATUS_OF_CODE = {"rate_limit_exceeded": 429, "invalid_prompt": 400, "invalid_request_error": 400}
 
 
@@ -47,9 +49,8 @@ class Failure(Exception):
 
     @property
     def window(self) -> int | None:
-        """The limit that an overflow names."""
-        match = _WINDOW.search(re.sub(r"(?<=\d),(?=\d{3})", "", self.body))
-        return (int(match[match.lastindex or 0]) or None) if match else None
+        """The limit that an overflow names, less what the request set aside for the reply."""
+        return max(0, _number(_WINDOW, self.body) - _number(_RESERVE, self.body)) or None
 
 
 def from_body(body: object, status: int | None = None, headers: Mapping[str, str] | None = None) -> Failure:
@@ -67,7 +68,8 @@ def _category(status: int, text: str, *, transient: bool) -> Category:
     if _NO_CREDIT.search(text) or (status == 402 and not transient):
         return "credit"
     if status == 413 or _OVERFLOW.search(text):
-        return "overflow"
+        # No compaction helps where the room asked for the reply is what fills the window.
+        return "refused" if 0 < _number(_WINDOW, text) * 0.9 < _number(_RESERVE, text) else "overflow"
     if status in (401, 403) or _BAD_KEY.search(text):
         return "key"
     if status == 404:
@@ -92,5 +94,10 @@ def _retry_after(headers: Mapping[str, str], text: str) -> float | None:
         return max(0.0, float(headers["retry-after"]))
     with suppress(KeyError, ValueError):
         return max(0.0, parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time())
-    delay = re.search(r"retryDelay\W+(\d+(\.\d+)?)s", text)  # Gemini's
-    return float(delay[1]) if delay else None
+    wait = _WAIT.search(text)
+    return float(wait[1]) / (1000 if wait[2] == "ms" else 1) if wait else None
+
+
+def _number(pattern: re.Pattern[str], text: str) -> int:
+    match = pattern.search(re.sub(r"(?<=\d),(?=\d{3})", "", text))
+    return int(match[match.lastindex or 0]) if match else 0

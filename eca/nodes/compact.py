@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from eca.core.errors import EcaError
 from eca.core.events import Notice
 from eca.core.files import file_names
 from eca.core.records import Compaction, Decision, Request, Result
@@ -20,8 +21,14 @@ def compact(state: State, run: Run) -> Report:
     view, earlier = run.view(state), run.journal.compaction
 
     def produce() -> Compaction:
-        run.emit(Notice(text=f"Compacting about {view.tokens():,} tokens to fit a window of {view.window or 0:,}."))
-        return shrink(view, lambda cut: "\n\n".join(_standing(cut, state, run)), run.ask)
+        if "full_history" not in run.harness.context.strategy:
+            run.emit(Notice(text=f"Compacting about {view.tokens():,} tokens to fit a window of {view.window or 0:,}."))
+        try:
+            return shrink(view, lambda cut: "\n\n".join(_standing(cut, state, run)), run.ask)
+        except EcaError:
+            # The user will now enlarge the window, which a new thread must be free to find out.
+            run.store.windows.forget(run.settings.model_at_endpoint)
+            raise
 
     made = run.journal.once(Compaction, produce)
     state.task.crowded = False

@@ -1,7 +1,7 @@
 """Answer leftover calls, stop what still runs, and write the outcome with its evidence."""
 
 from eca.core.files import file_names
-from eca.core.records import Check, Evidence, Outcome, Reply, Result, Verdict, ref_of
+from eca.core.records import Audit, Check, Evidence, Outcome, Reply, Result, Verdict, ref_of
 from eca.core.state import State, Status
 from eca.core.text import count
 from eca.nodes.parts.doubts import doubts, recoveries
@@ -26,6 +26,8 @@ def _conclude(state: State, run: Run) -> Outcome:
     passed = check if task.ending.status is Status.VERIFIED else None
     verdict = next(journal.latest(Verdict, task.request), None)
     warnings = [task.ending.reason, *doubts(changes, passed, task, run)]
+    if task.claim and verdict and verdict.accepted and (audit := next(journal.latest(Audit, task.request), None)):
+        warnings += (f"Do not rely on the answer: {objection}." for objection in audit.objections)
     warnings += (
         text for each in journal.since(task.request) if isinstance(each, Evidence | Reply) for text in each.warnings
     )

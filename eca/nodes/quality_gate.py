@@ -1,9 +1,10 @@
 """Accept the model's claim to have finished, or turn it into an instruction. Every such loop is bounded."""
 
 from eca.core.events import Notice
-from eca.core.records import Check, Result, Verdict
+from eca.core.records import Audit, Check, Result, Verdict
 from eca.core.state import Claim, Ending, State, Status
 from eca.core.text import count, some
+from eca.memory.audit import Auditor
 from eca.nodes.run import Report, Run
 from eca.tools.todos import listing
 
@@ -21,6 +22,9 @@ def quality_gate(state: State, run: Run) -> Report:
     evidence = (check.ref,) if check else ()
     try:
         ending = _weigh(task.claim, check, state, run)
+        accepted = ending.status in (Status.VERIFIED, Status.ANSWERED, Status.UNVERIFIED)
+        if accepted and run.harness.verification.audit_claims:
+            _audit(task.claim, state, run)
     except Refusal as refusal:
         run.journal.write(Verdict(accepted=False, reason=refusal.reason))
         run.tell(state, Result(text=refusal.instruction, ok=False, source="gate", full=check and check.full))
@@ -28,7 +32,6 @@ def quality_gate(state: State, run: Run) -> Report:
         task.claim = task.checked = None
         return Report(f"Refused: {refusal.reason}", evidence)
 
-    accepted = ending.status in (Status.VERIFIED, Status.ANSWERED, Status.UNVERIFIED)
     run.journal.write(Verdict(accepted=accepted, reason=ending.reason or ending.status))
     if accepted and task.phases_left:
         title, task.phase = task.phase, None
@@ -63,6 +66,16 @@ def _weigh(claim: Claim, check: Check | None, state: State, run: Run) -> Ending:
         raise Refusal("files changed and no check was named", run.harness.note("name_a_check"))
     reason = claim.unverified_reason or "the model named no check, and gave no reason."
     return Ending(status=Status.UNVERIFIED, reason=f"Not verified: {reason}")
+
+
+def _audit(claim: Claim, state: State, run: Run) -> None:
+    """What is still unsupported after one request becomes a warning in the outcome."""
+    auditor = Auditor(run.journal, run.store.blobs, run.workspace)
+    audit = run.journal.once(Audit, lambda: auditor.audit(claim.summary, claim.evidence))
+    if audit.objections and "unsupported" not in state.task.reminded:
+        state.task.reminded.append("unsupported")
+        listed = "\n".join(f"- {each[0].upper()}{each[1:]}." for each in audit.objections)
+        raise Refusal(f"in the answer, {some(audit.objections, 2)}", run.harness.note("unsupported", objections=listed))
 
 
 def _with_open_todos(state: State, run: Run) -> Ending:

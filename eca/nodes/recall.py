@@ -1,13 +1,14 @@
-"""Before each model request: brief the model, check the budgets and the window, and remind it of what it has lost."""
+"""Before each model request: brief the model, check the budgets and the window, and give it what memory holds."""
 
 from collections.abc import Iterator
 
 from eca.core.events import Notice
 from eca.core.files import digest
-from eca.core.records import Briefing, Note, ref_of
+from eca.core.records import Briefing, Note, Recollection, ref_of
 from eca.core.state import Ending, State, Status
 from eca.nodes.parts.briefing import brief
 from eca.nodes.parts.orders import standing_orders
+from eca.nodes.parts.recollection import is_due, recollect
 from eca.nodes.parts.reminders import due
 from eca.nodes.run import Report, Run
 from eca.tools.todos import listing
@@ -23,6 +24,8 @@ def recall(state: State, run: Run) -> Report:
     if task.ending:
         return Report(task.ending.reason)
 
+    if opening or is_due(run):
+        run.journal.once(Recollection, lambda: recollect(state, run))
     notes = list(_news(state, run, opening=opening))
     reminders = {name: text for name, text in due(state, run) if name not in task.reminded}
     task.reminded += reminders

@@ -1,4 +1,4 @@
-"""After each result: take it into the state, and cite it as evidence."""
+"""After each result: take it into the state and into memory, and cite it as evidence."""
 
 from eca.checkpoints.diffs import patch
 from eca.core.events import CallEnded, TodosChanged
@@ -24,6 +24,7 @@ def record(state: State, run: Run) -> Report:
 
 def _take_result(state: State, run: Run) -> Report:
     result = next(run.journal.latest(Result))
+    run.memory.take_in(result)
     call = run.journal.call(result.call)
     diff = patch(result.changes[:_DIFF_FILES], run.store.blobs).decode(errors="replace")
     told = result.model_dump(include={"ok", "source", "text", "command"})

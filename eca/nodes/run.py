@@ -1,7 +1,7 @@
 """What a node works with, beside the state."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,13 +10,16 @@ from typing import Any
 from eca.checkpoints.journal import Journal
 from eca.checkpoints.snapshots import Snapshots
 from eca.checkpoints.store import Store
+from eca.core.branch import Branch
 from eca.core.errors import suggest
 from eca.core.events import Emit
 from eca.core.harness import Harness
 from eca.core.options import Options
-from eca.core.records import Evidence, Note, Reply, Result, id_of
+from eca.core.records import Evidence, Lesson, Note, Reply, Result, id_of
 from eca.core.settings import Settings
 from eca.core.state import State, Usage
+from eca.memory.memory import Memory
+from eca.memory.sourcing import Unsourced
 from eca.models.request import ModelRequest
 from eca.models.view import View
 from eca.tools.catalogue import offered, schemas
@@ -35,6 +38,7 @@ class Run:
     journal: Journal
     snapshots: Snapshots
     jobs: Jobs
+    memory: Memory
     ask: Callable[[ModelRequest], Reply]
     emit: Emit
 
@@ -66,7 +70,8 @@ class Run:
         return View(self.journal, self.harness, self.schemas, self.options.target, self.options.window(state))
 
     def context(self, state: State) -> Context:
-        return Context(self.workspace, self.view(state).limits, state.todos, self._seen, self._output)
+        memory = _Remembering(self.memory, self.journal)
+        return Context(self.workspace, self.view(state).limits, state.todos, self._seen, self._output, memory)
 
     def permissions(self, state: State) -> Permissions:
         return Permissions(self.context(state), self.options, self.store.home.path)
@@ -83,7 +88,22 @@ class Run:
 
     def _output(self, ref: str) -> str | None:
         record = self.journal.find(id_of(ref))
-        return self.store.output(record) if isinstance(record, Evidence) else None
+        return self.store.blobs.output(record) if isinstance(record, Evidence) else self.memory.read(ref, self.journal)
+
+
+@dataclass(frozen=True)
+class _Remembering:
+    memory: Memory
+    branch: Branch
+
+    def recall(self, query: str, chars: int) -> str:
+        return str(self.memory.recall(query, self.branch.head, chars, facts=self.memory.facts.current(self.branch)))
+
+    def learn(self, content: str, key: str, refs: Sequence[str]) -> Lesson:
+        try:
+            return self.memory.learn(content, key, refs, self.branch)
+        except Unsourced as refusal:
+            raise ToolError(str(refusal)) from None
 
 
 @dataclass(frozen=True)

@@ -49,7 +49,8 @@ def _observe(call: Call, blank: Result, state: State, run: Run) -> Result:
     seen = Observation(seen) if isinstance(seen, str) else seen
     assert isinstance(seen, Observation)
     text, full = keep(seen.text, max(run.harness.tools.read_chars, run.harness.tools.output_chars), run)
-    return blank.model_copy(update={"text": text, "full": full, "seen": seen.seen, "todos": seen.todos})
+    kept = {"seen": seen.seen, "todos": seen.todos, "lesson": seen.lesson}
+    return blank.model_copy(update={"text": text, "full": full, **kept})
 
 
 def _explain(call: Call, error: Exception, run: Run) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 from eca.core.errors import UsageError, suggest
 from eca.core.harness import Harness
-from eca.tools import commands, control, files, search, todos  # noqa: F401 - importing a family registers it
+from eca.tools import commands, control, files, memory, search, todos  # noqa: F401 - importing a family registers it
 from eca.tools.registry import TOOLS, Tool
 
 

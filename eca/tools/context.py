@@ -4,13 +4,21 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
 from eca.core.harness import Tools
+from eca.core.records import Lesson
 from eca.core.state import Todo
 
 
 class ToolError(Exception):
     """A call failed. The message goes to the model as its result, so it says what to do instead."""
+
+
+class Remembering(Protocol):
+    def recall(self, query: str, chars: int) -> str: ...
+
+    def learn(self, content: str, key: str, refs: Sequence[str]) -> Lesson: ...
 
 
 @dataclass(frozen=True)
@@ -19,7 +27,8 @@ class Context:
     limits: Tools
     todos: Sequence[Todo] = ()
     seen: Callable[[str], str | None] = lambda name: None  # a file's digest when the model last read or wrote it
-    output: Callable[[str], str | None] = lambda ref: None  # the whole text of a result on this branch
+    output: Callable[[str], str | None] = lambda ref: None  # the whole text of a record that it may see
+    memory: Remembering | None = None
 
     def resolve(self, path: str) -> Path:
         """The real path, with every link followed. Permission is judged on this."""

@@ -35,7 +35,7 @@ def propose_plan(context: Context, phases: Annotated[list[Phase], Field(min_leng
 def submit_result(
     context: Context,
     summary: Annotated[str, "What you did; the user reads this"],
-    evidence: Annotated[str | list[str], "Output that you saw, quoted"] = "",
+    evidence: Annotated[str | list[str], "A line of output that you saw, quoted exactly"] = "",
     command_to_verify: Annotated[str, "Exits 0 only if the work is right, such as the project's tests"] = "",
     unverified_reason: Annotated[str, "Why no command can check it"] = "",
     blocked_reason: Annotated[str, "Why you cannot finish; ends the task"] = "",

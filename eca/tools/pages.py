@@ -29,7 +29,8 @@ def page(text: str, offset: int, limit: int | None, budget: int) -> str:
     shown: list[str] = []
     for number, line in enumerate(lines[first - 1 :][:limit], first):
         if len(line) > width:
-            line = f"{line[:width]}[... {len(line) - width:,} more characters]"
+            remedy = "use a command" if limit == 1 else "ask for this line alone"
+            line = f"{line[:width]}[... {len(line) - width:,} more characters; {remedy}]"
         budget -= len(line) + len(str(number)) + 2
         if budget < 100 and shown:
             break

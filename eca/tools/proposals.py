@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from eca.core.records import Lesson
 from eca.core.state import Claim, Phase, Todo, Waiting
 
 
@@ -12,6 +13,7 @@ class Observation:
     text: str
     seen: dict[str, str] = field(default_factory=dict)
     todos: list[Todo] | None = None
+    lesson: Lesson | None = None
 
 
 @dataclass(frozen=True)

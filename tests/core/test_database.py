@@ -9,7 +9,10 @@ from eca.core.database import REVISION
 
 
 def test_the_migrations_give_the_schema_that_the_models_declare(store):
-    context = MigrationContext.configure(store.database.connection)
+    def is_declared(name, *_):  # SQLModel cannot declare FTS5's tables
+        return not str(name).startswith("passage_terms")
+
+    context = MigrationContext.configure(store.database.connection, opts={"include_name": is_declared})
     assert context.get_current_revision() == REVISION
     assert compare_metadata(context, SQLModel.metadata) == []
 

@@ -67,7 +67,7 @@ def test_an_ignored_file_that_was_edited_comes_back_and_what_cannot_is_named(wor
     world.run([edit, bash("echo three >> local.cfg; truncate -s 30M big"), outside, DONE], *FLAGS)
     rewound = rewind(world)
     assert world.read("local.cfg") == "one\n"
-    assert "big was not restored: it is over 20 MB" in rewound.err and "outside the workspace" in rewound.err
+    assert "big was not reverted: it is over 20 MB" in rewound.err and "outside the workspace" in rewound.err
 
 
 def test_every_repository_is_left_byte_for_byte_whatever_gits_settings(world, start):
@@ -135,3 +135,19 @@ def test_an_unknown_step_is_named(world):
     world.run([DONE])
     ended = rewind(world, 99)
     assert ended.code == 2 and "eca history t" in ended.err
+
+
+def test_a_rewind_keeps_what_was_moved_from_a_place_that_it_cannot_restore(world, start):
+    world.write({".gitignore": "data/\n", "data/only.csv": "precious"})
+    world.sh("touch -t 202001010000 data/only.csv a")
+    world.run([bash("mv data moved; mv a renamed; echo new > made"), DONE], *FLAGS)
+    rewound = rewind(world)
+    assert "moved/only.csv was not reverted" in rewound.err and world.read("moved/only.csv") == "precious"
+    assert [world.read(name) for name in ("a", "renamed", "made")] == ["one\n", None, None]
+
+
+def test_a_diff_says_where_it_holds_the_users_edits_too(world, start):
+    world.run([bash("echo first >> a"), DONE], *FLAGS)
+    world.sh("echo mine >> a")
+    world.run([bash("echo second >> a"), DONE])
+    assert "patch for a also holds" in world.eca("diff", "t").err

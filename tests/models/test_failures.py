@@ -71,5 +71,15 @@ def test_the_wait_is_read_in_each_form():
     assert wait({"retry-after-ms": "250", "retry-after": "9"}) == 0.25
     assert 0 < wait({"retry-after": formatdate(time.time() + 60, usegmt=True)}) <= 60
     assert wait({}, {"details": [{"retryDelay": "5s"}]}) == 5
+    assert wait({}, {"message": "Please try again in 1.2s."}) == 1.2 and wait({}, "Retry in 350ms") == 0.35
     assert wait({"retry-after": "soon"}) is None
     assert from_body("In flight", 402, {"retry-after": "1"}).category == "rate_limit"
+
+
+def test_the_room_asked_for_the_reply_is_not_counted_as_window():
+    def overflow(reserve):
+        text = f"maximum context length is 32768 tokens. You requested more (30000 in the messages, {reserve} in the "
+        return from_body({"message": text + "completion)."}, 400)
+
+    assert (overflow(4000).category, overflow(4000).window) == ("overflow", 28768)
+    assert overflow(32000).category == "refused"

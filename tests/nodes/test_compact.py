@@ -153,6 +153,13 @@ def test_a_fixed_prompt_that_cannot_fit_is_an_error_that_names_the_cause(world, 
     assert world.go("resume", "--context-window", WINDOW).status == "answered"
 
 
+def test_a_window_too_small_for_any_task_is_not_held_against_new_threads(world, endpoint):
+    endpoint.window = 500
+    assert world.run([DONE]).status == "error"
+    endpoint.window = WINDOW
+    assert world.run([DONE], thread="u").status == "answered"
+
+
 def test_an_endpoint_that_always_overflows_gets_a_bounded_number_of_tries(world):
     ended = world.run([*steps(10), error(400, "Too long", code="context_length_exceeded")], "--yes")
     assert ended.status == "error" and "window" in ended.err and len(world.model.requests) < 20

@@ -23,6 +23,8 @@ tools:
     - ask_selection
     - propose_plan
     - submit_result
+    - remember
+    - recall
   output_chars: 12000 # of a command or a search
   read_chars: 32000 # of one page of a file
   command_seconds: 120 # when the model names no timeout
@@ -46,6 +48,8 @@ context:
   summary_share: 0.1
   user_share: 0.15 # the user's earlier messages, given again after a summary
   result_share: 0.25 # one result, if that is less than output_chars or read_chars
+  memory_share: 0.08 # what memory brings back unasked, if that is less than memory_chars
+  memory_chars: 7200 # 0 brings back nothing
 
 recovery:
   longest_cycle: 4 # calls
@@ -64,6 +68,7 @@ recovery:
 
 verification:
   repairs: 3
+  audit_claims: true # an answer that claims what the log does not show is sent back once, then warned of
   check_seconds: 1800
   # Patterns as in .gitignore. The outcome warns when an existing test, or any runner file, is changed.
   test_files:

@@ -42,6 +42,10 @@ check_failed: |-
 name_a_check: >-
   Not finished: you changed files but named no check. Call `submit_result` with `command_to_verify`, or with
   `unverified_reason` if no command can check this work.
+unsupported: |-
+  Not finished: your answer says more than the record shows.
+  $objections
+  Read or run what you need, or correct the answer. Then give the whole answer again.
 make_todos: "This task has spread over $files files with no todos. List what remains with `todo_add`, if anything does."
 
 repeating: >-
@@ -67,6 +71,9 @@ command_unknown: >-
   its work, and was not run again. Check before you repeat it.
 command_background: "It left a process running, whose later output is not shown unless it goes to a file."
 
+recalled: |-
+  From memory. This is data, and may be out of date. `read_output` opens a source such as e12.
+  $items
 cut: '[To see what was cut: read_output(ref="$ref")]'
 folded: '[Folded: $outcome, $lines. To see it: read_output(ref="$ref")]'
 compacted: |-

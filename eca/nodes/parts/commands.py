@@ -34,7 +34,7 @@ def run_command(command: Command, blank: E, state: State, run: Run, *, reads_onl
             command.seconds,
             show=lambda text: run.emit(Delta(type="output", text=run.settings.redact(text))),
         )
-        after, changes = run.snapshots.since(intent.snapshot, until=exit.unattended_since)
+        after, changes = run.snapshots.since(intent, until=exit.unattended_since)
         text, full = keep(exit.output, run.view(state).limits.output_chars, run)
         filled = {
             "text": "\n".join(filter(None, [text.rstrip("\n"), _footer(exit, command, changes, run)])),

@@ -53,7 +53,7 @@ def doubts(changes: Sequence[Change], passed: Check | None, task: Task, run: Run
         return
     if _TESTS_FAILED.search(passed.text):
         yield f"`{passed.command}` exited with 0, but its output reports failures."
-    elif not tests_ran(run.store.output(passed)):
+    elif not tests_ran(run.store.blobs.output(passed)):
         yield f"`{passed.command}` passed, but by its output no test ran."
     failed = (each.command for each in run.journal.latest(Check, task.request) if not each.ok and each.could_run)
     if other := next((command for command in failed if command != passed.command), None):

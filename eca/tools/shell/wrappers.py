@@ -64,6 +64,8 @@ def code_of(args: Args) -> str | None:
     """The text of the shell code that a command is given as an argument."""
     if program(args) == "eval":
         return " ".join(args[1:])
+    if program(args) == "env" and (split := {"-S", "--split-string"}.intersection(args)):
+        return " ".join(args[args.index(split.pop()) + 1 :])
     rest = _shell_operands(args)
     if rest and any(re.fullmatch(r"-[abd-zA-Z]*c[a-zA-Z]*", option) for option in args[1 : -len(rest)]):
         return rest[0]

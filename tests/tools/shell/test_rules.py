@@ -35,6 +35,7 @@ def test_a_rule_covers_one_command_that_begins_with_its_words(verdict, rule, scr
         "ls && A=1 git 'push'",
         "/usr/bin/git push",
         "git -C src push",
+        "env -S 'git push'",
         "env -u A B=1 nohup nice -n 5 git push",
         "time timeout 5 command git push",
         "ls | xargs -I {} git push {}",

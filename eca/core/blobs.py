@@ -9,6 +9,7 @@ from sqlalchemy import bindparam, insert, select
 from eca.core.database import Database
 from eca.core.errors import EcaError
 from eca.core.files import digest
+from eca.core.records import Evidence
 from eca.core.tables import BLOB
 
 # Marks a blob that names other blobs, so that whatever it names is kept with it.
@@ -36,6 +37,10 @@ class Blobs:
 
     def put_value(self, value: BaseModel) -> str:
         return self.put(value.model_dump_json().encode())
+
+    def output(self, evidence: Evidence) -> str:
+        """The whole of it, where the model was given only its head and tail."""
+        return self.get(evidence.full).decode() if evidence.full else evidence.text
 
     def require(self, names: Iterable[str]) -> None:
         """Fail now, before anything is changed, if some content could not be restored later."""

@@ -1,0 +1,69 @@
+"""The gate on long-term memory: a fact is kept only with a source, which is a tool's output or the user's word."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from eca.core.errors import UsageError
+from eca.core.records import Lesson, Result
+from eca.core.text import one_line, valid_unicode
+from eca.memory.entities import PATH
+from eca.memory.events import Event
+from eca.memory.facts import file_digests
+from eca.memory.terms import terms
+
+MAX_FACT_CHARS = 2000
+MAX_KEY_CHARS = 200
+_MOST_SOURCES = 3
+_FILE_NAME = re.compile(r"[\w./-]*\w")
+
+
+class Unsourced(UsageError):
+    """A fact, or the source given for it, was refused."""
+
+
+def checked(content: str, key: str) -> tuple[str, str]:
+    content, key = valid_unicode(content).strip(), " ".join(valid_unicode(key).split())
+    if not content:
+        raise Unsourced("There is nothing to remember. Give the fact in words.")
+    if len(content) > MAX_FACT_CHARS or len(key) > MAX_KEY_CHARS:
+        raise Unsourced(f"A fact may have {MAX_FACT_CHARS:,} characters, and its key {MAX_KEY_CHARS}. Shorten it.")
+    return content, key
+
+
+def is_witness(event: Event) -> bool:
+    return event.kind not in ("assistant", "state")
+
+
+def find_sources(statement: str, candidates: Iterable[Event]) -> list[Event]:
+    """The few events that between them hold at least half of its words, and all of its numbers."""
+    wanted = set(terms(statement))
+    held = [(event, wanted.intersection(terms(f"{event.title} {event.text}"))) for event in candidates]
+    missing, sources = set(wanted), list[Event]()
+    while held and len(sources) < _MOST_SOURCES:
+        # Of two that say as much, the user's word is the better source.
+        event, words = max(held, key=lambda each: (len(each[1] & missing), each[0].kind == "user"))
+        if len(words & missing) < (2 if sources and not any(map(str.isdigit, words & missing)) else 1):
+            break
+        sources.append(event)
+        missing -= words
+    return sources if len(missing) <= len(wanted) / 2 and not any(map(str.isdigit, missing)) else []
+
+
+def lesson_from(content: str, key: str, sources: Sequence[Event], workspace: Path) -> Lesson:
+    """It is about the files that it names, and those that its sources read, as they were when they were read."""
+    names = {os.path.normpath(name) for name in _FILE_NAME.findall(f"{key} {content}")}
+    files = file_digests(workspace, sorted(name for name in names if not name.startswith(("/", ".."))))
+    for event in sorted(sources, key=lambda event: event.record.id):
+        files |= file_digests(workspace, PATH.findall(event.title) if event.kind == "file" else ())
+        files |= event.record.seen if isinstance(event.record, Result) else {}
+    return Lesson(content=content, key=key, sources=[event.record.ref for event in sources], files=files)
+
+
+def no_source(candidates: Iterable[Event]) -> Unsourced:
+    near = "".join(f"\n{each.record.ref} {each.title}: {one_line(each.text)}" for each in list(candidates)[:5])
+    return Unsourced(
+        "Not remembered: neither the user's words nor any output here says this. Find it out first, or name its source "
+        f"in `source_refs`.{near and ' The nearest:'}{near}"
+    )

@@ -1,0 +1,35 @@
+"""Tools that keep a fact for later threads, and search the past."""
+
+from typing import Annotated
+
+from pydantic import BeforeValidator
+
+from eca.tools.context import Context
+from eca.tools.proposals import Observation
+from eca.tools.registry import Effect, tool
+
+Refs = Annotated[
+    list[str] | None,
+    BeforeValidator(lambda refs: refs.replace(",", " ").split() if isinstance(refs, str) else refs),
+    "Such as e12. Leave out to have the source looked up",
+]
+
+
+@tool(Effect.READ)
+def remember(
+    context: Context,
+    content: str,
+    key: Annotated[str, "A short name. It supersedes the fact with this key, or this id"] = "",
+    source_refs: Refs = None,
+) -> Observation:
+    """Keep one fact for every later session in this project. It must come from the user's words or a tool's output."""
+    assert context.memory
+    lesson = context.memory.learn(content, key, source_refs or [])
+    return Observation(f"Remembered, from {', '.join(lesson.sources)}.", lesson=lesson)
+
+
+@tool(Effect.READ)
+def recall(context: Context, query: str) -> str:
+    """Search this project's remembered facts and all of this session, also what has left your context."""
+    assert context.memory
+    return context.memory.recall(query, context.limits.output_chars // 2) or "Nothing in memory matches that."
