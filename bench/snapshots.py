@@ -19,6 +19,7 @@ from statistics import median
 from eca.checkpoints.snapshots import Snapshots
 from eca.checkpoints.store import Store
 from eca.core.home import Home
+from eca.core.records import Intent
 
 ROUNDS = 31
 
@@ -57,7 +58,7 @@ def measure(work: Path, store: Store) -> None:
     def command(effect: Callable[[], None]) -> None:
         before = snapshots.take()
         effect()
-        snapshots.since(before)
+        snapshots.since(Intent(snapshot=before))
 
     calls: dict[str, Callable[[], object]] = {
         "git status": lambda: git("status", "--porcelain"),
