@@ -1,5 +1,6 @@
 """How often the audit objects to answers that it should leave alone."""
 
+import json
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
@@ -37,7 +38,11 @@ def agent_answers(path: Path) -> Iterator[Answer]:
         records: list[Record] = [Request(text=run.task)]
         for step in run.steps[:-1]:
             ending = {"command": step.command, "exit_code": step.exit_code, "ok": not step.exit_code}
-            records.append(Reply(target=Target(), calls=[Call(id="", name="bash", arguments=step.command)]))
+            records.append(
+                Reply(
+                    target=Target(), calls=[Call(id="", name="bash", arguments=json.dumps({"command": step.command}))]
+                )
+            )
             records.append(Result(text=step.output, ending="exited", **ending))
         if run.steps:
             yield records, run.steps[-1].text.partition("```bash")[0]

@@ -1,6 +1,7 @@
 """A project's memory, for a person to look through and correct."""
 
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -41,16 +42,16 @@ class Memories:
         self._memory = Memory(store.database, project, workspace, self.thread, self._settings.embedder)
 
     def facts(self, *, superseded: bool = False) -> list[Fact]:
-        return self._memory.facts.all() if superseded else self._memory.facts.current()
+        return (self._memory.facts.all if superseded else self._memory.facts.current)(self._branch)
 
     def add(self, content: str, key: str = "") -> Fact:
         return self._memory.state(self._settings.redact(content), key)
 
     def show(self, name: str) -> Traced:
-        return self._traced(self._memory.facts.get(name))
+        return self._traced(self._memory.facts.get(name, self._branch))
 
     def forget(self, name: str) -> list[str]:
-        return self._memory.facts.forget(name)
+        return self._memory.facts.forget(name, self._branch)
 
     def search(self, query: str, chars: int) -> list[Item]:
         head = self._store.steps.head(self.thread).state.head if self.thread else 0
@@ -58,7 +59,7 @@ class Memories:
 
     def export(self) -> Iterator[dict[str, Any]]:
         """The project's facts and retrievals, then the thread's task nodes, claims and entities."""
-        branch = self._branch()
+        branch = self._branch
         parts: dict[str, Iterable[BaseModel]] = {
             "fact": map(self._traced, self.facts(superseded=True)),
             "retrieval": self._memory.retrievals(),
@@ -73,8 +74,9 @@ class Memories:
     def task_map(self) -> str:
         if not self.thread:
             raise UsageError("No thread has run in this folder. Name one with --thread.")
-        return task_map(task_nodes(self._branch()))
+        return task_map(task_nodes(self._branch))
 
+    @cached_property
     def _branch(self) -> Branch:
         return self._store.branch(self._store.steps.head(self.thread).state) if self.thread else Branch([])
 

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
+from fnmatch import fnmatch
 from functools import cached_property
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from eca.core.files import file_names
 from eca.core.records import (
     Audit,
     Briefing,
+    Call,
     Check,
     Decision,
     Evidence,
@@ -19,15 +21,16 @@ from eca.core.records import (
     Recollection,
     Record,
     Request,
+    Result,
     Said,
     id_of,
 )
 from eca.core.text import one_line
 from eca.memory import claims
-from eca.memory.checks import is_check, only_looks
+from eca.memory.checks import SHOWS_FAILURES, is_check, may_change, only_lists, runs_tests
 
-_LISTERS = re.compile(r"(list_dir|glob)$|(cd \S+ && )?(ls|find|tree|git (ls-files|status))\b(?!.*(cat|grep|head|[;&]))")
-_QUOTED_WORDS = 3
+_RAN = re.compile(r"\b\d+ (passed|passing|failed)\b|^Ran \d+ tests?|^(OK|PASS|FAIL)", re.MULTILINE)
+_QUOTED = 3
 
 
 class Auditor:
@@ -63,34 +66,28 @@ class Auditor:
         return Finding(about="ref", subject=ref, source=record.ref if record else self._shown(ref))
 
     def _quoted(self, evidence: str, cited: list[str]) -> str | None:
+        """Three words in a row make a quotation. Fewer must be a whole line, or a count of tests."""
         if output := next((ref for ref in cited if isinstance(self._branch.find(id_of(ref)), Evidence)), None):
             return output
         parts = [words for part in re.split(r"[\n`\"'()]|: |->|=>|\u2192", evidence) if (words := _words(part))]
-        runs = {
-            " ".join(words[start : start + _QUOTED_WORDS])
-            for words in parts
-            for start in range(max(1, len(words) - _QUOTED_WORDS + 1))
-        }
+        runs = {" ".join(words[at : at + _QUOTED]) for words in parts for at in range(len(words) - _QUOTED + 1)}
         runs |= set(re.findall(r"\d+ (?:passed|failed|tests?)", evidence))
         for record, text in self._outputs():
-            flat = f" {' '.join(_words(text))} "
-            if any(f" {run} " in flat for run in runs):
+            flat, lines = f" {' '.join(_words(text))} ", map(_words, re.sub(r"(?m)^\d+\t", "", text).split("\n"))
+            if any(f" {run} " in flat for run in runs) or any(line in parts for line in lines):
                 return record.ref
         return None
 
     def _seen(self, path: str) -> str | None:
-        """A listing shows that a file is there, and nothing of what it holds."""
         path = path.removeprefix(f"{self._workspace}/")
         named = re.compile(rf"(?<![\w.-]){re.escape(path)}(?!\w)")
         for call, result in self._branch.exchanges():
-            if (
-                result.source != "tool"
-                or not (result.ok or result.ending)
-                or _LISTERS.match(result.command or call.name)
-            ):
-                continue
-            if named.search("\n".join([call.arguments, *result.seen, *file_names(result.changes), result.text])):
-                return result.ref
+            if _shows_content(call, result):
+                told = "\n".join([call.arguments, *result.seen, *file_names(result.changes), result.text])
+                # A command may name it from another folder, or by a pattern.
+                words = (word for word in result.command.split() if "." in word.strip("."))
+                if named.search(told) or any(fnmatch(path, word) or fnmatch(path, f"*/{word}") for word in words):
+                    return result.ref
         others = (each for each in self._branch.latest(Record) if isinstance(each, Check | Recollection))
         found = next((each.ref for each in others if named.search(each.text)), None)
         return found or self._briefed(path) or self._said(path, lambda text: text.count("\n") > 1 or "`" * 3 in text)
@@ -101,15 +98,19 @@ class Auditor:
         return next((each.ref for each in briefings if path in each.text.partition("\n\n")[2]), None)
 
     def _test_log(self, claim: claims.AboutTests) -> str | None:
-        for record, text in self._outputs():
-            if isinstance(record, Evidence) and (isinstance(record, Check) or _may_test(record.command)):
-                if claim.count_ is None and (record.ok or not claim.passed):
-                    return record.ref
-                if claim.count_ and (claim.count_ == "0" or re.search(rf"(?<![\d.]){claim.count_}(?![\d.]\d)", text)):
-                    return record.ref
-            elif claim.words.casefold() in text.casefold():
-                return record.ref
-        return self._said("pass" if claim.passed else "fail", _reports_tests(claim.passed))
+        """That tests pass rests on their latest run. A count, or a failure, may be from any."""
+        logs = [(record, text) for record, text in self._outputs() if isinstance(record, Evidence) and record.command]
+        tests = [(log, text) for log, text in logs if log.kind == "check" or runs_tests(log.command)]
+        tests = tests or [(log, text) for log, text in logs if is_check(log.command) or _RAN.search(text)]
+        word = "pass" if claim.passed else "fail"
+        for log, text in tests[: 1 if claim.passed and not claim.number else None]:
+            agrees = claim.passed == (log.ok and not SHOWS_FAILURES.search(text))
+            if not claim.number or claim.number == "0":
+                if agrees or claim.number:
+                    return log.ref
+            elif re.search(rf"(?<![\d.]){claim.number}{'' if agrees else f' (tests? )?{word}'}(?!\.?\d)", text):
+                return log.ref
+        return self._shown(claim.words) or self._said(word, _reports_tests(claim.passed))
 
     def _shown(self, word: str) -> str | None:
         whole = re.compile(rf"\b{re.escape(word)}\b")
@@ -132,8 +133,15 @@ class Auditor:
                 yield record, f"{self._blobs.output(record)}\n{record.text if record.full else ''}"
 
 
-def _may_test(command: str) -> bool:
-    return bool(command) and (is_check(command) or not only_looks(command))
+def _shows_content(call: Call, result: Result) -> bool:
+    """A listing shows that a file is there, and nothing of what it holds. Nor does a read that failed."""
+    if result.source != "tool":
+        return False
+    if not result.command:
+        return result.ok and not re.search(r"list|glob|^ls$", call.name.lower())
+    return not only_lists(result.command) and (
+        result.ok or may_change(result.command) or "\n" in result.text.partition("\n")[2]
+    )
 
 
 def _reports_tests(passed: bool) -> Callable[[str], bool]:

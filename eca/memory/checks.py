@@ -1,29 +1,57 @@
-"""Telling from a command's words whether it checks the work, or only looks. eca's own gate needs neither guess."""
+"""Telling from a command's words whether it checks the work, looks at it, or only lists it. Each is a guess."""
 
 import re
 
 _SEPARATOR = re.compile(r"&&|\|\||[;|\n]")
+_LAUNCHER = re.compile(r"(\w+=\S* |timeout \S+ |time |env |npx |bundle exec |(uv|poetry|pipenv|pdm) run )*")
+_LISTER = re.compile(
+    r"(cd|ls|pwd|tree|wc|stat|file|which|find(?!.* -(delete|exec))|rg --files|git (ls-files|status))(\s|$)"
+)
+_FILTER = re.compile(r"(head|tail|sort|uniq)( -\S+)*( \d+)?$")
 _READER = re.compile(
-    r"(cd|ls|cat|head|tail|nl|wc|grep|rg|tree|pwd|echo|printf|which|stat|file|diff|sort|uniq|cut|true|sed -n|"
-    r"find(?!.* -(delete|exec))|git (status|diff|log|show|grep|blame|ls-files))(\s|$)"
+    r"(cat|head|tail|nl|grep|rg|echo|printf|diff|sort|uniq|cut|true|sed -n|git (diff|log|show|grep|blame))(\s|$)"
 )
-_HANDLER = re.compile(r"(rm|mv|cp|mkdir|touch|chmod|sed|tee|git|pip3?|curl|wget|apt(-get)?|vim?|nano)\s|.* install\b")
-_RUNNER = re.compile(
-    r"tests?(\b|_)|\b(check|lint|verify|build|make|tox|nox|jest|mocha|rspec|phpunit|mypy|pyright|tsc|eslint|clippy)\b"
+_TESTER = re.compile(
+    r"(\S*/)?(py\.?test|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest)\b|"
+    r"(\S*/)?(python[\d.]*|node|bash|sh|ruby)( -\S+)* (\S*(test|spec)|\S+ test\b)|\./\S*test|"
+    r"(\S*/)?(make|npm|yarn|pnpm|bun|deno|cargo|go|mvnw?|gradlew?|dotnet|mix|rake|swift|node)( run| -\S+)* (--)?test"
 )
+_CHECKER = re.compile(
+    r"(\S*/)?(python[\d.]* -m )?(mypy|pyright|tsc|eslint|flake8|pylint|ruff check)\b|make$|\./\S*(check|lint|verify)|"
+    r"(make|npm|yarn|pnpm|cargo|go|mvnw?|gradlew?|dotnet)( run)? (check|lint|build|vet|clippy|verify|typecheck)"
+)
+_NO_RUN = re.compile(r" --(version|help|collect-only|fix)\b")
 _REDIRECT = re.compile(r">(?!&|\s*/dev/null)")
+SHOWS_FAILURES = re.compile(r"^FAILED\b|^--- FAIL|\b[1-9]\d* (failed|failing)\b", re.MULTILINE)
+
+
+def runs_tests(command: str) -> bool:
+    return any(_TESTER.match(part) and not _NO_RUN.search(part) for part in _parts(command))
 
 
 def is_check(command: str) -> bool:
-    first_line = command.strip().partition("\n")[0]
-    parts = (part for part in _parts(first_line) if not _READER.match(part) and not _HANDLER.match(part))
-    return "<<" not in first_line and any(_RUNNER.search(part) for part in parts)
+    return any(map(_checks, _parts(command)))
 
 
-def only_looks(command: str) -> bool:
-    return not _REDIRECT.search(command) and all(_READER.match(part) for part in _parts(command))
+def may_change(command: str) -> bool:
+    """Whether anything that it does after its last check, if it has one, could change a file."""
+    for part in reversed(_parts(command)):
+        if _checks(part):
+            return False
+        if _REDIRECT.search(part) or not (_LISTER.match(part) or _READER.match(part)):
+            return True
+    return False
+
+
+def only_lists(command: str) -> bool:
+    return all(_LISTER.match(part) or _FILTER.match(part) for part in _parts(command))
+
+
+def _checks(part: str) -> bool:
+    return bool(_TESTER.match(part) or _CHECKER.match(part)) and not _NO_RUN.search(part)
 
 
 def _parts(command: str) -> list[str]:
-    unquoted = re.sub(r"'[^']*'|\"[^\"]*\"", "''", command)
-    return [part.strip() for part in _SEPARATOR.split(unquoted) if part.strip()]
+    plain = re.sub(r"(?s)<<-?\s*['\"]?(\w+)['\"]?([^\n]*).*?\n\1\b", r"\2", command)  # a here-document is data
+    plain = re.sub(r"'[^']*'|\"[^\"]*\"", "''", plain)
+    return [_LAUNCHER.sub("", part.strip(), count=1) for part in _SEPARATOR.split(plain) if part.strip()]

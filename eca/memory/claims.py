@@ -11,14 +11,19 @@ from eca.memory.entities import ERROR, PATH
 
 _LONGEST = 50_000
 _FENCED = re.compile(r"^ *```.*?(?:^ *```|\Z)", re.DOTALL | re.MULTILINE)
-_SENTENCE = re.compile(r"(?<=[.!?])\s+|\n")
+_SENTENCE = re.compile(r"(?<=[.!?])(?<!\b\d\.)\s+|\n")
+_NO_STATEMENT = re.compile(
+    r"\?\s*$|\b(?i:if|unless|whether|usually|typically|normally|commonly|often|generally|probably|likely|presumably|"
+    r"suppose|assum\w+|for (example|instance)|e\.g|such as)\b|^In [A-Z]\w*(?![\w./-])|"
+    r"^(\W*|\d+\. )(Create|Add|Write|Put|Move|Make|Run|Open|Use|Edit|Update|Keep|Check|Verify)\b"
+)
+# What follows one of these is not asserted, though what comes before it may be.
 _HEDGE = re.compile(
-    r"\b(if|unless|whether|should|would|could|might|may|can|will|must|once|until|when(ever)?|make sure|ensures?|"
-    r"to (verify|check|confirm|see)|usually|typically|normally|commonly|often|generally|probably|likely|presumably|"
-    r"suppose|assum\w+|for (example|instance)|e\.g|such as|you (said|say|mentioned|report\w*))\b|'ll\b|\?\s*$",
+    r"\b(should|would|could|might|may|can|will|must|once|until|when(ever)?|make sure|ensures?|you|"
+    r"to (verify|check|confirm|see))\b|'ll\b|\b(plan|goal|criteria|definition of done|steps?):",
     re.IGNORECASE,
 )
-_DENIAL = re.compile(r"\b(not|never|cannot|unable|without)\b|n't\b", re.IGNORECASE)
+_DENIAL = re.compile(r"(\b(not|never|cannot|unable|without)|n't)\b(?!.*(, (and|but|so)\b|;))", re.IGNORECASE)
 
 _DESCRIBES = re.compile(
     r",? ?(file |module |script |which |already |currently |also |now |only |just )*(contains|defines|implements|"
@@ -31,7 +36,7 @@ _LOCATES = re.compile(
 _OPENS = re.compile(r"(^|[-*:] )(In|Inside|According to|Looking at) (the (file )?)?$")
 _HANDLED = re.compile(
     r"\b(I|[Ww]e)('ve| have)? (also |just |then )?(read|checked|looked at|inspected|reviewed|opened|examined|updated|"
-    r"changed|edited|modified|fixed|created|wrote|rewrote)( \w+){0,4}? (the (file )?)?$"
+    r"changed|edited|modified|fixed|created|wrote|rewrote|added|removed)( \w+){0,5}? (the (file )?)?$"
 )
 
 _PRODUCT = re.compile(r"[A-Z]\w*\.js|(node|vue|next|nuxt|react|express|three|d3)\.js")
@@ -40,19 +45,21 @@ _CONVENTIONAL = re.compile(
     r"(pyproject|Cargo)\.toml|requirements\.txt|(README|AGENTS)\.md|setup\.cfg|index\.html|pom\.xml|.*compose\.ya?ml"
 )
 
-_TESTS = r"(tests?|test suite|specs|pytest|checks)"
+_TESTS = r"(tests?|test suite|specs|pytest|checks|test_\w+)"
 _TEST_RESULT = re.compile(
-    rf"\b(?P<count>\d+) (\w+ )?(tests? (now |are )?(passed|pass|passing|failed|fail|failing)|passed|failed)\b"
-    rf"(?! \w+ing| (the|a|an|to|away|by|through|out|attempts?)\b)|"
-    rf"\b(the|all|both|your|existing|unit|new|^)\s*{_TESTS}( (are|is|all|now|still|have|has))* "
-    rf"(pass|passe[sd]|passing|fail|fails|failed|failing|green|succeeded)\b|"
+    r"\b(?P<count>\d+) ((\w+ )?tests? (now |are )?(passed|pass|passing|failed|fail|failing)\b|"
+    r"(passed|failed)(?=$|[,.;)]| (in \d|and \d)))|"
+    rf"(\b(the|all|both|your|existing|unit|new) |^|(?=\btest_)){_TESTS}( (are|is|all|now|still|have|has))* "
+    r"(pass|passe[sd]|passing|fail|fails|failed|failing|green|succeeded)\b|"
     rf"\bran (the |all )?(\w+ )?{_TESTS}\b.{{0,40}}\b(pass|passe[sd]|fail|failed|green)\b",
     re.IGNORECASE,
 )
 _OBSERVED = re.compile(
-    r"\b(failed with|crashed with|died with|raised|threw|(I|[Ww]e) (got|saw|hit)|"
+    r"\b((failed|crashed|died) with|(I|[Ww]e) (got|saw|hit)|"
+    r"([Ii]t|tests?|build|suite|command|run|script|call|import) (raised|threw)|"
     r"(tests?|build|suite|command|run) (fails?|crashes) with)( an?| the( error)?)?:? $"
 )
+_RUNNERS_SUMMARY = re.compile(r"\b(\d+ passed)\b[^\n]{0,40} in \d[\d.]* ?s")
 _REF = re.compile(r"(?:[\[(]|\b(?i:refs?|see|evidence)[:= ]+)((?:e\d{1,18}\b[, ]*)+)")
 
 
@@ -69,20 +76,22 @@ class AboutFile(NamedTuple):
 class AboutTests(NamedTuple):
     words: str
     passed: bool
-    count_: str | None
+    number: str | None
 
 
 def sentences(answer: str) -> list[str]:
-    """Those that assert something, without code blocks and emphasis."""
+    """The parts that assert something, without emphasis. Of code blocks, only a test runner's last line does."""
     prose = re.sub(r"[`*\"]", "", _FENCED.sub("", answer[:_LONGEST])).replace("\u2019", "'")
-    return [each.strip() for each in _SENTENCE.split(prose) if not _HEDGE.search(each)]
+    stated = (each.strip() for each in _SENTENCE.split(prose) if not _NO_STATEMENT.search(each))
+    logs = [] if "example" in prose else _RUNNERS_SUMMARY.findall(answer[:_LONGEST])
+    return [*(_HEDGE.split(each, maxsplit=1)[0] for each in stated), *logs]
 
 
 def about_files(sentence: str) -> Iterator[AboutFile]:
     for found in PATH.finditer(sentence):
         before = sentence[max(0, found.start() - 80) : found.start()]
         after = re.sub(r"^:\d+(-\d+)?", "", sentence[found.end() : found.end() + 80])
-        if _DENIAL.search(before) or re.search(r"\b[Aa]n? (new )?$", before):
+        if _DENIAL.search(before) or re.search(r"\b([Aa]n?|[Cc]reate|new) $", before):
             continue
         handled = bool(_HANDLED.search(before))
         if handled or _DESCRIBES.match(after) or _LOCATES.search(before) or _OPENS.search(before):

@@ -3,17 +3,22 @@
 from eca.core.branch import Branch
 from eca.core.records import Check, Evidence
 from eca.core.text import one_line
-from eca.memory.checks import is_check, only_looks
+from eca.memory.checks import SHOWS_FAILURES, is_check, may_change, runs_tests
 
 
 def why_not_done(branch: Branch) -> str | None:
-    """None if the last check passed, and nothing can have changed since."""
+    """None if, since the last change, a check has run, and the latest test run and the latest other check passed."""
+    passed: set[bool] = set()  # for each of those two, whether it is the test run
     for each in branch.latest(Evidence):
         named = f"`{one_line(each.command, 60)}` ({each.ref})" if each.command else each.ref
-        if isinstance(each, Check) or is_check(each.command):
+        if not isinstance(each, Check) and (each.changes or may_change(each.command)):
+            return (
+                None if passed else f"No check has passed since the last change, {named}. Run one, or state a reason."
+            )
+        if (isinstance(each, Check) or is_check(each.command)) and runs_tests(each.command) not in passed:
+            if each.exit_code or SHOWS_FAILURES.search(each.text):
+                return f"The check {named} failed. Make it pass, or state a reason."
             if each.exit_code is None:
-                return f"The last check, {named}, has no exit code on record. Record it with `exit_code`."
-            return f"The last check, {named}, failed. Make it pass, or state a reason." if each.exit_code else None
-        if each.changes or (each.command and not only_looks(each.command)):
-            return f"No check has passed since the last change, {named}. Run one, or state a reason."
-    return "No passing check is on record. Run one, or state a reason."
+                return f"The check {named} has no exit code on record. Record it with `exit_code`."
+            passed.add(runs_tests(each.command))
+    return None if passed else "No passing check is on record. Run one, or state a reason."

@@ -17,7 +17,9 @@ _EXTENSIONS = (
     "py|pyi|ipynb|js|jsx|mjs|ts|tsx|vue|go|rs|java|kt|c|h|cc|cpp|hpp|cs|rb|php|swift|scala|sh|sql|r|lua|html|css|scss|"
     "md|rst|txt|json|jsonl|ya?ml|toml|ini|cfg|conf|xml|csv|lock|log|proto|tf"
 )
-PATH = re.compile(rf"(?<![\w./:@-])[\w./-]{{0,200}}\w\.(?:{_EXTENSIONS})\b(?![.(]\w|\()")
+PATH = re.compile(
+    rf"(?<![\w./:@-])(?:[\w./-]{{0,200}}\w\.(?:{_EXTENSIONS})|Dockerfile|Makefile|\.env|\.gitignore)\b(?![.(]\w|\()"
+)
 ERROR = re.compile(r"\b[A-Z]\w{1,60}(?:Error|Exception)\b")
 _DEFINITION = re.compile(
     r"\b(?:(def|function|func|fn)|class|struct|interface|enum|trait) (\w{1,80}) ?(?:[(:{<]|extends)"

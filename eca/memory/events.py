@@ -73,7 +73,7 @@ class Events:
                 return Event(record, "assistant", "assistant", text)
             case Result(todos=list(todos)):
                 return Event(record, "state", "todos", "\n".join(map(str, todos)))
-            case Result(source="tool"):
+            case Result(source="tool") if record.ok or record.ending:  # a call that was refused showed nothing
                 return self._result(record)
             case Check():
                 title = f"check {one_line(record.command)} ({record.outcome})"

@@ -81,17 +81,17 @@ class Facts:
     def current(self, branch: Branch | None = None) -> list[Fact]:
         return [fact for fact in self.all(branch) if not fact.superseded_by]
 
-    def get(self, name: str) -> Fact:
+    def get(self, name: str, branch: Branch | None = None) -> Fact:
         """By its id, or by its key."""
-        facts, wanted = self.all(), _plain(name)
+        facts, wanted = self.all(branch), _plain(name)
         for fact in reversed(facts):
             if wanted in (fact.id, _plain(fact.key or fact.id)):
                 return fact
         raise UsageError(f"This project has no memory {name!r}. `eca memory list` shows those that it has.")
 
-    def forget(self, name: str) -> list[str]:
+    def forget(self, name: str, branch: Branch | None = None) -> list[str]:
         """Delete a fact with the older ones on its topic, which would otherwise come back. Returns their ids."""
-        fact = self.get(name)
+        fact = self.get(name, branch)
         doomed = self._own & (FACT.c.topic == self._topic(fact.id))
         doomed &= FACT.c.id <= int(fact.id[1:])
         with self._database.transaction(sync=True):

@@ -9,7 +9,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Concatenate, Literal, ParamSpec, Self, TypeVar
 
-from pydantic import AliasChoices, BaseModel, Field, ValidationError
+from pydantic import AliasChoices, BaseModel, Field, NonNegativeInt, ValidationError, validate_call
 
 from eca.core.database import Database
 from eca.core.errors import UsageError, problems
@@ -35,7 +35,7 @@ T = TypeVar("T")
 
 class Transition(BaseModel, str_strip_whitespace=True):
     to: str
-    evidence_refs: list[str] = []
+    evidence_refs: list[str] = Field([], validation_alias=AliasChoices("evidence_refs", "evidence"))
     reason: str | None = Field(None, validation_alias=AliasChoices("reason", "unverified_reason"))
     answer: str = ""
 
@@ -52,11 +52,16 @@ def _in_turn(
 ) -> Callable[Concatenate["CodingMemory", P], Awaitable[T]]:
     """Make a method awaitable. Calls run one at a time, in the order in which they were made, off the event loop."""
 
+    checked = validate_call(method)
+
     @wraps(method)
     async def awaited(self: "CodingMemory", /, *args: P.args, **kwargs: P.kwargs) -> T:
         if self._closed:
             raise UsageError("This memory is closed. Open another CodingMemory on the same workspace.")
-        return await asyncio.wrap_future(self._worker.submit(method, self, *args, **kwargs))
+        try:
+            return await asyncio.wrap_future(self._worker.submit(checked, self, *args, **kwargs))
+        except ValidationError as error:
+            raise UsageError(f"Correct the call of {method.__name__}: {problems(error)}") from None
 
     return awaited
 
@@ -74,10 +79,12 @@ class CodingMemory:
         self._root = Path(project_root).expanduser().resolve()
         folder = (self._root / Path(workspace).expanduser()).resolve()
         # A memory that is kept inside its project moves with it.
-        project = "." if folder.is_relative_to(self._root) else valid_unicode(str(self._root))
+        project = valid_unicode(
+            str(folder.relative_to(self._root) if folder.is_relative_to(self._root) else self._root)
+        )
         self._database = Database(Home(folder))
         self._memory = Memory(self._database, project, self._root, embedder=embedder)
-        self._notebook = Notebook(self._database, project, self._memory.catalogue.index)
+        self._notebook = Notebook(self._database, project, self._root, self._memory.catalogue.index)
         self._prompter = Prompter(self._memory, self._notebook)
         self._worker = ThreadPoolExecutor(1)
         self._closed = False
@@ -133,20 +140,15 @@ class CodingMemory:
 
     @_in_turn
     def build_prompt_context(
-        self, query: str, budget_chars: int = 7200, recent_dialogue_limit: int = 10
+        self, query: str, budget_chars: NonNegativeInt = 7200, recent_dialogue_limit: NonNegativeInt = 10
     ) -> list[dict[str, str]]:
         """Messages whose `content` adds up to at most `budget_chars`."""
-        if min(budget_chars, recent_dialogue_limit) < 0:
-            raise UsageError("`budget_chars` and `recent_dialogue_limit` cannot be negative. Give 0 for none.")
         return self._prompter.messages(query, budget_chars, recent_dialogue_limit)
 
     @_in_turn
     def check_quality_gate(self, transition: Mapping[str, Any]) -> Gate:
         """Takes `to`, and optionally `evidence_refs`, the `answer` to check, and a `reason` why no check can pass."""
-        try:
-            wanted = Transition.model_validate(transition)
-        except ValidationError as error:
-            raise UsageError(f"Correct the transition: {problems(error)}") from None
+        wanted = Transition.model_validate(transition)
         branch, is_done = self._notebook.branch, wanted.to.upper() == "DONE"
         audit = Auditor(branch, self._notebook.blobs, self._root).audit(wanted.answer, refs=wanted.evidence_refs)
         blocked = f"Unsupported: {'; '.join(audit.objections)}." if audit.objections else None
@@ -156,7 +158,7 @@ class CodingMemory:
         return Gate(accepted=not blocked, blocked_reason=blocked, findings=audit.findings, ref=ref)
 
     @_in_turn
-    def remember(self, content: str, key: str = "", source_refs: Sequence[str] = ()) -> Fact:
+    def remember(self, content: str, key: str | None = None, source_refs: Sequence[str] | None = None) -> Fact:
         """Keep a fact. With no refs its source is looked for, and it is refused if there is none."""
         lesson = self._memory.learn(content, key or "", source_refs or (), self._notebook.branch)
         return self._memory.facts.get(self._memory.facts.add(lesson))
@@ -200,8 +202,6 @@ class CodingMemory:
 def _said(
     role: Literal["user", "assistant"], text: str, speaker: str | None, at: datetime | None, session: str | int | None
 ) -> Said:
-    if not isinstance(at, datetime | None):
-        raise UsageError(f"`at` must be a datetime, not a {type(at).__name__}.")
     names = {"speaker": _text(speaker or ""), "session": _text("" if session is None else session)}
     return Said(role=role, text=_text(text), at=at.timestamp() if at else 0, **names)
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from sqlalchemy import bindparam, insert, select, update
@@ -15,7 +16,9 @@ from eca.core.options import Target
 from eca.core.records import Call, Record, Reply, Result
 from eca.core.tables import NOTEBOOK
 from eca.core.text import head_and_tail, valid_unicode
+from eca.memory.checks import is_check, may_change, only_lists
 from eca.memory.index import Index
+from eca.memory.sourcing import files_named
 
 _INLINE_CHARS = 12_000
 _WRITERS = ("write", "edit", "patch", "create", "delete", "remove", "replace", "insert", "move", "rename")
@@ -24,8 +27,8 @@ _MOVE = update(NOTEBOOK).where(NOTEBOOK.c.project == bindparam("name"))
 
 
 class Notebook:
-    def __init__(self, database: Database, project: str, index: Index) -> None:
-        self._database, self._project, self._index = database, project, index
+    def __init__(self, database: Database, project: str, root: Path, index: Index) -> None:
+        self._database, self._project, self._root, self._index = database, project, root, index
         self.log, self.blobs = Log(database), Blobs(database)
         self._branch = Branch([])
 
@@ -65,13 +68,19 @@ class Notebook:
             exit_code=exit_code,
         )
         path = next((args[key] for key in ("path", "file_path", "file", "filename") if args.get(key)), None)
-        action = result.command if path and result.command else name  # an editor tool has commands such as `view`
-        if path or not result.command:
-            result.command = "" if path else result.command
-            if result.ok and any(verb in action.lower() for verb in _WRITERS) and "todo" not in action.lower():
-                result.changes = [changed(str(path or "files"))]
+        action = name.lower()
+        if (
+            path and result.command.isidentifier() and not is_check(result.command)
+        ):  # an editor tool's `view` or `insert`
+            action, result.command = result.command, ""
+        if not result.command and result.ok and any(verb in action for verb in _WRITERS) and "todo" not in action:
+            result.changes = [_changed(str(path or "files"))]
+        if result.ok and not (
+            may_change(result.command) or is_check(result.command) or only_lists(result.command or "-")
+        ):
+            result.seen = files_named(result.command or str(path or ""), self._root)
         return Reply(target=Target(), calls=[Call(id="", name=valid_unicode(name), arguments=arguments)]), result
 
 
-def changed(path: str) -> Change:
+def _changed(path: str) -> Change:
     return Change(valid_unicode(path), None, Version("skipped", "it was only reported"))

@@ -50,6 +50,7 @@ _CANDIDATES = 700
 _LONGEST_SESSION = 60
 _TOLD_WITHIN_SECONDS = 8 * 86_400  # people tell of a thing some days after it happened
 _LABEL_CHARS = 20
+_BROAD_QUERY = 15  # terms
 _SHORT = 70  # a passage gains nothing by being shorter: it has less to say
 
 
@@ -93,6 +94,8 @@ class _Scorer:
     def __init__(self, query: Query, catalogue: Catalogue, meaning: Mapping[int, float]) -> None:
         self._query, self._catalogue, self._passages, self._meaning = query, catalogue, catalogue.passages, meaning
         self._matches = Matches(query, catalogue)
+        # A whole task matches much, and is best served by recent code and failures. A few words ask for just those.
+        self._breadth = min(1, len(query.words) / _BROAD_QUERY) ** 2
         self._start, self._end = query.period.timestamps if query.period else (math.inf, math.inf)
         self._nearest_in_session = {catalogue.session_of[place]: meaning[place] for place in reversed([*meaning])}
 
@@ -132,13 +135,15 @@ class _Scorer:
             time_within=self._start <= passage.at < self._end,
             time_soon_after=self._is_timely(passage),
             time_told=query.asks_when and bool(traits & DATED),
-            time_recent=0 if passage.is_message else words**0.5 * (place / len(self._passages)) ** 3,
+            time_recent=0
+            if passage.is_message
+            else max(self._breadth, 0.1) * words**0.5 * (place / len(self._passages)) ** 3,
             substance_dated=bool(traits & DATED),
             substance_personal=bool(traits & PERSONAL),
             substance_specific=bool(traits & SPECIFIC),
             substance_asks=bool(traits & ASKS),
-            substance_code=bool(traits & CODE),
-            failure=bool(traits & FAILURE),
+            substance_code=self._breadth * bool(traits & CODE),
+            failure=max(self._breadth, 0.3) * bool(traits & FAILURE),
             meaning_own=self._meaning.get(place, 0),
             meaning_question=self._meaning.get(question, 0),
             meaning_neighbours=max([self._meaning.get(near, 0) for near in around], default=0),

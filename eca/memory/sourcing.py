@@ -39,7 +39,7 @@ def is_witness(event: Event) -> bool:
 def find_sources(statement: str, candidates: Iterable[Event]) -> list[Event]:
     """The few events that between them hold at least half of its words, and all of its numbers."""
     wanted = set(terms(statement))
-    held = [(event, wanted.intersection(terms(f"{event.title} {event.text}"))) for event in candidates]
+    held = [(event, wanted.intersection(terms(_testimony(event)))) for event in candidates]
     missing, sources = set(wanted), list[Event]()
     while held and len(sources) < _MOST_SOURCES:
         # Of two that say as much, the user's word is the better source.
@@ -51,13 +51,31 @@ def find_sources(statement: str, candidates: Iterable[Event]) -> list[Event]:
     return sources if len(missing) <= len(wanted) / 2 and not any(map(str.isdigit, missing)) else []
 
 
+def _testimony(event: Event) -> str:
+    """A call's own words are the model's. They count only where it worked and showed something, as a command may."""
+    output = re.sub(r"(?m)^\[Exit code.*\]\Z", "", event.text).strip()
+    if re.match(r"No \w+.*\Z", output):  # a search that found nothing, and says what
+        return ""
+    return f"{event.title} {output}" if output and not event.failed else output
+
+
+def files_named(text: str, workspace: Path) -> dict[str, str]:
+    """The digest of each file of the workspace that a text names."""
+    paths = (Path(os.path.normpath(workspace / name)) for name in dict.fromkeys(_FILE_NAME.findall(text)))
+    return file_digests(
+        workspace, (str(path.relative_to(workspace)) for path in paths if path.is_relative_to(workspace))
+    )
+
+
 def lesson_from(content: str, key: str, sources: Sequence[Event], workspace: Path) -> Lesson:
     """It is about the files that it names, and those that its sources read, as they were when they were read."""
-    names = {os.path.normpath(name) for name in _FILE_NAME.findall(f"{key} {content}")}
-    files = file_digests(workspace, sorted(name for name in names if not name.startswith(("/", ".."))))
+    files = files_named(f"{key} {content}", workspace)
     for event in sorted(sources, key=lambda event: event.record.id):
-        files |= file_digests(workspace, PATH.findall(event.title) if event.kind == "file" else ())
-        files |= event.record.seen if isinstance(event.record, Result) else {}
+        if isinstance(event.record, Result) and event.kind != "test":
+            hits = files_named("\n".join(PATH.findall(event.text[:10_000])), workspace) if event.kind == "tool" else {}
+            files |= (
+                (hits if len(hits) <= _MOST_SOURCES else {}) | files_named(event.title, workspace) | event.record.seen
+            )
     return Lesson(content=content, key=key, sources=[event.record.ref for event in sources], files=files)
 
 

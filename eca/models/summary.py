@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from eca.core.errors import EcaError
-from eca.core.records import Call, Note, Record, Reply, Request, Result
+from eca.core.records import Call, Note, Recollection, Record, Reply, Request, Result
 from eca.core.state import Usage
 from eca.core.text import head_and_tail, one_line
 from eca.models.request import ModelRequest
@@ -55,6 +55,8 @@ def _transcript(records: Sequence[Record]) -> Iterator[str]:
         match record:
             case Request():
                 yield f"User: {record.text}"
+            case Recollection():
+                pass  # memory gives it again, where it still matters
             case Note():
                 yield f"Harness: {record.text}"
             case Reply(fault=None):

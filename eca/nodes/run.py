@@ -97,7 +97,8 @@ class _Remembering:
     branch: Branch
 
     def recall(self, query: str, chars: int) -> str:
-        return str(self.memory.recall(query, self.branch.head, chars, facts=self.memory.facts.current(self.branch)))
+        facts = self.memory.facts.current(self.branch)
+        return str(self.memory.recall(query, self.branch.head, chars, facts=facts, every_fact=True))
 
     def learn(self, content: str, key: str, refs: Sequence[str]) -> Lesson:
         try:

@@ -38,7 +38,7 @@ def traced(fact: Traced) -> Iterator[Text]:
 
 
 def found(items: Sequence[Item], thread: str | None) -> Iterator[Text]:
-    where = "this project's facts" + (f" and thread {thread}" if thread else "")
+    where = f"thread {thread} and its project's facts" if thread else "this project's facts"
     yield line((f"In {where}:" if items else f"Nothing matches in {where}.", "dim"))
     for item in items:
         signals = " ".join(f"{name} {value:+.1f}" for name, value in item.signals.items() if abs(value) >= 0.05)

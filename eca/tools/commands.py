@@ -1,5 +1,6 @@
 """Tools that run commands, and read back what they printed."""
 
+import re
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
@@ -41,7 +42,8 @@ def read_output(context: Context, ref: str, offset: Offset = 1, limit: Limit = N
     text = context.output(ref.strip())
     if text is None:
         raise ToolError(f"No result has the ref {ref!r}. A result that was cut names its ref, such as e12.")
-    return page(text, offset, limit, context.limits.output_chars)
+    is_a_page = re.match(r"\d+\t.*\n\d+\t", text)  # of a file, whose own line numbers are the ones that matter
+    return page(text, offset, limit, context.limits.output_chars, numbered=not is_a_page)
 
 
 def _command(context: Context, script: str, timeout: float | None) -> Command:

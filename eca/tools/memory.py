@@ -19,7 +19,7 @@ Refs = Annotated[
 def remember(
     context: Context,
     content: str,
-    key: Annotated[str, "A short name. It supersedes the fact with this key, or this id"] = "",
+    key: Annotated[str, "A short name. Give an older fact's key or id to replace it"] = "",
     source_refs: Refs = None,
 ) -> Observation:
     """Keep one fact for every later session in this project. It must come from the user's words or a tool's output."""
@@ -30,6 +30,6 @@ def remember(
 
 @tool(Effect.READ)
 def recall(context: Context, query: str) -> str:
-    """Search this project's remembered facts and all of this session, also what has left your context."""
+    """Search all of this session, also what has left your context. The project's facts come first, by relevance."""
     assert context.memory
     return context.memory.recall(query, context.limits.output_chars // 2) or "Nothing in memory matches that."

@@ -18,7 +18,7 @@ def lines_of(text: str) -> list[str]:
     return [line.removesuffix("\r") for line in text.removesuffix("\n").split("\n")] if text else []
 
 
-def page(text: str, offset: int, limit: int | None, budget: int) -> str:
+def page(text: str, offset: int, limit: int | None, budget: int, *, numbered: bool = True) -> str:
     lines, first = lines_of(text), max(offset, 1)
     if not lines:
         return "[empty]"
@@ -34,7 +34,7 @@ def page(text: str, offset: int, limit: int | None, budget: int) -> str:
         budget -= len(line) + len(str(number)) + 2
         if budget < 100 and shown:
             break
-        shown.append(f"{number}\t{line}")
+        shown.append(f"{number}\t{line}" if numbered else line)
     last = first + len(shown) - 1
     if last < len(lines):
         shown.append(f"[Lines {first}-{last} of {len(lines)}. Go on with offset={last + 1}.]")

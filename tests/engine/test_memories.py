@@ -86,6 +86,13 @@ def test_what_a_summary_left_out_comes_back_with_its_ref(world):
     assert world.eca("replay", "t").code == 0
 
 
+def test_a_refused_call_is_not_recalled_and_a_reopened_page_keeps_its_own_numbers(world):
+    world.write({"a": "one\ntwo\nthree\n"})
+    steps = [call("read", path="a", offset=2), bash("touch giraffe"), call("recall", query="giraffe")]
+    world.run([*steps, call("read_output", ref="e6"), DONE], "--mode", "chat")
+    assert world.model.results[2:] == ["Nothing in memory matches that.", "2\ttwo\n3\tthree"]
+
+
 def test_an_unsupported_answer_gets_one_request_and_then_a_warning(world):
     world.write(BUGGY)
     ended = world.run([say("calc.py defines triple. All tests pass.")])

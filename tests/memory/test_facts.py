@@ -43,3 +43,17 @@ def test_a_fact_about_a_file_is_stale_while_that_files_content_differs(memory, t
     file.write_text("PORT = 2\n")
     assert [fact.stale for fact in memory.facts()] == [["app.py"], ["app.py"]]
     assert "STALE, app.py changed" in memory.context("port")
+
+
+def test_a_fact_is_stale_if_the_file_that_a_command_showed_has_changed_since_then(memory, tmp_path):
+    (file := tmp_path / "Makefile").write_text("JOBS = 4\n")
+    memory.ran(f"cat {file}", "JOBS = 4\n")
+    file.write_text("JOBS = 8\n")
+    assert memory.remember("JOBS is 4").stale == ["Makefile"]
+
+
+def test_the_words_of_a_call_that_showed_nothing_are_no_source(memory):
+    memory.ran("sleep 0 # quux runs on 4242")
+    memory.record_tool_result("grep", {"pattern": "quux runs on 4242"}, "No matches for quux runs on 4242.")
+    with pytest.raises(EcaError, match="Not remembered"):
+        memory.remember("quux runs on 4242")

@@ -23,6 +23,14 @@ def done(memory, **more):
         ([PASS, "edit"], "since the last change"),
         ([PASS, ("sed -i s/a/b/ app.py", "", 0)], "since the last change"),
         ([PASS, ("echo x > app.py", "", 0)], "since the last change"),
+        ([("pytest && sed -i s/a/b/ app.py", "3 passed", 0)], "since the last change"),
+        (
+            ["edit", ("black tests/", "", 0), ("make clean", "", 0), ("pytest --version", "", 0)],
+            "since the last change",
+        ),
+        ([("pytest | tail -3", "1 failed", 0)], "failed"),
+        ([FAIL, ("ruff check .", "", 0)], "failed"),
+        (["edit", ("cd app\nCI=1 uv run python -m pytest 2>&1", "", 0)], None),
         ([FAIL, "edit", PASS], None),
         (["edit", ("cd web && npm test", "", 0), ("git diff | head", "", 0), "read"], None),
     ],
@@ -62,6 +70,10 @@ UNSUPPORTED = {
     "I ran the test suite and everything passed.": "ran the test suite",
     "The tests are failing.": "tests are failing",
     "The build failed with a `ModuleNotFoundError`.": "reports ModuleNotFoundError",
+    "All 12 tests pass, so you can merge.": "12 tests pass",
+    "I did not change the API, and test_login passes now.": "test_login passes",
+    "I added retry logic to src/db.py.": "describes src/db.py",
+    "```\n=== 14 passed in 0.21s ===\n```": "14 passed",
     "It works (e40).": "cites e40",
 }
 
@@ -87,7 +99,12 @@ def test_a_claim_with_nothing_behind_it_is_named(objections, answer):
         "```\n3 passed\ncalc.py defines x\n```",
         "White opens with e4, and Black answers e5.",
         "See https://example.com/docs/api.html, which lists them.",
-        "After 3 failed attempts the account locks.",
+        "Lock the account after 5 failed logins.",
+        "In TDD you write a test first, the test fails, and then you write the code.",
+        "Plan: 1. Create src/cache.py, which holds the cache.",
+        "In Django, myapp/models.py defines your tables.",
+        "Definition of done: all tests pass.",
+        "Python 2 raised UnicodeDecodeError for mixed strings.",
     ],
 )
 def test_an_ordinary_answer_passes_untouched(objections, answer):
@@ -105,6 +122,29 @@ def test_a_listing_supports_no_description_but_a_search_does(memory, objections)
     assert objections("calc.py defines double.")
     memory.ran("grep -rn double .", "./calc.py:1:def double(x):")
     assert not objections("calc.py defines double.")
+
+
+@pytest.mark.parametrize(
+    ("command", "code", "seen"),
+    [
+        ("cd src && cat db.py", 0, True),
+        ("cat src/*.py", 0, True),
+        ("wc -l src/db.py", 0, False),
+        ("cat src/db.py", 1, False),
+    ],
+)
+def test_a_command_supports_a_description_only_if_it_showed_the_file(memory, objections, command, code, seen):
+    memory.ran(command, "Some text", code)
+    assert bool(objections("src/db.py defines a pool.")) != seen
+
+
+def test_a_pass_rests_on_the_latest_test_run_and_a_count_on_its_very_number(memory, objections):
+    memory.ran("mkdir -p out")
+    assert objections("All tests pass.")
+    memory.ran("pytest", "120 passed")
+    assert not objections("All tests pass.") and objections("12 tests passed.") and objections("The tests failed.")
+    memory.ran("pytest", "3 failed", 1)
+    assert objections("All tests pass.") and objections("All 3 tests pass.")
 
 
 def test_a_test_result_must_agree_with_the_log(memory, objections):

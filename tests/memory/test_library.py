@@ -123,12 +123,14 @@ def test_calls_made_together_are_recorded_in_order(tmp_path):
 
 
 def test_misuse_is_refused_with_a_remedy(memory):
-    with pytest.raises(EcaError, match="must be a datetime"):
+    with pytest.raises(EcaError, match="`at`: Input should be a valid datetime"):
         memory.record_user_message("Hello", at="yesterday")
     with pytest.raises(EcaError, match="in parts"):
         memory.record_user_message("x" * 20_000_001)
     with pytest.raises(EcaError, match="`to` is missing"):
         memory.check_quality_gate({})
+    with pytest.raises(EcaError, match="call of record_todo"):
+        memory.record_todo("Look", "done")
     memory.close()
     with pytest.raises(EcaError, match="closed"):
         memory.search("Hello")

@@ -10,6 +10,7 @@ from eca.core.files import Change
 from eca.core.records import Check, Evidence
 from eca.core.state import Task
 from eca.core.text import some
+from eca.memory.checks import SHOWS_FAILURES
 from eca.nodes.run import Run
 
 # How the common runners report that at least one test ran.
@@ -30,7 +31,6 @@ _TESTS_RAN = re.compile(
     ),
     re.MULTILINE,
 )
-_TESTS_FAILED = re.compile(rf"^FAILED \(|^--- FAIL|\b{_SOME} (failed|failing)\b", re.MULTILINE)
 
 
 def doubts(changes: Sequence[Change], passed: Check | None, task: Task, run: Run) -> Iterator[str]:
@@ -51,7 +51,7 @@ def doubts(changes: Sequence[Change], passed: Check | None, task: Task, run: Run
         if (last := next(run.journal.latest(Check), None)) and not last.ok and last.id != task.checked:
             yield f"The last check, `{last.command}`, failed ({last.ref}) and has not passed since."
         return
-    if _TESTS_FAILED.search(passed.text):
+    if SHOWS_FAILURES.search(passed.text):
         yield f"`{passed.command}` exited with 0, but its output reports failures."
     elif not tests_ran(run.store.blobs.output(passed)):
         yield f"`{passed.command}` passed, but by its output no test ran."

@@ -1,6 +1,6 @@
 """What memory brings back unasked: the project's facts, and what a cut has taken from the model's view."""
 
-from eca.core.records import Compaction, Recollection, Request
+from eca.core.records import Compaction, Recollection, Request, Verdict
 from eca.core.state import State
 from eca.nodes.run import Run
 
@@ -20,8 +20,8 @@ def recollect(state: State, run: Run) -> Recollection:
     in_view = "\n".join(each.text for each in journal.latest(Recollection, since=cut))
     facts = [fact for fact in run.memory.facts.current(journal) if f"[{fact.id}] {fact.provenance}" not in in_view]
     query = "\n".join([journal.get(state.task.request, Request).text, *(todo.content for todo in state.open_todos)])
-    # The user's own words are given again whole after a cut.
-    said = {each.id for each in journal.latest(Request)}
+    # The user's own words and the todos are given again whole after a cut.
+    said = {each.id for each in journal.records if isinstance(each, Request | Verdict) or getattr(each, "todos", None)}
     pack = run.memory.recall(
         query, journal.head, _room(state, run), facts=facts, every_fact=True, before=cut, skipping=said
     )

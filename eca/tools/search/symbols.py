@@ -15,7 +15,8 @@ from eca.tools.search.source import DEFINITIONS, Item, Source
 
 @tool(Effect.READ)
 def find_symbol(context: Context, name: Annotated[str, "Such as total or Cart.total"], path: str = ".") -> str:
-    """Find where a function, type or variable is defined, in Python, JS, TS, Go, Rust, Java, C or C++."""
+    """Find where a function, type or variable is defined, in Python, JS, TS, Go, Rust, Java, C or C++. It gives the
+    signature and the lines, not the body."""
     scope, wanted = Scope.of(context, path), _exact(name)
     word = re.escape(wanted.last)
     needle = rf"(^|[^.\w]){word}(\W|$)|\.{word}([^(\w]|$)"  # a file that only has `.name(` does not define it
