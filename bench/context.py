@@ -29,7 +29,7 @@ from eca.models.compaction import compact
 from eca.models.request import Message, ModelRequest
 from eca.models.sizing import weigh
 from eca.models.view import View
-from eca.tools.catalogue import schemas
+from eca.tools.catalogue import Toolbox
 
 STRATEGIES = {
     "full_history": {"strategy": "full_history"},
@@ -72,7 +72,7 @@ def _rendered(message: Message) -> str:
 
 def feed(run: Run, harness: Harness, window: int, provider: Provider) -> None:
     branch = Branch([])
-    view = View(branch, harness, schemas(harness), Target(), window)
+    view = View(branch, harness, Toolbox(harness).schemas, Target(), window)
 
     def add(record: Record) -> None:
         record.id = len(branch.records) + 1

@@ -10,12 +10,15 @@ import click
 
 # Each command, in the order of the help, with the module that defines it.
 _COMMANDS = {
+    "open": "opening",
     **dict.fromkeys(("run", "resume", "approve", "reject", "answer"), "running"),
     **dict.fromkeys(("threads", "show", "history", "diff", "export"), "reading"),
     **dict.fromkeys(("replay", "fork", "rewind"), "travelling"),
     "graph": "drawing",
     "memory": "remembering",
+    "agent": "agents",
     **dict.fromkeys(("gc", "trust", "doctor", "demo"), "upkeep"),
+    "completion": "completing",
 }
 
 
@@ -28,6 +31,11 @@ class _Commands(click.Group):
             return None
         command: click.Command = getattr(import_module(f"eca.commands.{_COMMANDS[cmd_name]}"), cmd_name)
         return command
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """With no command, it is `open`."""
+        has_none = not args or (args[0].startswith("-") and args[0] not in ("-h", "--help", "--version"))
+        return super().parse_args(ctx, ["open", *args] if has_none and not ctx.resilient_parsing else args)
 
     def invoke(self, ctx: click.Context) -> Any:
         stopped_by = signal.SIGINT
@@ -53,4 +61,4 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(package_name="eca", prog_name="eca")
 def main() -> None:
-    """A terminal coding agent whose work cannot be lost."""
+    """A terminal coding agent whose work cannot be lost. With no command, it opens the interactive prompt."""

@@ -1,10 +1,11 @@
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from eca.checkpoints.store import Store
 from eca.core.home import Home
+from tests.support.terminal import Terminal
 from tests.support.world import World
 
 settings.register_profile(
@@ -17,6 +18,13 @@ settings.load_profile("seeded")
 def world(tmp_path):
     with closing(World(tmp_path)) as world:
         yield world
+
+
+@pytest.fixture
+def prompt(world):
+    """Opens the interactive prompt."""
+    with ExitStack() as opened:
+        yield lambda *arguments, **options: opened.enter_context(closing(Terminal(world, *arguments, **options)))
 
 
 @pytest.fixture

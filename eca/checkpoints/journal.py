@@ -22,12 +22,21 @@ class Journal(Branch):
         self.records.append(record)
         return record
 
+    def maybe(self, kind: type[R], produce: Callable[[], R | None]) -> R | None:
+        """`once`, for news from outside the graph, of which there may be none."""
+        recorded = self._recorded(kind)
+        record = recorded if isinstance(recorded, kind) else self._look(produce)
+        return self.write(record) if record else None
+
     def write(self, record: R) -> R:
         """`once`, for a record that costs nothing to work out again."""
         return self.once(type(record), lambda: record)
 
     def _recorded(self, kind: type[Record]) -> Record | None:
         return None if self._caught_up else self._log.child(self.head, kind)
+
+    def _look(self, produce: Callable[[], R | None]) -> R | None:
+        return produce()
 
     def _create(self, kind: type[R], produce: Callable[[], R]) -> R:
         record = produce()

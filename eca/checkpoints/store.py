@@ -3,10 +3,12 @@
 import json
 from pathlib import Path
 
+from eca.checkpoints.inbox import Inbox
 from eca.checkpoints.steps import Steps
 from eca.checkpoints.threads import Thread, Threads
 from eca.checkpoints.trees import Trees
 from eca.checkpoints.windows import Windows
+from eca.conventions.agent import Agent
 from eca.core.blobs import Blobs
 from eca.core.branch import Branch
 from eca.core.database import Database
@@ -31,6 +33,9 @@ class Store:
     def close(self) -> None:
         self.database.close()
 
+    def inbox(self, thread: str) -> Inbox:
+        return Inbox(self.database, thread)
+
     def branch(self, state: State) -> Branch:
         return Branch(self.log.ancestors(state.head))
 
@@ -42,6 +47,9 @@ class Store:
 
     def options(self, state: State) -> Options:
         return Options.model_validate_json(self.blobs.get(state.options))
+
+    def persona(self, state: State) -> Agent | None:
+        return Agent.model_validate_json(self.blobs.get(state.persona)) if state.persona else None
 
     def harness(self, state: State) -> Harness:
         return resolve(json.loads(self.blobs.get(state.harness)))

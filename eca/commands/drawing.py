@@ -4,9 +4,11 @@ from importlib import import_module
 
 import click
 
+from eca.commands.completing import thread_ids
+
 
 @click.command()
-@click.argument("thread", metavar="[ID]", required=False)
+@click.argument("thread", metavar="[ID]", required=False, shell_complete=thread_ids)
 @click.option(
     "--format",
     "form",

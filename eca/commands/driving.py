@@ -12,8 +12,8 @@ from eca.core.options import Flags
 from eca.core.settings import without_credentials
 from eca.core.state import Status
 from eca.core.text import valid_unicode
-from eca.engine.session import MAX_TEXT_CHARS, Session
-from eca.engine.setup import Given
+from eca.engine.session import Session
+from eca.engine.setup import MAX_TEXT_CHARS, Given
 from eca.engine.status import how_to_continue
 
 _EXIT_CODES = {
@@ -31,14 +31,18 @@ Action = Callable[[Session], Stopped]
 
 
 def drive(thread: str | None, options: dict[str, Any], action: Action) -> NoReturn:
-    typed = {name: valid_unicode(value) if isinstance(value, str) else value for name, value in options.items()}
-    rules = {name: [valid_unicode(rule) for rule in options[name]] or None for name in ("allow", "deny")}
-    flags = Flags.model_validate(typed | rules)
-    given = Given(flags, options["workspace"], options["harness"])
+    given = given_by(options)
     result = (_as_json if options["as_json"] else _for_a_person)(thread, given, action)
     if result.status is Status.INTERRUPTED:
         raise KeyboardInterrupt
     sys.exit(_EXIT_CODES[result.status])
+
+
+def given_by(options: dict[str, Any]) -> Given:
+    typed = {name: valid_unicode(value) if isinstance(value, str) else value for name, value in options.items()}
+    rules = {name: [valid_unicode(rule) for rule in options[name]] or None for name in ("allow", "deny")}
+    flags = Flags.model_validate(typed | rules)
+    return Given(flags, options["workspace"], options["harness"])
 
 
 def read_stdin() -> str:

@@ -5,9 +5,12 @@ from pathlib import Path
 
 import click
 
+from eca.commands.completing import thread_ids
 from eca.commands.shared import json_option, open_engine, project_option
 
-_thread_option = click.option("--thread", metavar="ID", help="[default: the one last used in the folder]")
+_thread_option = click.option(
+    "--thread", metavar="ID", shell_complete=thread_ids, help="[default: the one last used in the folder]"
+)
 _name_argument = click.argument("name", metavar="ID|KEY")
 
 

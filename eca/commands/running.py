@@ -4,12 +4,18 @@ from typing import Any
 
 import click
 
+from eca.commands.completing import thread_ids
 from eca.commands.shared import run_options, thread_argument
 
 
 @click.command()
 @click.argument("task", required=False)
-@click.option("--thread", metavar="ID", help="A name for the new thread, or a finished thread to follow up.")
+@click.option(
+    "--thread",
+    metavar="ID",
+    shell_complete=thread_ids,
+    help="A name for the new thread, or a finished thread to follow up.",
+)
 @run_options
 def run(task: str | None, thread: str | None, **flags: Any) -> None:
     """Carry out a task. TASK may be - to read it from stdin."""

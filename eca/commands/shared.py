@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from eca.commands.completing import agent_names, thread_ids
+
 if TYPE_CHECKING:
     from eca.engine.engine import Engine
 
@@ -14,7 +16,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
-thread_argument = click.argument("thread", metavar="ID")
+thread_argument = click.argument("thread", metavar="ID", shell_complete=thread_ids)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 project_option = click.option("-C", "project", type=FOLDER, default=".", metavar="DIR", help="The project's folder.")
 
@@ -58,7 +60,7 @@ endpoint_options = together(
     ),
 )
 
-run_options = together(
+thread_options = together(
     click.option(
         "--mode",
         type=click.Choice(["code", "plan", "chat"], case_sensitive=False),
@@ -78,8 +80,15 @@ run_options = together(
         metavar="TOKENS",
         help="The model's window.  [default: learned from the first overflow]",
     ),
+    click.option(
+        "--agent", metavar="NAME", shell_complete=agent_names, help="A custom agent to work as, or `default`."
+    ),
     click.option("--harness", metavar="NAME|FILE", help="The prompts, tools and limits to run with."),
     endpoint_options,
     click.option("-C", "workspace", type=FOLDER, metavar="DIR", help="The workspace.  [default: this folder]"),
+)
+
+run_options = together(
+    thread_options,
     click.option("--json", "as_json", is_flag=True, help="Print events as JSON Lines, and never prompt."),
 )

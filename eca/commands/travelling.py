@@ -63,16 +63,14 @@ def fork(thread: str, at: str, name: str | None, into: Path | None) -> None:
 @click.option("--force", is_flag=True, help="Replace files that you have edited since. Undoing brings your edits back.")
 def rewind(thread: str, to: str, force: bool) -> None:
     """Take a thread, and the files that it changed, back to a step. It is not run, and this can be undone."""
-    from eca.core.text import some
     from eca.terminal import reports
 
     with open_engine() as engine:
         rewound = engine.rewind(thread, to, force=force)
         for warning in rewound.warnings:
             warn(warning)
-        restored = f"Reverted {some(rewound.restored, 30)}." if rewound.restored else "No file was changed."
         undo = f"eca rewind {thread} --to {rewound.undo_step}"
-        reports.arrival(f"Rewound {thread} to step {rewound.step}. {restored}", engine.show(thread), undo)
+        reports.arrival(f"Rewound {thread} to step {rewound.step}. {rewound.summary}", engine.show(thread), undo)
 
 
 def _fork(thread: str, at: str, name: str | None, into: Path | None, *, quiet: bool) -> str:

@@ -5,11 +5,12 @@ from pathlib import Path
 
 import click
 
+from eca.commands.completing import thread_ids
 from eca.commands.shared import endpoint_options, open_engine, project_option, warn
 
 
 @click.command()
-@click.argument("threads", metavar="[ID]...", nargs=-1)
+@click.argument("threads", metavar="[ID]...", nargs=-1, shell_complete=thread_ids)
 @click.option("--older-than", "days", type=click.FloatRange(0), metavar="DAYS", help="Finished threads of this age.")
 @click.option("--dry-run", is_flag=True, help="Only say which threads would go.")
 def gc(threads: tuple[str, ...], days: float | None, dry_run: bool) -> None:
@@ -30,11 +31,10 @@ def gc(threads: tuple[str, ...], days: float | None, dry_run: bool) -> None:
 def trust(revoke: bool, project: Path) -> None:
     """Let a project's own settings take effect.
 
-    They are .eca/config.toml and .env. Read them first: they can choose the endpoint that gets your key and your code,
-    and allow commands.
+    They are .eca/config.toml, .env, .mcp.json, and its agents and skills. Read them first: they can choose the endpoint
+    that gets your key and your code, allow commands, and start programs.
     """
     from eca.core.home import Home
-    from eca.core.settings import PROJECT_FILES
     from eca.engine.setup import check_workspace
     from eca.terminal.safety import printable
 
@@ -43,7 +43,7 @@ def trust(revoke: bool, project: Path) -> None:
     remembered.trusted = not revoke
     home.save(remembered)
     verb, effect = ("No longer trusting", "are passed over") if revoke else ("Trusting", "take effect")
-    print(printable(f"{verb} {remembered.path}: its {' and '.join(PROJECT_FILES)} {effect}."))
+    print(printable(f"{verb} {remembered.path}: its settings, agents, skills and MCP servers {effect}."))
 
 
 @click.command()

@@ -15,7 +15,7 @@ from eca.core.home import Home
 from eca.core.locks import holding
 
 # The newest migration. Knowing it here saves importing Alembic on every start.
-REVISION = "0002"
+REVISION = "0003"
 _MIGRATIONS = Path(__file__).with_name("migrations")
 _BUSY_SECONDS = 60
 

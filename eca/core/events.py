@@ -75,6 +75,13 @@ class Notice(BaseModel):
     text: str
 
 
+class Steered(BaseModel):
+    """What the user queued has been given to the model."""
+
+    type: Literal["steered"] = "steered"
+    text: str
+
+
 class StepSaved(BaseModel):
     type: Literal["step"] = "step"
     step: int
@@ -108,6 +115,7 @@ Event = (
     | TodosChanged
     | Retrying
     | Notice
+    | Steered
     | StepSaved
     | Stopped
 )

@@ -105,6 +105,11 @@ class Verification(Gene):
     runner_files: list[str]
 
 
+class Skills(Gene):
+    listed: bool
+    always: list[str]
+
+
 class Harness(Gene):
     id: str
     prompt: Prompt
@@ -113,6 +118,7 @@ class Harness(Gene):
     context: Context
     recovery: Recovery
     verification: Verification
+    skills: Skills
 
     def note(self, name: str, /, **values: object) -> str:
         return Template(self.prompt.notes[name]).safe_substitute(values).strip()
@@ -126,7 +132,7 @@ def resolve(manifest: Mapping[str, Any]) -> Harness:
 def load_harness(name: str = "default") -> Harness:
     if name == "default":
         return resolve({})
-    path = Path(name).expanduser()
+    path = _SHIPPED / f"{name}.yaml" if name == "agents" else Path(name).expanduser()
     try:
         manifest = yaml.safe_load(path.read_bytes()) or {}
         if not isinstance(manifest, dict):

@@ -20,6 +20,7 @@ class Project(BaseModel):
     path: str
     trusted: bool = False
     allow: list[str] = []
+    agent: str = ""  # for new threads
 
 
 def _chosen_folder() -> Path:

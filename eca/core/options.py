@@ -1,8 +1,8 @@
 """How a thread is run."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from eca.core.harness import Harness
 from eca.core.state import Mode, State, Task, Waiting
@@ -38,6 +38,7 @@ class Flags(BaseModel):
     stream: bool | None = None
     base_url: str | None = None
     env_file: str | None = None
+    agent: Annotated[str | None, Field(exclude=True)] = None  # the state keeps it, since a call can change it
 
     def updated(self, given: "Flags") -> "Flags":
         return self.model_copy(update=given.model_dump(exclude_none=True))

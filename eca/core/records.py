@@ -46,6 +46,30 @@ class Request(Record, kind="request"):
     text: str
 
 
+class Steering(Request, kind="steering"):
+    """What the user typed while the task was under way."""
+
+    through: int  # the last of the inbox's messages that it holds
+
+
+class Offer(BaseModel):
+    """A tool of an MCP server."""
+
+    name: str  # as the model calls it
+    server: str
+    tool: str
+    description: str
+    parameters: dict[str, JsonValue]
+
+
+class Equipment(Record, kind="equipment"):
+    """The skills and servers' tools at hand from here on."""
+
+    text: str = ""  # about the skills, for the model
+    has_skills: bool = False
+    offers: list[Offer] = []
+
+
 class Briefing(Record, kind="briefing"):
     """The workspace at the start of a task. Only a thread's first briefing has a text."""
 
@@ -198,6 +222,7 @@ class Result(Evidence, kind="result"):
     seen: dict[str, str] = {}  # the digest of each file as the model now knows it
     todos: list[Todo] | None = None
     lesson: Lesson | None = None
+    agent: tuple[str, str] | None = None  # the name and digest of one that takes over
 
 
 class Check(Evidence, kind="check"):

@@ -28,6 +28,7 @@ from eca.core.state import Usage
 
 OPENAI_URL = "https://api.openai.com/v1"
 PROJECT_FILES = (".eca/config.toml", ".env")
+PROJECT_EXTRAS = (".mcp.json", ".eca/agents", ".eca/skills", ".agents/skills")
 VARIABLES = {
     "model": ("ECA_MODEL",),
     "base_url": ("ECA_BASE_URL", "OPENAI_BASE_URL"),
@@ -150,14 +151,14 @@ def load_settings(
 
 
 def untrusted_files(home: Home, project: Path) -> list[str]:
-    """The project's files that hold settings which are being passed over."""
+    """The project's settings, agents, skills and servers that are being passed over."""
     if home.project(project).trusted:
         return []
     config, dotenv = PROJECT_FILES
     found = [config] if (project / config).is_file() else []
     if (project / dotenv).is_file() and os.access(project / dotenv, os.R_OK):
         found += [dotenv] if b"ECA_" in (project / dotenv).read_bytes() else []
-    return found
+    return found + [name for name in PROJECT_EXTRAS if (project / name).exists()]
 
 
 def _variables(variables: Mapping[str, str | None]) -> dict[str, Any]:

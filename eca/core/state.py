@@ -127,6 +127,7 @@ class Task(BaseModel):
     """One request of the user's, from its text to its outcome. Numbers that name a record are ids in the log."""
 
     request: int
+    agent: str = ""  # one that the request calls on, for this task alone
     first_todo: int = 1
     briefed: bool = False
     acting: bool = False
@@ -137,7 +138,7 @@ class Task(BaseModel):
     usage: Usage = Usage()
 
     pending: list[int] = []  # positions in the latest reply
-    withdrawn: bool = False  # those came with a plan that was rejected
+    withdrawn: bool = False  # the user has since rejected their plan, or changed course
     call: OpenCall | None = None
     waiting: Waiting | None = None
 
@@ -169,6 +170,9 @@ class State(BaseModel):
     options: str  # digests of stored values, like `harness` and `snapshot`
     harness: str
     snapshot: str | None = None
+    agent: str = ""  # the thread's, by name
+    persona: str | None = None  # digest of the agent in force; empty once there has been one and is none
+    equipment: int | None = None  # the record
     orders: str = ""  # fingerprint of the mode and other terms, as last told to the model
     former_workspaces: list[str] = []  # which the history names, from before a fork or a move
     windows: dict[str, int] = {}  # as overflows have shown them, by model

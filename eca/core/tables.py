@@ -135,6 +135,17 @@ class NotebookRow(SQLModel, table=True):
     head: int
 
 
+class InboxRow(SQLModel, table=True):
+    """What the user has typed for a thread that another writer holds."""
+
+    __tablename__ = "inbox"
+    __table_args__ = ({"sqlite_autoincrement": True},)
+
+    id: int | None = Field(default=None, primary_key=True)
+    thread: str
+    text: str
+
+
 # Statements go through SQLAlchemy Core: ORM sessions cost three times as much for each step.
 THREAD: Table = SQLModel.metadata.tables["thread"]
 RECORD: Table = SQLModel.metadata.tables["record"]
@@ -147,3 +158,4 @@ EMBEDDING: Table = SQLModel.metadata.tables["embedding"]
 FACT: Table = SQLModel.metadata.tables["fact"]
 RETRIEVAL: Table = SQLModel.metadata.tables["retrieval"]
 NOTEBOOK: Table = SQLModel.metadata.tables["notebook"]
+INBOX: Table = SQLModel.metadata.tables["inbox"]

@@ -20,7 +20,7 @@ from eca.core.settings import Settings, untrusted_files
 from eca.engine.setup import check_endpoint, resolve_settings
 from eca.models.client import Client
 from eca.models.request import ModelRequest
-from eca.tools.catalogue import offered
+from eca.tools.catalogue import Toolbox
 from eca.tools.runner.environment import command_environment
 from eca.tools.runner.jobs import Jobs
 
@@ -51,7 +51,7 @@ def examine(home: Home, project: Path, flags: Flags) -> Iterator[Finding]:
         settings = resolve_settings(home, project, flags)
         check_endpoint(settings, home)
         yield Finding("settings", "ok", f"{settings.model} at {settings.public_url}")
-        yield _model(settings)
+        yield probe_model(settings)
     except EcaError as error:
         yield Finding("model", "problem", str(error))
 
@@ -80,12 +80,14 @@ def _supervisor() -> str:
     return "bash runs under the supervisor"
 
 
-def _model(settings: Settings) -> Finding:
+def probe_model(settings: Settings) -> Finding:
     """One small request, since an endpoint that answers may still not call tools."""
     harness = load_harness()
     never = Retries.model_validate(dict.fromkeys(Retries.model_fields, 0))
     recovery = harness.recovery.model_copy(update={"retries": never, "idle_seconds": _PROBE_SECONDS})
-    request = ModelRequest([{"role": "user", "content": "Call todo_list."}], [offered(harness)["todo_list"].schema])
+    request = ModelRequest(
+        [{"role": "user", "content": "Call todo_list."}], [Toolbox(harness).tools["todo_list"].schema]
+    )
     if Client(settings, recovery, lambda event: None).ask(request).calls:
         return Finding("model", "ok", "It answers, and calls tools")
     return Finding("model", "warning", "It answers, but did not call a tool when told to. eca needs one that does.")

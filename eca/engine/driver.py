@@ -1,6 +1,6 @@
 """Wiring a thread to the graph. Importing this loads LangGraph and the model client, which takes over a second."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -9,18 +9,20 @@ from eca.checkpoints.saver import Saver
 from eca.checkpoints.snapshots import Snapshots
 from eca.checkpoints.store import Store
 from eca.checkpoints.threads import Thread
-from eca.core.events import Emit, StepSaved
+from eca.core.events import Emit, Notice, StepSaved
 from eca.engine.position import add_step
 from eca.engine.setup import Setup
 from eca.graph.machine import Machine, Transition
 from eca.memory.memory import Memory
 from eca.models.client import Client
+from eca.nodes.compact import compact_all
 from eca.nodes.run import Run
+from eca.tools.remote.pool import Pool
 from eca.tools.runner.jobs import Jobs
 
 
 class Driver:
-    def __init__(self, store: Store, thread: Thread, setup: Setup, jobs: Jobs, emit: Emit) -> None:
+    def __init__(self, store: Store, thread: Thread, setup: Setup, jobs: Jobs, servers: Pool, emit: Emit) -> None:
         self._store = store
         self._head = head = store.steps.head(thread.id)
         self._emit = emit
@@ -35,16 +37,28 @@ class Driver:
             snapshots=Snapshots.for_branch(store, journal, Path(setup.options.workspace), setup.settings.secret),
             jobs=jobs,
             memory=Memory(store.database, thread.project, Path(thread.workspace), thread.id, setup.settings.embedder),
+            inbox=store.inbox(thread.id),
+            servers=servers,
+            project=Path(thread.project),
             ask=Client(setup.settings, setup.harness.recovery, emit).ask,
             emit=emit,
         )
 
-    def drive(self) -> None:
-        machine = Machine(self._head.thread, self._run, Saver(self._store.database, self._saving), self._observe)
+    def drive(self, should_pause: Callable[[], bool]) -> None:
+        saver = Saver(self._store.database, self._saving)
+        machine = Machine(self._head.thread, self._run, saver, self._observe, should_pause)
         if machine.checkpoint != self._head.id:
             machine.seat(self._head.state)
         machine.go()
         self._run.snapshots.save_cache()
+
+    def compact(self) -> None:
+        head, state = self._head, self._head.state
+        self._run.follow(state)
+        report = compact_all(state, self._run)
+        state.head = self._run.journal.head
+        add_step(self._store, head.thread, head, state, report.summary, report.evidence, usage=report.usage)
+        self._emit(Notice(text=f"{report.summary}."))
 
     def _observe(self, transition: Transition) -> None:
         self._unsaved = transition

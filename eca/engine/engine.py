@@ -18,11 +18,14 @@ from eca.core.home import Home
 from eca.core.locks import Busy
 from eca.core.options import Flags
 from eca.core.records import Record, id_of
+from eca.core.settings import Settings
+from eca.core.state import Status
 from eca.engine import rewind
 from eca.engine.fork import Forked, fork
-from eca.engine.setup import Given, resolve_settings
-from eca.engine.status import result_of
+from eca.engine.setup import Given, check_text, resolve_settings
+from eca.engine.status import has_just_jumped, result_of
 from eca.engine.views import Checkpoint, Details, Listing
+from eca.tools.remote.pool import Pool
 
 if TYPE_CHECKING:
     from eca.engine.inspection import Exhibit, Moment
@@ -37,6 +40,7 @@ class Engine:
         self.home = home or Home()
         self.store = Store(self.home)
         self._warn = warn
+        self._servers = Pool()
         for thread in self.store.threads.half_rewound():
             try:
                 with self._writing(thread):
@@ -50,6 +54,7 @@ class Engine:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._servers.close()
         self.store.close()
 
     def new_id(self) -> str:
@@ -63,12 +68,26 @@ class Engine:
         from eca.engine.session import Session
 
         with self._writing(check_id(thread)):
-            yield Session(self.store, thread, given, emit)
+            yield Session(self.store, thread, given, self._servers, emit)
+
+    def steer(self, thread: str, text: str, settings: Settings) -> None:
+        """Queue a message, which the model gets at the thread's next request. It needs no lock."""
+        self.store.inbox(thread).add(settings.redact(check_text(text, "message")))
 
     def threads(self) -> list[Listing]:
         """Oldest first."""
         threads, heads = self.store.threads.all(), self.store.steps.heads()
         return [Listing.of(thread, heads[thread.id], self.store) for thread in threads if thread.id in heads]
+
+    def unfinished(self, workspace: Path) -> Details | None:
+        """The folder's latest thread, if it was left in the middle of a task or with a message still queued."""
+        if not (thread := self.store.latest_in(workspace)):
+            return None
+        head = self.store.steps.head(thread.id)
+        if not head.is_readable or has_just_jumped(head, self.store):
+            return None
+        details = self.show(thread.id)
+        return details if details.status is not Status.RUNNING and (details.next or details.queued) else None
 
     def show(self, thread: str) -> Details:
         return Details.at(self.store.threads.get(thread), self._step(thread), self.store)
@@ -140,6 +159,12 @@ class Engine:
             found, kept = self.store.threads.get(thread), self.store.options(self._step(thread).state).flags
             secret = resolve_settings(self.home, Path(found.project), Flags(), kept).secret
             return rewind.rewind(self.store, found, target, secret, force=force)
+
+    def before_last_task(self, thread: str) -> Checkpoint | None:
+        """The step to rewind to, to undo the latest task. None if that is the thread's first."""
+        *earlier, head = self.store.steps.branch(self._step(thread))
+        request = head.state.task.request
+        return next((Checkpoint.of(step) for step in reversed(earlier) if step.state.task.request != request), None)
 
     def memories(self, folder: Path, thread: str | None = None) -> "Memories":
         from eca.engine.memories import Memories

@@ -11,11 +11,11 @@ from eca.checkpoints.store import Store
 from eca.checkpoints.threads import Thread
 from eca.core.branch import Branch
 from eca.core.errors import UsageError
-from eca.core.records import Evidence, Intent, Jump, Overwritten, Record, Reply, id_of
+from eca.core.records import Equipment, Evidence, Intent, Jump, Overwritten, Record, Reply, id_of
 from eca.engine.views import Details
 from eca.models.quirks import wire_body
 from eca.models.request import build_request
-from eca.tools.catalogue import schemas
+from eca.tools.catalogue import Toolbox
 
 
 class Moment(Details):
@@ -34,7 +34,8 @@ class Moment(Details):
             body = wire_body(request, reply.target, reply.quirks, stream=reply.streamed)
         else:
             target = store.options(state).target
-            body = wire_body(build_request(branch, harness, schemas(harness), target), target, (), stream=True)
+            tools = Toolbox(harness, next(branch.latest(Equipment), None), store.persona(state)).schemas
+            body = wire_body(build_request(branch, harness, tools, target), target, (), stream=True)
         return cls(
             **Details.at(thread, step, store).model_dump() | {"waiting": state.task.waiting},
             state=state.model_dump(mode="json"),

@@ -25,6 +25,7 @@ from eca.graph.edges import route
 from eca.graph.machine import Machine, Transition
 from eca.memory.memory import Memory
 from eca.nodes.run import Run
+from eca.tools.remote.pool import Pool
 from eca.tools.runner.jobs import Jobs
 
 
@@ -86,6 +87,9 @@ def _stretch(
         snapshots=Snapshots(store, scratch),
         jobs=Jobs(scratch, {}),
         memory=_Unlearning(store.database, "", scratch),
+        inbox=store.inbox(""),
+        servers=Pool(),
+        project=scratch,
         ask=_never,
         emit=lambda event: None,
     )
@@ -117,6 +121,9 @@ class _Playback(Journal):
 
     def _recorded(self, kind: type[Record]) -> Record | None:
         return next(iter(self._recording[len(self.records) : len(self.records) + 1]), None)
+
+    def _look(self, produce: Callable[[], R | None]) -> None:
+        """No news was recorded here, so there was none."""
 
     def _create(self, kind: type[R], produce: Callable[[], R]) -> R:
         raise _Differs(f"it now writes a {kind.kind} record, and did not then")

@@ -20,12 +20,23 @@ from eca.engine.position import add_step
 from eca.tools.runner.jobs import Jobs
 
 
+class Edited(EcaError):
+    def __init__(self, files: str) -> None:
+        remedy = "Rewind with --force to replace that (it can be undone), or fork instead."
+        super().__init__(f"Nothing was changed: you have edited {files} since. {remedy}")
+        self.files = files
+
+
 @dataclass(frozen=True)
 class Rewound:
     step: int
     undo_step: int
     restored: list[str]
     warnings: list[str]
+
+    @property
+    def summary(self) -> str:
+        return f"Reverted {some(self.restored, 30)}." if self.restored else "No file was changed."
 
 
 def rewind(store: Store, thread: Thread, target: Step, secret: str, *, force: bool) -> Rewound:
@@ -43,10 +54,7 @@ def rewind(store: Store, thread: Thread, target: Step, secret: str, *, force: bo
             raise EcaError(f"Nothing was changed: {some(blocked)} would be in the way. Move that, then rewind again.")
         edited = restore.conflicts(way.changes, workspace, store.blobs)
         if (edited or way.entangled) and not force:
-            raise EcaError(
-                f"Nothing was changed: you have edited {some(sorted({*edited, *way.entangled}), 50)} since. "
-                "Rewind with --force to replace that (it can be undone), or fork instead."
-            )
+            raise Edited(some(sorted({*edited, *way.entangled}), 50))
 
         theirs = [_keep_edit(store, change, workspace) for change in way.changes if change.path in edited]
         jump = Jump(changes=net([*(each.reversed() for each in theirs), *way.changes]))
@@ -122,6 +130,7 @@ def _add_jump(store: Store, head: Step, target: Step, jump: Jump) -> None:
         kept.harness,
         kept.former_workspaces,
     )
+    state.agent = kept.agent
     restored = count(len(file_names(jump.changes)), "file")
     summary = f"Rewound from step {head.number} to {target.number}, reverting {restored}"
     add_step(store, head.thread, target, state, summary, [jump.ref], number=head.number + 1)

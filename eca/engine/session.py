@@ -1,43 +1,49 @@
 """One process's turn at a thread, for as long as it holds the thread's lock."""
 
+import re
+from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from eca.checkpoints.steps import Step
 from eca.checkpoints.store import Store
 from eca.checkpoints.threads import Thread
+from eca.conventions.shelf import Shelf
 from eca.core.errors import EcaError, UsageError
 from eca.core.events import Emit, Notice, Started, Stopped
-from eca.core.harness import load_harness
-from eca.core.records import Decision, Request
+from eca.core.records import Decision, Request, Steering
 from eca.core.settings import untrusted_files
 from eca.core.state import GRAPH_VERSION, State, Status, Task, Waiting
 from eca.core.text import one_line, valid_unicode
 from eca.engine.loading import quick_imports
 from eca.engine.position import add_step
-from eca.engine.setup import Given, Setup, check_endpoint, check_workspace, resolve_options, resolve_settings
+from eca.engine.setup import Given, Setup, check_endpoint, check_text, check_workspace, set_up
 from eca.engine.status import has_just_jumped, how_to_continue, is_only_screened, result_of, waiting_at
-from eca.tools.catalogue import offered
+from eca.tools.catalogue import Toolbox
+from eca.tools.remote.pool import Pool
 from eca.tools.runner.environment import command_environment
 from eca.tools.runner.jobs import Jobs
 from eca.tools.runner.sandbox import check_sandbox
 
-MAX_TEXT_CHARS = 1_000_000
+if TYPE_CHECKING:
+    from eca.engine.driver import Driver
 
 
 class Session:
     """Each method checks everything before it stores anything, and stores the user's input before the slow imports."""
 
-    def __init__(self, store: Store, thread: str, given: Given, emit: Emit) -> None:
+    def __init__(self, store: Store, thread: str, given: Given, servers: Pool, emit: Emit) -> None:
         self._store = store
         self._id = thread
         self._given = given
+        self._servers = servers
         self._emit = emit
         self._announced = False
 
-    def start(self, text: str) -> Stopped:
-        """Begin a task: in a new thread, or as a follow-up."""
-        text, store = _checked(text, "task"), self._store
+    def start(self, text: str, queued: Steering | None = None) -> Stopped:
+        """Begin a task: in a new thread, or as a follow-up. `queued` is what of the inbox the text stands for."""
+        text, store = check_text(text, "task"), self._store
         known = store.threads.find(self._id)
         head = store.steps.head(self._id) if known else None
         if head and head.next and not has_just_jumped(head, store):
@@ -49,14 +55,17 @@ class Session:
         folder = str(check_workspace(self._given.workspace or Path(), store.home)) if not known else ""
         thread = known or Thread(self._id, workspace=folder, project=folder, title="", model="")
         before = head.state if head else None
-        setup = self._set_up(thread, before)
+        mention = re.match(r"@([\w-]+)[,:]?\s+\S", text)
+        called_on = mention[1] if mention and Shelf(store.home, Path(thread.project)).find(mention[1]) else ""
+        setup = self._set_up(thread, before, called_on)
         request = Request(text=setup.settings.redact(text))
         with store.database.transaction(sync=True):
             if not known:
                 thread.title = one_line(request.text)
                 store.threads.add(thread)
             store.log.append(before.head if before else None, request)
-            task = Task(request=request.id, first_todo=len(before.todos) + 1 if before else 1)
+            store.inbox(self._id).clear(queued)
+            task = Task(request=request.id, agent=called_on, first_todo=len(before.todos) + 1 if before else 1)
             state = before or State(version=GRAPH_VERSION, head=0, options="", harness="", task=task)
             state.after, state.head, state.task = None, request.id, task
             self._adopt(setup, state)
@@ -70,8 +79,9 @@ class Session:
         ending = state.task.ending if head.next is None else None
         if ending and ending.status is not Status.LIMIT and not self._given.workspace:
             return self._result(thread)
-        setup = self._set_up(thread, state, needs_model=False)
-        if is_only_screened(head, self._store) and setup.options.rules != self._store.options(state).rules:
+        setup = self._set_up(thread, state, state.task.agent, needs_model=False)
+        rules = self._store.options(state).rules, self._store.persona(state)
+        if is_only_screened(head, self._store) and (setup.options.rules, setup.persona) != rules:
             state.screen_again()
         if ending and ending.status is Status.LIMIT and not setup.options.spent_budget(state.task, setup.harness):
             state.after = state.task.ending = None
@@ -80,6 +90,37 @@ class Session:
             return self._result(thread)
         check_endpoint(setup.settings, self._store.home)
         return self._drive(thread, setup)
+
+    def say(self, text: str) -> Stopped:
+        """Take the user's words as they fit: a task, an answer, a reason to reject, or a stopped task's new course."""
+        thread = self._store.threads.find(self._id)
+        head = self._store.steps.head(self._id) if thread else None
+        if not (thread and head and head.next) or has_just_jumped(head, self._store):
+            return self.start(text)
+        if waiting := waiting_at(head, self._store):
+            return self.answer(text) if waiting.kind == "question" else self.reject(text)
+        text, state = check_text(text, "message"), head.state
+        setup = self._set_up(thread, state, state.task.agent)
+        # What the model was about to do may be the very thing that the user stopped.
+        state.task.withdrawn = True
+        if is_only_screened(head, self._store):
+            state.screen_again()
+        elif head.next in ("plan", "act"):
+            state.after = None
+        with self._store.database.transaction(sync=True):
+            self._store.inbox(self._id).add(setup.settings.redact(text))
+            self._keep(thread, head, state, setup, "The user changed course")
+        return self._drive(thread, setup)
+
+    def compact(self) -> Stopped:
+        """Put a summary in the place of all that the model has seen."""
+        thread, head = self._store.threads.get(self._id), self._store.steps.head(self._id)
+        if head.next:
+            raise UsageError(f"Thread {self._id} is in the middle of a task. Let that end first.")
+        stopped = self._drive(thread, self._set_up(thread, head.state, ""), lambda driver: driver.compact())
+        if thread.error:
+            raise EcaError(thread.error)
+        return stopped
 
     def approve(self, *, always: bool = False) -> Stopped:
         thread, waiting = self._awaited("approve")
@@ -93,11 +134,11 @@ class Session:
 
     def reject(self, reason: str = "") -> Stopped:
         thread, _ = self._awaited("reject")
-        return self._decide(thread, Decision(approved=False, text=reason.strip() and _checked(reason, "reason")))
+        return self._decide(thread, Decision(approved=False, text=reason.strip() and check_text(reason, "reason")))
 
     def answer(self, text: str) -> Stopped:
         thread, waiting = self._awaited("answer")
-        text = _checked(text, "answer")
+        text = check_text(text, "answer")
         numbered = {str(number): option for number, option in enumerate(waiting.options, 1)}
         return self._decide(thread, Decision(text=text if text in waiting.options else numbered.get(text, text)))
 
@@ -112,49 +153,38 @@ class Session:
     def _decide(self, thread: Thread, decision: Decision) -> Stopped:
         """The answer goes into the journal, where the node finds it. LangGraph's own resume can lose it to a kill."""
         head = self._store.steps.head(self._id)
-        setup = self._set_up(thread, head.state)
+        setup = self._set_up(thread, head.state, head.state.task.agent)
         decision.text = setup.settings.redact(decision.text)
         with self._store.database.transaction(sync=True):
             self._keep(thread, head, head.state, setup)
             self._store.log.append(head.state.head, decision)
         return self._drive(thread, setup)
 
-    def _set_up(self, thread: Thread, state: State | None, *, needs_model: bool = True) -> Setup:
-        store, given = self._store, self._given
-        if given.workspace:
-            folder = str(check_workspace(given.workspace, store.home))
-            thread.project = folder if thread.project == thread.workspace else thread.project
-            thread.workspace = folder
-        workspace = thread.folder()
-        project, kept = Path(thread.project), store.options(state).flags if state else given.flags
-        settings = resolve_settings(store.home, project, given.flags, kept, thread.model)
-        if not self._announced and (files := untrusted_files(store.home, project)):
+    def _set_up(self, thread: Thread, state: State | None, called_on: str, *, needs_model: bool = True) -> Setup:
+        home = self._store.home
+        setup = set_up(self._store, thread, state, self._given, called_on)
+        if not self._announced and (files := untrusted_files(home, Path(thread.project))):
             self._emit(Notice(type="warning", text=f"Not using {' or '.join(files)} until you run `eca trust`."))
         if needs_model:
-            check_endpoint(settings, store.home)
-        harness = store.harness(state) if state and not given.harness else load_harness(given.harness or "default")
-        offered(harness)
-        options = resolve_options(store, workspace, project, kept.updated(given.flags), settings)
-        if options.sandbox:
-            check_sandbox(workspace, store.home.path)
-        return Setup(options, settings, harness)
+            check_endpoint(setup.settings, home)
+        Toolbox(setup.harness)
+        if setup.options.sandbox:
+            check_sandbox(thread.folder(), home.path)
+        return setup
 
     def _adopt(self, setup: Setup, state: State) -> None:
-        store, workspace = self._store, setup.options.workspace
-        if state.options:
-            state.former_workspaces = sorted({*state.former_workspaces, store.options(state).workspace} - {workspace})
+        setup.write_into(state, self._store)
         if self._given.flags.context_window and not self._announced:
             state.windows = {}  # the user knows better now, as after restarting a server with a larger window
-            store.windows.forget(setup.settings.model_at_endpoint)
-        state.options, state.harness = store.blobs.put_value(setup.options), store.blobs.put_value(setup.harness)
+            self._store.windows.forget(setup.settings.model_at_endpoint)
 
-    def _keep(self, thread: Thread, head: Step, state: State, setup: Setup) -> Step:
+    def _keep(self, thread: Thread, head: Step, state: State, setup: Setup, why: str = "Options changed") -> Step:
         """New options are a step of their own. They add no record, so the journal still finds a call in flight."""
         self._adopt(setup, state)
         self._store.threads.save(thread)
-        return head if state == head.state else add_step(self._store, self._id, head, state, "Options changed")
+        return head if state == head.state else add_step(self._store, self._id, head, state, why)
 
-    def _drive(self, thread: Thread, setup: Setup) -> Stopped:
+    def _drive(self, thread: Thread, setup: Setup, work: Callable[["Driver"], None] | None = None) -> Stopped:
         store, settings = self._store, setup.settings
         thread.model, thread.error = settings.model, None
         with closing(Jobs(store.home.jobs(self._id), command_environment(settings.secret))) as jobs:
@@ -165,7 +195,8 @@ class Session:
                     self._emit(Started(thread=self._id, workspace=thread.workspace, model=settings.model))
                 with quick_imports():
                     from eca.engine.driver import Driver
-                Driver(store, thread, setup, jobs, self._emit).drive()
+                driver = Driver(store, thread, setup, jobs, self._servers, self._emit)
+                work(driver) if work else driver.drive(self._given.should_pause)
             except KeyboardInterrupt:
                 jobs.stop_all()
             except (EcaError, OSError) as error:
@@ -178,12 +209,3 @@ class Session:
     def _result(self, thread: Thread) -> Stopped:
         head = self._store.steps.head(self._id)
         return result_of(thread, head, self._store.branch(head.state), self._store)
-
-
-def _checked(text: str, what: str) -> str:
-    text = valid_unicode(text).strip()
-    if not text:
-        raise UsageError(f"The {what} is empty. Give it in words.")
-    if len(text) > MAX_TEXT_CHARS:
-        raise UsageError(f"The {what} is over {MAX_TEXT_CHARS:,} characters. Put it in a file, and name the file.")
-    return text

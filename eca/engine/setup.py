@@ -1,15 +1,22 @@
 """Working out how a run is to go, from what the thread kept, what was given now and the settings as they are."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from eca.checkpoints.store import Store
+from eca.checkpoints.threads import Thread
+from eca.conventions.agent import NO_AGENT, Agent
+from eca.conventions.shelf import Shelf
 from eca.core.errors import UsageError
-from eca.core.harness import Harness
+from eca.core.harness import Harness, load_harness
 from eca.core.home import Home
 from eca.core.options import Flags, Options
 from eca.core.settings import OPENAI_URL, Settings, load_settings, without_credentials
+from eca.core.state import State
 from eca.core.text import valid_unicode
+
+MAX_TEXT_CHARS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -19,6 +26,7 @@ class Given:
     flags: Flags = field(default_factory=Flags)
     workspace: Path | None = None
     harness: str | None = None
+    should_pause: Callable[[], bool] = lambda: False  # asked between steps; it leaves the thread as interrupted
 
 
 @dataclass(frozen=True)
@@ -26,6 +34,45 @@ class Setup:
     options: Options
     settings: Settings
     harness: Harness
+    agent: str  # the thread's
+    persona: Agent | None  # the one in force, which may be the task's own
+
+    def write_into(self, state: State, store: Store) -> None:
+        workspace = self.options.workspace
+        if state.options:
+            state.former_workspaces = sorted({*state.former_workspaces, store.options(state).workspace} - {workspace})
+        state.options, state.harness = store.blobs.put_value(self.options), store.blobs.put_value(self.harness)
+        state.agent = self.agent
+        if self.persona or state.persona:
+            state.persona = store.blobs.put_value(self.persona) if self.persona else ""
+
+
+def set_up(store: Store, thread: Thread, state: State | None, given: Given, called_on: str) -> Setup:
+    """`called_on` is the agent that the task names, if it names one."""
+    if given.workspace:
+        folder = str(check_workspace(given.workspace, store.home))
+        thread.project = folder if thread.project == thread.workspace else thread.project
+        thread.workspace = folder
+    workspace, project = thread.folder(), Path(thread.project)
+    kept = store.options(state).flags if state else given.flags
+
+    agent = given.flags.agent
+    agent = agent if agent is not None else state.agent if state else store.home.project(project).agent
+    agent = "" if agent.lower() in NO_AGENT else agent
+    persona = _persona(Shelf(store.home, project), called_on or agent, store.persona(state) if state else None)
+    flags = given.flags.model_copy(update={"model": given.flags.model or (persona and persona.model) or None})
+
+    settings = resolve_settings(store.home, project, flags, kept, thread.model)
+    harness = store.harness(state) if state and not given.harness else load_harness(given.harness or "default")
+    options = resolve_options(store, workspace, project, kept.updated(given.flags), settings)
+    return Setup(options, settings, harness, agent, persona)
+
+
+def _persona(shelf: Shelf, name: str, stored: Agent | None) -> Agent | None:
+    """Its file is read afresh. If that is gone, a thread goes on with the copy that it stored."""
+    if stored and stored.name.casefold() == name.casefold() and not shelf.find(name):
+        return stored
+    return shelf.get(name).opened() if name else None
 
 
 def resolve_settings(home: Home, project: Path, given: Flags, kept: Flags | None = None, model: str = "") -> Settings:
@@ -53,6 +100,15 @@ def resolve_options(store: Store, workspace: Path, project: Path, flags: Flags, 
     return Options(
         workspace=str(workspace), flags=flags, target=settings.target, priced=settings.price is not None, **values
     )
+
+
+def check_text(text: str, what: str) -> str:
+    text = valid_unicode(text).strip()
+    if not text:
+        raise UsageError(f"The {what} is empty. Give it in words.")
+    if len(text) > MAX_TEXT_CHARS:
+        raise UsageError(f"The {what} is over {MAX_TEXT_CHARS:,} characters. Put it in a file, and name the file.")
+    return text
 
 
 def check_endpoint(settings: Settings, home: Home) -> None:

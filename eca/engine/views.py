@@ -8,7 +8,7 @@ from eca.checkpoints.steps import Step
 from eca.checkpoints.store import Store
 from eca.checkpoints.threads import Thread
 from eca.core.files import file_names
-from eca.core.records import Outcome, Request
+from eca.core.records import Compaction, Outcome, Record, Reply, Request
 from eca.core.state import Mode, Status, Todo, Usage, Waiting
 from eca.engine.status import status_of, waiting_at
 
@@ -43,6 +43,8 @@ class Details(Listing):
     mode: Mode
     model: str
     harness: str
+    agent: str | None
+    queued: str | None
     check: str | None
     phase: str | None
     todos: list[Todo]
@@ -52,6 +54,7 @@ class Details(Listing):
     warnings: list[str]
     notes: list[str]
     model_requests: int
+    context_tokens: int  # in the latest request and its reply; 0 once that has been compacted
     context_window: int | None
     usage: Usage
 
@@ -60,6 +63,8 @@ class Details(Listing):
         state = step.state
         branch, options = store.branch(state), store.options(state)
         outcome = next(branch.latest(Outcome)) if step.next is None else None
+        sized = next((each for each in branch.latest(Record) if isinstance(each, Reply | Compaction)), None)
+        queued = store.inbox(thread.id).waiting()
         return cls(
             **Listing.of(thread, store.steps.head(thread.id), store).model_dump(),
             step=step.number,
@@ -69,6 +74,8 @@ class Details(Listing):
             mode=options.mode,
             model=options.target.model,
             harness=store.harness(state).id,
+            agent=state.agent or None,
+            queued=queued.text if queued else None,
             check=options.verify or state.task.check or None,
             phase=state.task.phase,
             todos=state.todos,
@@ -78,6 +85,7 @@ class Details(Listing):
             warnings=outcome.warnings if outcome else [thread.error] if thread.error else [],
             notes=outcome.notes if outcome else [],
             model_requests=state.task.steps,
+            context_tokens=sized.usage.tokens if isinstance(sized, Reply) else 0,
             context_window=options.window(state),
             usage=branch.usage(),
         )

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,10 +26,20 @@ class Transition:
     usage: Usage | None
 
 
+class _Paused(Exception):
+    pass
+
+
 class Machine:
     def __init__(
-        self, thread: str, run: Run, saver: BaseCheckpointSaver[Any], observe: Callable[[Transition], None]
+        self,
+        thread: str,
+        run: Run,
+        saver: BaseCheckpointSaver[Any],
+        observe: Callable[[Transition], None],
+        should_pause: Callable[[], bool] = lambda: False,
     ) -> None:
+        self._should_pause = should_pause
         self._run = run
         self._saver = saver
         self._observe = observe
@@ -48,15 +59,18 @@ class Machine:
             self._graph.update_state(self._config, {"state": state.stored()}, as_node=state.after or START)
 
     def go(self) -> None:
-        """Run until the task ends or a node waits for a person."""
+        """Run until the task ends, a node waits for a person, or a pause is wanted between two nodes."""
         # A LANGSMITH_TRACING meant for the user's own project must not send their code away.
-        with tracing_context(enabled=False):
+        with tracing_context(enabled=False), suppress(_Paused):
             for _ in self._graph.stream(None, self._config, stream_mode="updates", durability="sync"):
                 pass
 
     def _perform(self, name: str, state: State) -> None:
         journal = self._run.journal
         assert journal.head == state.head
+        if self._should_pause():
+            raise _Paused
+        self._run.follow(state)
         report = NODES[name](state, self._run)
         written = [record.ref for record in journal.since(state.head + 1)]
         state.after, state.head = name, journal.head

@@ -13,7 +13,7 @@ from eca.core.branch import Branch
 from eca.core.files import digest
 from eca.core.harness import Harness
 from eca.core.options import Target
-from eca.core.records import Briefing, Call, Compaction, Note, Outcome, Record, Reply, Request, Result
+from eca.core.records import Briefing, Call, Compaction, Note, Outcome, Record, Reply, Request, Result, Steering
 from eca.core.text import count, head_and_tail
 
 Message = dict[str, Any]  # as Chat Completions takes it
@@ -67,6 +67,8 @@ class _Conversation:
             case Reply():
                 self.close_calls()
                 self._sent = True
+            case Steering():
+                self.note(self._harness.note("steering", text=record.text))
             case Request():
                 self.close_calls()
                 self._user(record.text)

@@ -1,12 +1,14 @@
-"""Before each model request: brief the model, check the budgets and the window, and give it what memory holds."""
+"""Before each request: check the budgets and the window, and give the model memories, reminders and queued messages."""
 
 from collections.abc import Iterator
 
-from eca.core.events import Notice
+from eca.core.events import Notice, Steered
 from eca.core.files import digest
-from eca.core.records import Briefing, Note, Recollection, ref_of
+from eca.core.records import Briefing, Equipment, Note, Recollection, Steering, ref_of
 from eca.core.state import Ending, State, Status
+from eca.core.text import one_line
 from eca.nodes.parts.briefing import brief
+from eca.nodes.parts.equipment import survey
 from eca.nodes.parts.orders import standing_orders
 from eca.nodes.parts.recollection import is_due, recollect
 from eca.nodes.parts.reminders import due
@@ -24,8 +26,15 @@ def recall(state: State, run: Run) -> Report:
     if task.ending:
         return Report(task.ending.reason)
 
-    if opening or is_due(run):
+    was_cut = is_due(run)
+    if equipment := run.journal.maybe(Equipment, lambda: survey(run)):
+        state.equipment = equipment.id
+        run.follow(state)
+    if opening or was_cut:
         run.journal.once(Recollection, lambda: recollect(state, run))
+    if steering := run.journal.maybe(Steering, run.inbox.waiting):
+        run.inbox.clear(steering)
+        run.emit(Steered(text=steering.text))
     notes = list(_news(state, run, opening=opening))
     reminders = {name: text for name, text in due(state, run) if name not in task.reminded}
     task.reminded += reminders
@@ -37,6 +46,8 @@ def recall(state: State, run: Run) -> Report:
     task.crowded = run.view(state).is_crowded()
     if opening:
         return Report("Took the task", (ref_of(task.request),))
+    if steering:
+        return Report(f"Passed on: {one_line(steering.text)}")
     return Report(f"Reminded the model: {', '.join(reminders)}" if reminders else f"Request {task.steps + 1}")
 
 

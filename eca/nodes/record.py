@@ -29,6 +29,8 @@ def _take_result(state: State, run: Run) -> Report:
     diff = patch(result.changes[:_DIFF_FILES], run.store.blobs).decode(errors="replace")
     told = result.model_dump(include={"ok", "source", "text", "command"})
     run.emit(CallEnded(tool=call.name, ref=result.ref, diff=head_and_tail(diff, _DIFF_CHARS), **told))
+    if result.agent:
+        state.task.agent, (state.agent, state.persona) = "", result.agent
     if result.todos is not None:
         state.todos = result.todos
         run.emit(TodosChanged(todos=state.todos))

@@ -2,11 +2,11 @@
 
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
+from eca.checkpoints.inbox import Inbox
 from eca.checkpoints.journal import Journal
 from eca.checkpoints.snapshots import Snapshots
 from eca.checkpoints.store import Store
@@ -15,17 +15,18 @@ from eca.core.errors import suggest
 from eca.core.events import Emit
 from eca.core.harness import Harness
 from eca.core.options import Options
-from eca.core.records import Evidence, Lesson, Note, Reply, Result, id_of
+from eca.core.records import Equipment, Evidence, Lesson, Note, Reply, Result, id_of
 from eca.core.settings import Settings
 from eca.core.state import State, Usage
 from eca.memory.memory import Memory
 from eca.memory.sourcing import Unsourced
 from eca.models.request import ModelRequest
 from eca.models.view import View
-from eca.tools.catalogue import offered, schemas
+from eca.tools.catalogue import Toolbox
 from eca.tools.context import Context, ToolError
 from eca.tools.permissions import Permissions
 from eca.tools.registry import Tool
+from eca.tools.remote.pool import Pool
 from eca.tools.runner.jobs import Jobs
 
 
@@ -39,25 +40,34 @@ class Run:
     snapshots: Snapshots
     jobs: Jobs
     memory: Memory
+    inbox: Inbox
+    servers: Pool
+    project: Path
     ask: Callable[[ModelRequest], Reply]
     emit: Emit
-
-    @cached_property
-    def tools(self) -> dict[str, Tool]:
-        return offered(self.harness)
+    toolbox: Toolbox = field(init=False)
+    is_equipped: bool = False  # whether this process has looked for skills and servers
+    _following: object = None
 
     @cached_property
     def workspace(self) -> Path:
         return Path(self.options.workspace)
 
-    @cached_property
-    def schemas(self) -> list[dict[str, Any]]:
-        return schemas(self.harness)
+    @property
+    def tools(self) -> dict[str, Tool]:
+        return self.toolbox.tools
 
     @cached_property
     def schemas_digest(self) -> str:
         """They are stored, so that a request can be shown exactly after the tools have changed."""
-        return self.store.blobs.put(json.dumps(self.schemas).encode())
+        return self.store.blobs.put(json.dumps(self.toolbox.schemas).encode())
+
+    def follow(self, state: State) -> None:
+        """Take up the agent and the equipment that the state names."""
+        if self._following != (wanted := (state.persona, state.equipment)):
+            equipment = self.journal.get(state.equipment, Equipment) if state.equipment else None
+            self.toolbox, self._following = Toolbox(self.harness, equipment, self.store.persona(state)), wanted
+            vars(self).pop("schemas_digest", None)
 
     def tool(self, name: str) -> Tool:
         if name not in self.tools:
@@ -67,11 +77,12 @@ class Run:
         return self.tools[name]
 
     def view(self, state: State) -> View:
-        return View(self.journal, self.harness, self.schemas, self.options.target, self.options.window(state))
+        return View(self.journal, self.harness, self.toolbox.schemas, self.options.target, self.options.window(state))
 
     def context(self, state: State) -> Context:
         memory = _Remembering(self.memory, self.journal)
-        return Context(self.workspace, self.view(state).limits, state.todos, self._seen, self._output, memory)
+        limits, home = self.view(state).limits, self.store.home
+        return Context(self.workspace, limits, state.todos, self._seen, self._output, memory, home, self.project)
 
     def permissions(self, state: State) -> Permissions:
         return Permissions(self.context(state), self.options, self.store.home.path)

@@ -5,6 +5,7 @@ from eca.core.records import Call, Intent, Result
 from eca.core.state import State
 from eca.nodes.parts.commands import run_command
 from eca.nodes.parts.outputs import absorb, keep
+from eca.nodes.parts.remote import call_server
 from eca.nodes.parts.rewrites import carry_out, intend
 from eca.nodes.run import Report, Run
 from eca.tools.context import ToolError
@@ -16,8 +17,11 @@ def run_tool(state: State, run: Run) -> Report:
     opened = state.task.call
     assert opened
     call = run.journal.call(opened.index)
-    tool, blank = TOOLS[call.name], Result(text="", call=opened.index)
-    if tool.effect is Effect.COMMAND:
+    blank = Result(text="", call=opened.index)
+    # Not from the toolbox, which may have narrowed since the call was let through and begun.
+    if offer := next((each for each in run.toolbox.equipment.offers if each.name == call.name), None):
+        result = call_server(offer, call, blank, state, run)
+    elif (tool := TOOLS[call.name]).effect is Effect.COMMAND:
         command = tool(run.context(state), call.values)
         assert isinstance(command, Command)
         result = run_command(command, blank, state, run, reads_only=opened.reads_only)
@@ -49,7 +53,8 @@ def _observe(call: Call, blank: Result, state: State, run: Run) -> Result:
     seen = Observation(seen) if isinstance(seen, str) else seen
     assert isinstance(seen, Observation)
     text, full = keep(seen.text, max(run.harness.tools.read_chars, run.harness.tools.output_chars), run)
-    kept = {"seen": seen.seen, "todos": seen.todos, "lesson": seen.lesson}
+    agent = seen.agent and (seen.agent.name, run.store.blobs.put_value(seen.agent))
+    kept = {"seen": seen.seen, "todos": seen.todos, "lesson": seen.lesson, "agent": agent}
     return blank.model_copy(update={"text": text, "full": full, **kept})
 
 

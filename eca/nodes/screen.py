@@ -27,7 +27,7 @@ def screen(state: State, run: Run) -> Report:
             opened.ruling = _steer(call, state, run)
         else:
             permission = admit(call, state, run)
-            task.waiting = about_call(call, permission) if permission.needs_approval else None
+            task.waiting = about_call(call, run.tool(call.name), permission) if permission.needs_approval else None
             opened.ruling = Ruling.APPROVE if task.waiting else Ruling.RUN
             opened.reads_only = permission.reads_only
     except ToolError as refusal:

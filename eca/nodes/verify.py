@@ -16,8 +16,9 @@ def verify(state: State, run: Run) -> Report:
     command = Command(run.options.verify or state.task.check, run.harness.verification.check_seconds, options)
     run.emit(CheckStarted(command=command.script))
     check = run_command(command, Check(text=""), state, run)
-    # One stopped by Ctrl-C says nothing about the work, and one begun before a kill may no longer be the check.
-    while check.ending == "stopped" or check.command != command.script:
+    # One stopped by Ctrl-C says nothing about the work, and is run again unless the user has changed course.
+    # One begun before a kill may no longer be the check.
+    while (check.ending == "stopped" and not state.task.withdrawn) or check.command != command.script:
         absorb(check, state, run)
         check = run_command(command, Check(text=""), state, run)
     absorb(check, state, run)

@@ -1,5 +1,6 @@
 """Small renderings that the live view and the reports share."""
 
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from typing import TextIO
@@ -8,6 +9,7 @@ from rich.console import Console
 from rich.text import Text
 
 from eca.core.state import Status, Todo, Usage, Waiting
+from eca.core.text import count
 from eca.terminal.safety import printable
 
 STATUS_STYLES = {
@@ -23,6 +25,7 @@ STATUS_STYLES = {
     Status.ERROR: "red",
 }
 _TODO_MARKS = {"pending": ("○", ""), "in_progress": ("◐", "cyan"), "completed": ("●", "green"), "skipped": ("-", "dim")}
+_SAID_LINES = 12
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 
@@ -35,6 +38,15 @@ def line(*parts: str | tuple[str, str]) -> Text:
     """Text from pieces, each with an optional style. This is the one way in which strings become renderable."""
     styled = ((part, "") if isinstance(part, str) else part for part in parts)
     return Text.assemble(*((printable(text), style) for text, style in styled))
+
+
+def said(text: str) -> Iterator[Text]:
+    """The user's own words. A long paste is cut short."""
+    first, *more = text.split("\n")
+    yield line(("> ", "bold cyan"), (first, "bold"))
+    yield from (line("  ", (each, "bold")) for each in more[:_SAID_LINES])
+    if len(more) > _SAID_LINES:
+        yield line((f"  … {count(len(more) - _SAID_LINES, 'more line')}", "dim"))
 
 
 def todos(items: Iterable[Todo]) -> Iterator[Text]:
@@ -70,7 +82,9 @@ def question(waiting: Waiting) -> Iterator[Text]:
         yield from (line("  ", text) for text in waiting.detail.split("\n") if waiting.detail)
     yield from (line(f"  {number}. {option}") for number, option in enumerate(waiting.options, 1))
     if waiting.reason:
-        yield line("  ", (waiting.reason, "dim"))
+        quoted = re.search("`.*`", waiting.prompt, re.DOTALL)
+        reason = waiting.reason.replace(quoted[0], "it") if quoted else waiting.reason
+        yield line("  ", (re.sub(r"^it\b", "It", reason), "dim"))
 
 
 def ways_on(commands: Iterable[str]) -> Iterator[Text]:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
 from pydantic import BaseModel
+from rich.console import Console
 from rich.text import Text
 
 from eca.core.state import Status
@@ -28,11 +29,15 @@ def present(value: V, render: Callable[[V], Iterable[Text]], *, as_json: bool) -
     if as_json:
         print(json_text(value, indent=2))
     else:
-        pieces.console().print(Text("\n").join(render(value)))
+        show(render(value))
+
+
+def show(lines: Iterable[Text]) -> None:
+    pieces.console().print(Text("\n").join(lines))
 
 
 def present_patch(patch: str) -> None:
-    pieces.console().print(Text("\n").join(pieces.diff(patch, indent="")))
+    show(pieces.diff(patch, indent=""))
 
 
 def threads(listings: Sequence[Listing]) -> Iterator[Text]:
@@ -69,6 +74,8 @@ def details(thread: Details) -> Iterator[Text]:
         "task": one_line(thread.task, 300),
         "workspace": thread.workspace,
         "runs with": f"{thread.model}, {thread.mode} mode, harness {thread.harness}",
+        "agent": thread.agent,
+        "queued": one_line(thread.queued or "", 300),
         "step": f"{thread.step} ({thread.node or 'input'})" + (f", next {thread.next}" if thread.next else ""),
         "phase": thread.phase,
         "check": thread.check,
@@ -87,6 +94,16 @@ def details(thread: Details) -> Iterator[Text]:
         yield from pieces.question(thread.waiting)
     if thread.status in (Status.WAITING, Status.INTERRUPTED, Status.ERROR):
         yield from pieces.ways_on(how_to_continue(thread.id, thread.waiting))
+
+
+def recap(thread: Details, console: Console) -> Iterator[Text]:
+    """Where a thread was left, for someone who comes back to it."""
+    from eca.terminal.markdown import markdown  # its parser would slow the commands that print none
+
+    status = (thread.status, pieces.STATUS_STYLES[thread.status])
+    yield line((f"Thread {thread.id} · ", "dim"), status, (f" · {thread.workspace}", "dim"))
+    yield from pieces.said(thread.task)
+    yield from markdown(thread.answer or "", console)
 
 
 def moment(at: "Moment") -> Iterator[Text]:
@@ -140,7 +157,7 @@ def arrival(what: str, thread: Details, undo: str = "") -> None:
         f'eca run "TASK" --thread {thread.id}',
     ]
     lines = [line(what), *(pieces.question(thread.waiting) if thread.waiting else ()), *pieces.ways_on(ways)]
-    pieces.console().print(Text("\n").join([*lines, *([line("    Undo with: ", (undo, "bold"))] if undo else ())]))
+    show([*lines, *([line("    Undo with: ", (undo, "bold"))] if undo else ())])
 
 
 def finding(subject: str, level: str, text: str) -> None:

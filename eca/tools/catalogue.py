@@ -1,24 +1,33 @@
-"""The tools that a harness offers."""
+"""The tools that a thread is offered."""
 
 import json
 from string import Template
 from typing import Any
 
+from eca.conventions.agent import Agent
 from eca.core.errors import UsageError, suggest
 from eca.core.harness import Harness
-from eca.tools import commands, control, files, memory, search, todos  # noqa: F401 - importing a family registers it
-from eca.tools.registry import TOOLS, Tool
+from eca.core.records import Equipment
+from eca.tools import agents, commands, control, files, memory, search, skills, todos  # noqa: F401 - this registers them
+from eca.tools.registry import TOOLS, RemoteTool, Tool
 
 
-def offered(harness: Harness) -> dict[str, Tool]:
-    for name in harness.tools.offered:
-        if name not in TOOLS:
-            raise UsageError(f"The harness `{harness.id}` offers `{name}`, which is no tool.{suggest(name, TOOLS)}")
-    return {name: TOOLS[name] for name in harness.tools.offered}
+class Toolbox:
+    """The harness's tools, with those of skills and servers, less those that the agent does without."""
 
-
-def schemas(harness: Harness) -> list[dict[str, Any]]:
-    """A description may name one of the harness's limits, as in `$command_seconds`."""
-    limits = {name: f"{value:g}" for name, value in harness.tools if isinstance(value, int | float)}
-    text = json.dumps([tool.schema for tool in offered(harness).values()])
-    return list(json.loads(Template(text).safe_substitute(limits)))
+    def __init__(self, harness: Harness, equipment: Equipment | None = None, agent: Agent | None = None) -> None:
+        for name in harness.tools.offered:
+            if name not in TOOLS:
+                raise UsageError(f"The harness `{harness.id}` offers `{name}`, which is no tool.{suggest(name, TOOLS)}")
+        self.equipment, self.agent = equipment or Equipment(), agent
+        names = [*harness.tools.offered, *["skill"] * self.equipment.has_skills]
+        tools: list[Tool] = [*(TOOLS[name] for name in names), *map(RemoteTool.of, self.equipment.offers)]
+        self.tools = {tool.name: tool for tool in tools if agent is None or agent.may_use(tool.name)}
+        # A description may name one of the harness's limits, as in `$command_seconds`.
+        limits = {name: f"{value:g}" for name, value in harness.tools if isinstance(value, int | float)}
+        self.schemas: list[dict[str, Any]] = [
+            tool.schema
+            if isinstance(tool, RemoteTool)
+            else json.loads(Template(json.dumps(tool.schema)).safe_substitute(limits))
+            for tool in self.tools.values()
+        ]

@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
 from eca.core.harness import Tools
+from eca.core.home import Home
 from eca.core.records import Lesson
 from eca.core.state import Todo
 
@@ -29,6 +30,8 @@ class Context:
     seen: Callable[[str], str | None] = lambda name: None  # a file's digest when the model last read or wrote it
     output: Callable[[str], str | None] = lambda ref: None  # the whole text of a record that it may see
     memory: Remembering | None = None
+    home: Home = field(default_factory=Home)
+    project: Path = Path()  # whose agents and skills apply
 
     def resolve(self, path: str) -> Path:
         """The real path, with every link followed. Permission is judged on this."""

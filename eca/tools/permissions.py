@@ -10,10 +10,11 @@ from eca.core.options import Options
 from eca.core.records import Call
 from eca.tools.context import Context
 from eca.tools.privacy import Privacy
+from eca.tools.registry import Effect, Tool
 from eca.tools.shell import Place, judge
 
 # Writing to these changes what runs later, or what eca itself may do.
-_GUARDED_NAMES = {".git", ".eca", ".ecaignore"}
+_GUARDED_NAMES = {".git", ".eca", ".ecaignore", ".mcp.json", ".agents"}
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,20 @@ class Permissions:
         found = judge(script, place, allow=options.allow, deny=options.deny, guard=options.guard)
         asks = not (found.allowed or options.yes or options.sandbox)
         return Permission(found.reads_only, found.forbidden, asks, found.reason, found.rules)
+
+    def for_tool(self, tool: Tool) -> Permission:
+        """For one that always asks. A rule may name a server's tool, or the whole server as in `mcp__github`."""
+        options, is_remote = self._options, tool.effect is Effect.REMOTE
+
+        def is_named(rules: list[str]) -> bool:
+            return is_remote and any(f"{tool.name}__".startswith(f"{rule.strip()}__") for rule in rules)
+
+        allowed = is_named(options.allow)
+        if is_named(options.deny) or (is_remote and options.guard == "allowlist" and not allowed):
+            return Permission(False, forbidden=f"the user's rules do not allow `{tool.name}`.")
+        return Permission(
+            tool.effect is Effect.READ, "", not (allowed or options.yes), tool.asks, [tool.name] * is_remote
+        )
 
     def _concern(self, path: Path, *, writes: bool) -> str:
         name, workspace = self._context.name(path), self._context.workspace

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from eca.conventions.agent import Agent
 from eca.core.records import Lesson
 from eca.core.state import Claim, Phase, Todo, Waiting
 
@@ -14,6 +15,7 @@ class Observation:
     seen: dict[str, str] = field(default_factory=dict)
     todos: list[Todo] | None = None
     lesson: Lesson | None = None
+    agent: Agent | None = None  # one that takes over
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from typing import Annotated, Any, TypeVar, get_args, get_origin
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, create_model
 
 from eca.core.errors import problems
+from eca.core.records import Offer
 from eca.tools.context import Context, ToolError
 from eca.tools.proposals import Proposal
 
@@ -20,6 +21,7 @@ class Effect(Enum):
     READ = auto()  # looks at the workspace or the thread, or keeps the todo list
     EDIT = auto()  # asks for files to be changed
     COMMAND = auto()  # asks for a command to be run
+    REMOTE = auto()  # is passed to an MCP server, which may do anything
     CONTROL = auto()  # steers the graph: a question, a plan or a claim to have finished
 
 
@@ -27,6 +29,7 @@ class Effect(Enum):
 class Tool:
     effect: Effect
     function: Callable[..., Proposal]
+    asks: str = ""  # why every call of it needs approval
 
     @property
     def name(self) -> str:
@@ -62,15 +65,38 @@ class Tool:
         return create_model(self.name, __config__=config, **fields)
 
 
+@dataclass(frozen=True, kw_only=True)
+class RemoteTool(Tool):
+    """Its server gives the schema, and checks the arguments."""
+
+    offer: Offer
+
+    @classmethod
+    def of(cls, offer: Offer) -> "RemoteTool":
+        reason = f"It runs on the MCP server {offer.server}, and eca cannot tell what it does."
+        return cls(Effect.REMOTE, lambda context, **values: "", reason, offer=offer)
+
+    @property
+    def name(self) -> str:
+        return self.offer.name
+
+    @cached_property
+    def schema(self) -> dict[str, Any]:
+        return self.offer.model_dump(include={"name", "description", "parameters"})
+
+    def parse(self, values: Mapping[str, JsonValue]) -> dict[str, Any]:
+        return dict(values)
+
+
 TOOLS: dict[str, Tool] = {}
 Function = TypeVar("Function", bound=Callable[..., Proposal])
 
 
-def tool(effect: Effect) -> Callable[[Function], Function]:
+def tool(effect: Effect, asks: str = "") -> Callable[[Function], Function]:
     """Register a function as a tool. A string in an argument's `Annotated` type describes it to the model."""
 
     def register(function: Function) -> Function:
-        TOOLS[function.__name__] = Tool(effect, function)
+        TOOLS[function.__name__] = Tool(effect, function, asks)
         return function
 
     return register

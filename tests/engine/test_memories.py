@@ -149,7 +149,7 @@ def test_the_commands_show_sources_and_signals_and_keep_text_as_text(world):
 def test_a_thread_stored_before_there_was_memory_is_migrated_and_searchable(world):
     assert world.run([bash("echo giraffe"), bash("touch x"), DONE], "--verify", "true").status == "waiting"
     with closing(sqlite3.connect(world.home / "eca.db")) as database, database:
-        added = "passage_terms_counts passage_terms_uses passage_terms passage embedding fact retrieval notebook"
+        added = "passage_terms_counts passage_terms_uses passage_terms passage embedding fact retrieval notebook inbox"
         database.executescript("".join(f"DROP TABLE {name};" for name in added.split()))
         database.execute("UPDATE alembic_version SET version_num = '0001'")
     assert "giraffe" in world.eca("memory", "search", "giraffe").out

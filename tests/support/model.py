@@ -151,6 +151,11 @@ def _about_items(request):
 
 
 class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(json.dumps({"data": [{"id": "large"}, {"id": "small"}]}).encode())
+
     def do_POST(self):
         model = self.server.model
         model.headers.append({"path": self.path, **{name.lower(): value for name, value in self.headers.items()}})

@@ -2,6 +2,7 @@ import re
 import sys
 
 import pexpect
+import pyte
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -43,8 +44,8 @@ def test_a_person_answers_inline(world):
         terminal.expect_exact(expected)
         if typed:
             terminal.sendline(typed)
-    rest = terminal.read()
-    assert terminal.wait() == 0 and re.sub(r"\x1b\[[\d;?]*\w", "", rest).count("All set.") == 1
+    pyte.Stream(screen := pyte.Screen(80, 24)).feed(terminal.read())
+    assert terminal.wait() == 0 and "".join(screen.display).count("All set.") == 1
     assert [world.read(f"../{name}") for name in "abcd"] == ["", None, "", ""]
     assert "blue" in world.model.results[0] and "not b" in world.model.results[2]
 

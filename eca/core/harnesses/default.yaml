@@ -103,3 +103,7 @@ verification:
     - build.gradle*
     - phpunit.xml*
     - .rspec
+
+skills:
+  listed: true # by description, for the model to load with the `skill` tool
+  always: [] # the names of those that it is given whole from the start

@@ -10,15 +10,29 @@ sandbox: >-
   Commands run in a sandbox: there is no network, only the workspace (less .git) and /tmp can be written, and a server
   can be reached only from the command that started it.
 pinned_check: "The user's check is `$command`. The harness runs it when you finish, so you need not name one."
+agent: |-
+  From here on you work as the agent "$name", in place of any earlier one.
+  $prompt
+no_agent: "You no longer work as a custom agent. Its rules do not hold."
+skills_listed: |-
+  Skills. When one fits the task, load it with `skill` before you start:
+  $skills
+skill_loaded: |-
+  The skill "$name", in $folder. Follow it:
+  $body
+steering: |-
+  The user says, while you work:
+  $text
 leftover_todos: |-
   These todos are left from earlier. Take them up only if this request calls for it:
   $todos
 
 refused_in_plan: "Not run: Plan mode allows no changes until a phase is approved. Call `propose_plan` first."
 refused_in_chat: "Not run: Chat mode allows no changes. Say what you would do instead."
+refused_by_agent: "Not run: the agent $name may change nothing. Say what you would do instead."
 forbidden: "Not run: $reason Do not work around this; find another way, or tell the user."
 call_rejected: "Not run: the user refused this call. $reason"
-withdrawn: "Not run: it came with the plan that the user rejected."
+withdrawn: "Not run: since you sent this call, the user rejected its plan or changed course."
 not_run: "Not run: the task ended before this call."
 
 phase_approved: |-
@@ -69,6 +83,9 @@ command_stopped: "The user interrupted this command, so it may have done only pa
 command_unknown: >-
   Outcome unknown: the machine or the command's supervisor stopped while it ran. It may have done all, part or none of
   its work, and was not run again. Check before you repeat it.
+call_unknown: >-
+  Outcome unknown: $reason It may have done all, part or none of its work, and was not sent again. Check before you
+  repeat it.
 command_background: "It left a process running, whose later output is not shown unless it goes to a file."
 
 recalled: |-
@@ -94,6 +111,16 @@ todos_again: |-
   Todos:
   $todos
 changed_again: "Files that you have changed in this task: $files"
+draft_agent: |-
+  Design a custom agent for a terminal coding agent, from the description below, and call `agent_create` with it. Give it a few concrete rules that change how the work is done, and leave out what any good programmer does anyway. Make it read-only if its job is only to look. The tools that it could have are: $tools.
+
+  $description
+redraft_agent: |-
+  $description
+
+  You drafted this:
+  $draft
+  The user wants it changed: $changes
 summarise: |-
   Below is the earlier part of a coding agent's session, which is about to be dropped from its context. Write the notes from which it will go on, in at most $words words, under these headings:
 

@@ -21,6 +21,8 @@ def admit(call: Call, state: State, run: Run) -> Permission:
         raise ToolError(run.harness.note("forbidden", reason=permission.forbidden))
     if not permission.reads_only and (old := _others_workspace(call, state, run)):
         raise ToolError("Not run. " + run.harness.note("moved", old=old, new=run.workspace))
+    if not permission.reads_only and (agent := run.toolbox.agent) and agent.read_only:
+        raise ToolError(f"{run.harness.note('refused_by_agent', name=agent.name)} {permission.reason}".strip())
     mode = run.options.mode
     may_change = mode is Mode.CODE or (mode is Mode.PLAN and state.task.phase is not None)
     if not (permission.reads_only or may_change):
@@ -37,6 +39,8 @@ def _permission(call: Call, state: State, run: Run) -> Permission:
         assert isinstance(command, Command)
         return permissions.for_command(command.script)
     tool.parse(call.values)
+    if tool.asks:
+        return permissions.for_tool(tool)
     return permissions.for_files(call, writes=tool.effect is Effect.EDIT)
 
 

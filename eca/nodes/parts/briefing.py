@@ -1,14 +1,15 @@
 """The first message: where the model is."""
 
 import datetime
-import os
 import platform
 from collections.abc import Iterator
 from pathlib import Path
 
 from eca.checkpoints.snapshots import TOO_LARGE
+from eca.conventions.instructions import instruction_files
 from eca.core.events import Notice
 from eca.core.git import git, head_commit
+from eca.core.home import Home
 from eca.core.ignore import Rules, children
 from eca.core.records import Briefing
 from eca.core.text import head_and_tail, some, valid_unicode
@@ -24,11 +25,11 @@ def brief(run: Run) -> Briefing:
     snapshot = run.snapshots.take()
     if snapshot is None:
         run.emit(Notice(type="warning", text=TOO_LARGE))
-    text = "" if next(run.journal.latest(Briefing), None) else "\n".join(_describe(run.workspace))
+    text = "" if next(run.journal.latest(Briefing), None) else "\n".join(_describe(run.workspace, run.store.home))
     return Briefing(text=run.settings.redact(valid_unicode(text)), snapshot=snapshot, commit=head_commit(run.workspace))
 
 
-def _describe(workspace: Path) -> Iterator[str]:
+def _describe(workspace: Path, home: Home) -> Iterator[str]:
     privacy = Privacy(workspace)
     entries, _ = children(workspace, Rules.above(workspace).adding(workspace))
     names = [
@@ -40,7 +41,7 @@ def _describe(workspace: Path) -> Iterator[str]:
     yield f"Platform: {platform.system()} {platform.machine()}. Date: {datetime.date.today()}."
     yield f"Top level: {some(names, _ENTRIES) or '(empty)'}"
     yield _git_state(workspace, privacy)
-    yield from _instructions(workspace, privacy)
+    yield from _instructions(workspace, home, privacy)
 
 
 def _git_state(workspace: Path, privacy: Privacy) -> str:
@@ -54,9 +55,8 @@ def _git_state(workspace: Path, privacy: Privacy) -> str:
     return f"Git: {branch.removeprefix('## ')}. Last commit: {last}. Uncommitted: {uncommitted}"
 
 
-def _instructions(workspace: Path, privacy: Privacy) -> Iterator[str]:
-    path = Path(os.path.realpath(workspace / "AGENTS.md"))
-    # A cloned repository could link this name to a file of the user's.
-    if path.is_file() and path.is_relative_to(workspace) and not privacy.is_secret(path):
-        text = path.read_text(encoding="utf-8-sig", errors="replace").strip()
-        yield f"\nThe project's instructions, from AGENTS.md. Follow them.\n{head_and_tail(text, _INSTRUCTION_CHARS)}"
+def _instructions(workspace: Path, home: Home, privacy: Privacy) -> Iterator[str]:
+    for title, path in instruction_files(home, workspace):
+        if not privacy.is_secret(path):
+            text = path.read_text(encoding="utf-8-sig", errors="replace").strip()
+            yield f"\n{title}. Follow them.\n{head_and_tail(text, _INSTRUCTION_CHARS)}"

@@ -15,3 +15,9 @@ def standing_orders(state: State, run: Run) -> Iterator[str]:
         yield note("sandbox")
     if options.verify:
         yield note("pinned_check", command=options.verify)
+    if skills := run.toolbox.equipment.text:
+        yield skills
+    if agent := run.toolbox.agent:
+        yield note("agent", name=agent.name, prompt=agent.prompt)
+    elif state.persona is not None:
+        yield note("no_agent")

@@ -1,6 +1,7 @@
 """What a person is shown when they are asked to approve something."""
 
 import difflib
+import json
 from collections.abc import Iterator, Sequence
 
 from pydantic import JsonValue
@@ -8,6 +9,7 @@ from pydantic import JsonValue
 from eca.core.records import Call
 from eca.core.state import Phase, Waiting
 from eca.tools.permissions import Permission, paths_in
+from eca.tools.registry import Tool
 
 
 def about_phase(phases: Sequence[Phase]) -> Waiting:
@@ -24,10 +26,12 @@ def about_check(command: str, permission: Permission) -> Waiting:
     )
 
 
-def about_call(call: Call, permission: Permission) -> Waiting:
+def about_call(call: Call, tool: Tool, permission: Permission) -> Waiting:
     """Nothing is shortened here: what is approved is what was shown."""
     values = call.values
-    if "command" in values:
+    if tool.asks:
+        prompt, detail = f"Allow {call.name}?", json.dumps(values, indent=2, ensure_ascii=False) if values else ""
+    elif "command" in values:
         prompt, detail = f"Run `{values['command']}`?", ""
     elif "code" in values:
         prompt, detail = f"Run this {values.get('language')} code?", str(values["code"])

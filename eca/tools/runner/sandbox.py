@@ -9,7 +9,7 @@ from pathlib import Path
 from eca.core.errors import UsageError
 
 # Commands run unasked in the sandbox, so they must not change what later runs outside it, or what eca allows.
-_READ_ONLY = (".git", ".eca", ".ecaignore", ".env")
+_READ_ONLY = (".git", ".eca", ".ecaignore", ".env", ".mcp.json", ".agents")
 # Services listen on sockets here, which a network namespace does not cut off.
 _SOCKET_FOLDERS = ("/run", "/var/run")
 

@@ -1,0 +1,148 @@
+"""Commands on custom agents."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from eca.commands.completing import agent_names
+from eca.commands.shared import endpoint_options, json_option, project_option, together
+
+if TYPE_CHECKING:
+    from eca.engine.roster import Preview, Roster
+
+_name_argument = click.argument("name", shell_complete=agent_names)
+_saving_options = together(
+    click.option("--project", "in_project", is_flag=True, help="Save it in the project, and not in your own folder."),
+    click.option("--force", is_flag=True, help="Replace an agent of that name."),
+)
+
+
+@click.group()
+def agent() -> None:
+    """Make, import and choose custom agents."""
+
+
+@agent.command("list")
+@project_option
+@json_option
+def list_(project: Path, as_json: bool) -> None:
+    """List the project's agents, your own and the templates."""
+    from eca.terminal import agents, reports
+
+    roster = _roster(project)
+    reports.present(roster.entries(), lambda entries: agents.listing(entries, roster.usual), as_json=as_json)
+
+
+@agent.command()
+@click.argument("description", nargs=-1, required=True)
+@click.option("--yes", "-y", is_flag=True, help="Save the first draft without asking.")
+@_saving_options
+@endpoint_options
+@project_option
+def create(description: tuple[str, ...], yes: bool, in_project: bool, force: bool, project: Path, **flags: Any) -> None:
+    """Have the model draft an agent from a sentence."""
+    from eca.core.errors import UsageError
+    from eca.core.home import Home
+    from eca.core.options import Flags
+    from eca.engine.setup import resolve_settings
+    from eca.terminal import agents, reports
+    from eca.terminal.progress import Progress
+
+    if not (yes or sys.stdin.isatty()):
+        raise UsageError("Nobody is at a terminal to confirm the draft. Add --yes to save it unseen.")
+    roster, settings = _roster(project), resolve_settings(Home(), project.resolve(), Flags.model_validate(flags))
+
+    def confirm(draft: "Preview") -> bool | str:
+        reports.present(draft, agents.preview, as_json=False)
+        answer = "y" if yes else click.prompt("Save it? [y]es, [n]o, or say what to change").strip()
+        return {"y": True, "yes": True, "n": False, "no": False}.get(answer.lower(), answer)
+
+    with Progress() as progress:
+
+        def draft(revising: Any) -> Any:
+            try:
+                return roster.draft(" ".join(description), settings, progress.show, revising)
+            finally:
+                progress.settle()
+
+        made = agents.design(draft, confirm)
+    if made:
+        reports.show(agents.saved(made, roster.save(made, "project" if in_project else "user", replace=force)))
+
+
+@agent.command()
+@_name_argument
+@project_option
+def use(name: str, project: Path) -> None:
+    """Start this project's new threads with an agent, or with `default`."""
+    (roster := _roster(project)).make_usual(name)
+    print(f"New threads here work as {roster.usual or 'no custom agent'}.")
+
+
+@agent.command()
+@_name_argument
+@project_option
+@json_option
+def preview(name: str, project: Path, as_json: bool) -> None:
+    """Show what the model is told, and the tools that it keeps."""
+    from eca.engine.roster import Preview
+    from eca.terminal import agents, reports
+
+    reports.present(Preview.of(_roster(project).get(name)), agents.preview, as_json=as_json)
+
+
+@agent.command()
+@_name_argument
+@project_option
+def edit(name: str, project: Path) -> None:
+    """Open an agent in $EDITOR. A template is copied first."""
+    from eca.engine.roster import Preview
+    from eca.terminal import agents, reports
+
+    edited = _roster(project).edit(name, lambda path: click.edit(filename=str(path)))
+    reports.show(agents.preview(Preview.of(edited)))
+
+
+@agent.command()
+@_name_argument
+@project_option
+def delete(name: str, project: Path) -> None:
+    """Delete an agent's file. Threads that use it keep their copy."""
+    from eca.terminal.safety import printable
+
+    print(printable(f"Deleted {_roster(project).delete(name)}."))
+
+
+@agent.command("import")
+@click.argument("files", nargs=-1, required=True, type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@_saving_options
+@project_option
+def import_(files: tuple[Path, ...], in_project: bool, force: bool, project: Path) -> None:
+    """Import agents' files: eca's, Claude Code's or opencode's."""
+    from eca.terminal import agents, reports
+
+    for file in files:
+        reports.show(agents.saved(*_roster(project).bring_in(file, "project" if in_project else "user", replace=force)))
+
+
+@agent.command()
+@_name_argument
+@click.argument("file", required=False, type=click.Path(dir_okay=False, path_type=Path))
+@project_option
+def export(name: str, file: Path | None, project: Path) -> None:
+    """Print an agent as Markdown, or write it to a new FILE."""
+    from eca.terminal.safety import printable
+
+    if file:
+        _roster(project).export(name, file)
+    else:
+        click.echo(printable(_roster(project).get(name).markdown).encode(), nl=False)
+
+
+def _roster(project: Path) -> "Roster":
+    from eca.core.home import Home
+    from eca.engine.roster import Roster
+
+    return Roster(Home(), project.resolve())

@@ -1,0 +1,90 @@
+"""Reading an agent's file: our own, Claude Code's or opencode's."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from eca.conventions.agent import Agent
+from eca.conventions.documents import read_document
+from eca.core.errors import UsageError, problems
+
+_SYNONYMS = {
+    "color": "colour",
+    "description": "role",
+    **dict.fromkeys(("rules", "behavior", "behaviour", "behavior_rules"), "behaviour_rules"),
+    **dict.fromkeys(("style", "dialog_style"), "dialogue_style"),
+    **dict.fromkeys(("disallowedtools", "disallowed_tools"), "without"),
+    "permissions": "permission",
+    "readonly": "read_only",
+}
+# Other agents' settings, for which we have no use. Any other unknown key may be a slip that would widen the agent.
+_FOREIGN = {
+    *("mode", "temperature", "top_p", "hidden", "disable", "disabled", "steps", "maxsteps", "maxturns", "prompt"),
+    *("hooks", "skills", "mcpservers", "memory", "background", "isolation", "effort", "permissionmode"),
+}
+_TOOL_NAMES = {
+    **dict.fromkeys(("multiedit", "patch"), "apply_patch"),
+    **dict.fromkeys(("ls", "list"), "list_dir"),
+    **dict.fromkeys(("askuserquestion", "question"), "ask_user"),
+    "shell": "bash",
+    "todowrite": "todo_add",
+    "todoread": "todo_list",
+}
+# To deny one of these and leave its kin would deny nothing.
+_KIN = {"edit": ("write", "apply_patch"), "write": ("apply_patch",), "bash": ("execute_code",)}
+_NO_MODEL = ("inherit", "sonnet", "opus", "haiku")
+
+
+def read_agent(path: Path, *, importing: bool = False) -> tuple[Agent, list[str]]:
+    """With what of the file was left out."""
+    found, body = read_document(path)
+    fields = {_SYNONYMS.get(key, key): value for key, value in found.items()}
+    fields["instructions"] = "\n\n".join(filter(None, [str(fields.get("instructions", "")), body]))
+    if {"role", "description"} <= found.keys():
+        fields["role"] = [found["role"], found["description"]]
+    if str(fields.get("permissionmode")).lower() == "plan":
+        fields["read_only"] = True
+    _convert_tools(fields)
+
+    model = str(fields.get("model", ""))
+    left_out = {key for key in fields if key in _FOREIGN or (importing and key not in Agent.model_fields)}
+    if model.lower() in _NO_MODEL or (importing and "/" in model and "mode" in fields):  # another program's name for it
+        left_out.add("model")
+    try:
+        agent = Agent.model_validate({"name": path.stem} | {key: fields[key] for key in fields.keys() - left_out})
+    except ValidationError as error:
+        raise UsageError(f"Correct the agent {path}: {problems(error, Agent.model_fields)}") from None
+    return agent, sorted(left_out)
+
+
+def _convert_tools(fields: dict[str, Any]) -> None:
+    denied = [*_names(fields.pop("without", [])), *_denials(fields.pop("permission", {}))]
+    if isinstance(switches := fields.get("tools"), dict):
+        on = {name: str(value).lower() not in ("false", "no", "off") for name, value in fields.pop("tools").items()}
+        if on.pop("*", True) is False:
+            fields["tools"] = [name for name in on if on[name]]
+        denied += _names([name for name in switches if name in on and not on[name]])
+    if "*" in denied:
+        denied, fields["tools"] = [], fields.get("tools", ["read", "list_dir", "glob", "grep"])
+    if "tools" in fields:
+        fields["tools"] = _names(fields["tools"])
+    fields["without"] = list(dict.fromkeys(each for name in denied for each in (name, *_KIN.get(name, ()))))
+
+
+def _denials(permission: Any) -> Iterator[str]:
+    """opencode's rules, in either of their forms. What they allow is passed over: that would widen."""
+    if isinstance(permission, list):
+        rules = (each for each in permission if isinstance(each, dict) and each.get("resource", "*") == "*")
+        permission = {each.get("action"): each.get("effect") for each in rules}
+    for name, rule in permission.items() if isinstance(permission, dict) else [("*", permission)]:
+        if str(rule.get("*") if isinstance(rule, dict) else rule).lower() == "deny":
+            yield from _names(str(name))
+
+
+def _names(tools: Any) -> list[str]:
+    """From a list, or from one line such as `Read, Bash(git diff:*)`."""
+    text = re.sub(r"\(.*?\)", "", " ".join(map(str, tools)) if isinstance(tools, list) else str(tools)).lower()
+    return list(dict.fromkeys(_TOOL_NAMES.get(name, name) for name in re.findall(r"[\w*-]+", text)))

@@ -1,0 +1,17 @@
+"""Messages that wait for a running thread."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0003"
+down_revision = "0002"
+
+
+def upgrade() -> None:
+    op.create_table(
+        "inbox",
+        sa.Column("id", sa.Integer, primary_key=True),
+        sa.Column("thread", sa.String, nullable=False),
+        sa.Column("text", sa.String, nullable=False),
+        sqlite_autoincrement=True,
+    )

@@ -1,0 +1,48 @@
+"""Tools that make, change and take on custom agents. Each asks, or a narrow agent could free itself."""
+
+from typing import Annotated
+
+from eca.conventions.agent import Agent
+from eca.conventions.shelf import Shelf, Shelved
+from eca.core.errors import UsageError
+from eca.tools.context import Context, ToolError
+from eca.tools.proposals import Observation, Rewrite, Rewrites
+from eca.tools.registry import Effect, tool
+
+_LASTS = "An agent's rules hold for every later task that uses it."
+
+
+@tool(Effect.EDIT, asks=_LASTS)
+def agent_create(context: Context, agent: Agent) -> Rewrites:
+    """Save a new custom agent in the user's folder."""
+    shelf = Shelf(context.home, context.project)
+    if (found := shelf.find(agent.name)) or (path := shelf.place_for(agent.name)).exists():
+        raise ToolError(
+            f"There is an agent {found.name if found else agent.name}. Use `agent_update`, or another name."
+        )
+    return Rewrites([Rewrite(context.name(path), None, agent.markdown.encode())], f"Saved {agent.name} as {path}.")
+
+
+@tool(Effect.EDIT, asks=_LASTS)
+def agent_update(context: Context, agent: Annotated[Agent, "Its name, and each field to replace"]) -> Rewrites:
+    """Change a custom agent. A template is saved as the user's own copy."""
+    found, old = _get(context, agent.name)
+    new = old.model_copy(update=agent.model_dump(exclude_unset=True, exclude={"name"}))
+    path = found.path if found.scope != "template" else Shelf(context.home, context.project).place_for(old.name)
+    before = path.read_bytes() if path.exists() else None
+    return Rewrites([Rewrite(context.name(path), before, new.markdown.encode())], f"It is now:\n{new.markdown}")
+
+
+@tool(Effect.READ, asks="Another agent may have tools that the present one does without.")
+def agent_use(context: Context, name: str) -> Observation:
+    """Work as this custom agent from the next step on."""
+    _, agent = _get(context, name)
+    return Observation(f"{agent.name} takes over.", agent=agent)
+
+
+def _get(context: Context, name: str) -> tuple[Shelved, Agent]:
+    shelf = Shelf(context.home, context.project)
+    try:
+        return (found := shelf.get(name)), found.opened()
+    except UsageError as error:
+        raise ToolError(f"{error} There are: {', '.join(each.name for each in shelf.all())}.") from None

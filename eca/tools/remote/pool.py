@@ -1,0 +1,78 @@
+"""The servers that are connected. They stay so from one task to the next, and one that dies is started again."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pydantic import JsonValue
+
+from eca.conventions.servers import Server
+from eca.core.files import digest
+from eca.core.records import Offer
+
+if TYPE_CHECKING:
+    from eca.tools.remote.connection import Connection
+
+_DESCRIPTION_CHARS = 2000
+
+
+class Unreachable(Exception):
+    """Nothing was sent."""
+
+
+class Lost(Exception):
+    """The call was sent, and no answer came."""
+
+
+class Pool:
+    def __init__(self) -> None:
+        self._open: dict[str, tuple[tuple[Server, Path], Connection]] = {}
+
+    def offers(self, name: str, server: Server, folder: Path) -> Iterator[Offer]:
+        for each in self._connection(name, server, folder).tools:
+            yield Offer(
+                name=_callable_name(name, each.name),
+                server=name,
+                tool=each.name,
+                description=(each.description or "")[:_DESCRIPTION_CHARS],
+                parameters={"type": "object", "properties": {}, **each.input_schema},
+            )
+
+    def call(
+        self, offer: Offer, server: Server, folder: Path, values: Mapping[str, JsonValue], seconds: float
+    ) -> tuple[str, bool]:
+        """The result's text, and whether the tool succeeded."""
+        connection = self._connection(offer.server, server, folder)
+        try:
+            return connection.call(offer.tool, dict(values), seconds)
+        except (Lost, KeyboardInterrupt):
+            self._drop(offer.server)
+            raise
+
+    def close(self) -> None:
+        for name in list(self._open):
+            self._drop(name)
+
+    def _connection(self, name: str, server: Server, folder: Path) -> "Connection":
+        try:
+            from eca.tools.remote.connection import Connection
+        except ImportError:
+            raise Unreachable("the MCP library is missing. Install eca with its `mcp` extra") from None
+        if name in self._open and self._open[name][0] != (server, folder):
+            self._drop(name)
+        if name not in self._open:
+            self._open[name] = (server, folder), Connection(server, folder)
+        return self._open[name][1]
+
+    def _drop(self, name: str) -> None:
+        with suppress(Exception):  # a server that is already dead complains as it is closed
+            self._open.pop(name)[1].close()
+
+
+def _callable_name(server: str, tool: str) -> str:
+    """Providers take up to 64 letters, digits, dashes and underscores."""
+    name = f"mcp__{server}__{tool}"
+    plain = re.sub(r"[^A-Za-z0-9_-]", "_", name)
+    return name if name == plain and len(name) <= 64 else f"{plain[:57]}_{digest(name.encode())[:6]}"

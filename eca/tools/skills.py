@@ -1,0 +1,27 @@
+"""The tool that loads a skill. It is offered where there is one."""
+
+from typing import Annotated
+
+from eca.conventions.documents import read_text
+from eca.conventions.skills import find_skills
+from eca.core.errors import UsageError, suggest
+from eca.tools.context import Context, ToolError
+from eca.tools.privacy import Privacy
+from eca.tools.registry import Effect, tool
+
+
+@tool(Effect.READ)
+def skill(context: Context, name: str, file: Annotated[str, "One that the skill names, in its folder"] = "") -> str:
+    """Load a skill's instructions, or another of its files."""
+    skills = find_skills(context.home, context.project).by_name
+    if not (found := skills.get(name.strip().lower())):
+        raise ToolError(f"There is no skill `{name}`.{suggest(name, skills)} There are: {', '.join(skills)}.")
+    if not file:
+        return f"This skill is in {found.folder}.\n\n{found.body}"
+    folder, path = found.folder.resolve(), (found.folder / file).resolve()
+    if not path.is_relative_to(folder) or Privacy(folder).is_secret(path):
+        raise ToolError(f"{file} is not one of the skill's own files. Use `read`.")
+    try:
+        return read_text(path)
+    except UsageError as error:
+        raise ToolError(str(error)) from None
