@@ -41,6 +41,8 @@ _NO_MODEL = ("inherit", "sonnet", "opus", "haiku")
 def read_agent(path: Path, *, importing: bool = False) -> tuple[Agent, list[str]]:
     """With what of the file was left out."""
     found, body = read_document(path)
+    if not (found or body):
+        raise UsageError(f"The agent {path} is empty. Write its role or its instructions there, or delete it.")
     fields = {_SYNONYMS.get(key, key): value for key, value in found.items()}
     fields["instructions"] = "\n\n".join(filter(None, [str(fields.get("instructions", "")), body]))
     if {"role", "description"} <= found.keys():

@@ -96,6 +96,9 @@ class _Scorer:
         self._matches = Matches(query, catalogue)
         # A whole task matches much, and is best served by recent code and failures. A few words ask for just those.
         self._breadth = min(1, len(query.words) / _BROAD_QUERY) ** 2
+        if meaning and not all(passage.is_message for passage in self._passages):
+            # The embedder knows prose, and for a whole task would put talk about the code before the code.
+            self._meaning = meaning = {place: near * (1 - self._breadth) for place, near in meaning.items()}
         self._start, self._end = query.period.timestamps if query.period else (math.inf, math.inf)
         self._nearest_in_session = {catalogue.session_of[place]: meaning[place] for place in reversed([*meaning])}
 

@@ -56,7 +56,7 @@ def test_a_file_as_people_type_it_gives_the_same_agent(tmp_path, typed):
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("---\nname: a\n", "does not end"), ("---\ntols: [read]\n---\n", "`tools`"), ("---\nrole: [\n---\n", "YAML")],
+    [("", "empty"), ("---\nname: a\n", "does not end"), ("---\ntols: [read]\n---\n", "`tools`"), ("---\nrole: [\n---\n", "YAML")],
 )
 def test_an_error_names_the_file_and_the_cause(tmp_path, text, cause):
     with pytest.raises(UsageError, match=rf"(?s)scout\.md.*{cause}"):
