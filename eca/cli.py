@@ -15,6 +15,7 @@ _COMMANDS = {
     **dict.fromkeys(("threads", "show", "history", "diff", "export"), "reading"),
     **dict.fromkeys(("replay", "fork", "rewind"), "travelling"),
     "graph": "drawing",
+    "serve": "serving",
     "memory": "remembering",
     "agent": "agents",
     **dict.fromkeys(("gc", "trust", "doctor", "demo"), "upkeep"),

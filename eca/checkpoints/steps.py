@@ -7,7 +7,7 @@ Steps are parent-linked like the log, and the one with a thread's highest number
 import json
 import time
 import uuid
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -15,12 +15,14 @@ from typing import Any
 from sqlalchemy import Row, bindparam, func, insert, select
 
 from eca.core.database import Database
-from eca.core.errors import EcaError, UsageError
+from eca.core.errors import EcaError, Unknown
 from eca.core.state import GRAPH_VERSION, State, Usage
 from eca.core.tables import STEP, THREAD
 
 _OWN = select(STEP).where(STEP.c.thread == bindparam("thread"))
 _HEAD = _OWN.order_by(STEP.c.number.desc()).limit(1)
+_LATER = _OWN.where(STEP.c.number > bindparam("number")).order_by(STEP.c.number)
+_NUMBERS = select(STEP.c.key, STEP.c.number).where(STEP.c.key.in_(bindparam("keys", expanding=True)))
 _last = select(func.max(STEP.c.number)).where(STEP.c.thread == THREAD.c.id).correlate(THREAD).scalar_subquery()
 _HEADS = select(STEP).select_from(THREAD).join(STEP, (STEP.c.thread == THREAD.c.id) & (STEP.c.number == _last))
 _tip = select(STEP.c.key, STEP.c.parent).where(STEP.c.key == bindparam("tip")).cte(recursive=True)
@@ -87,8 +89,16 @@ class Steps:
 
     def all(self, thread: str) -> list[Step]:
         """Every step that a thread can go back to: those it inherited, and its own on any branch."""
-        own = [_load(row) for row in self._database.rows(_OWN.order_by(STEP.c.number), {"thread": thread})]
-        return self.branch(own[0])[:-1] + own
+        return self.after(thread, -1)
+
+    def after(self, thread: str, number: int) -> list[Step]:
+        """Those of `all` that have a higher number."""
+        own = [_load(row) for row in self._database.rows(_LATER, {"thread": thread, "number": number})]
+        inherited = self.branch(own[0])[:-1] if own and own[0].number > number + 1 else []
+        return [step for step in inherited if step.number > number] + own
+
+    def numbers(self, keys: Collection[int]) -> dict[int, int]:
+        return {row.key: row.number for row in self._database.rows(_NUMBERS, {"keys": list(keys)})}
 
     def find(self, thread: str, name: str) -> Step:
         """A step by its number or its checkpoint id."""
@@ -96,7 +106,7 @@ class Steps:
         for step in steps:
             if name in (str(step.number), step.id):
                 return step
-        raise UsageError(
+        raise Unknown(
             f"Thread {thread} has no step {name}; its last is {steps[-1].number}. `eca history {thread}` lists them."
         )
 

@@ -78,7 +78,7 @@ def create(description: tuple[str, ...], yes: bool, in_project: bool, force: boo
 def use(name: str, project: Path) -> None:
     """Start this project's new threads with an agent, or with `default`."""
     (roster := _roster(project)).make_usual(name)
-    print(f"New threads here work as {roster.usual or 'no custom agent'}.")
+    print(f"New threads here work as {roster.usual or 'plain eca'}.")
 
 
 @agent.command()

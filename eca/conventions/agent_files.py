@@ -49,6 +49,7 @@ def read_agent(path: Path, *, importing: bool = False) -> tuple[Agent, list[str]
         fields["role"] = [found["role"], found["description"]]
     if str(fields.get("permissionmode")).lower() == "plan":
         fields["read_only"] = True
+    finer = list(_finer_rules(fields))
     _convert_tools(fields)
 
     model = str(fields.get("model", ""))
@@ -59,7 +60,18 @@ def read_agent(path: Path, *, importing: bool = False) -> tuple[Agent, list[str]
         agent = Agent.model_validate({"name": path.stem} | {key: fields[key] for key in fields.keys() - left_out})
     except ValidationError as error:
         raise UsageError(f"Correct the agent {path}: {problems(error, Agent.model_fields)}") from None
-    return agent, sorted(left_out)
+    return agent, [*sorted(left_out - {"permissionmode"} if agent.read_only else left_out), *finer]
+
+
+def _finer_rules(fields: dict[str, Any]) -> Iterator[str]:
+    """An agent of ours has a tool or has not. The user must hear of a rule that asked, or that named a command."""
+    for rule in re.findall(r"\w+\(.*?\)", f"{fields.get('tools')} {fields.get('without')}"):
+        yield f"the pattern in {rule}, which now stands for the whole tool"
+    permission = fields.get("permission")
+    for name, rules in permission.items() if isinstance(permission, dict) else ():
+        for pattern, effect in rules.items() if isinstance(rules, dict) else [("*", rules)]:
+            if effect == "ask" or (effect == "deny" and pattern != "*"):
+                yield f"the rule to {effect} {name} {pattern} (your own allow and deny rules apply)"
 
 
 def _convert_tools(fields: dict[str, Any]) -> None:

@@ -15,7 +15,7 @@ def instruction_files(home: Home, workspace: Path) -> Iterator[tuple[str, Path]]
     upward = [workspace, *workspace.parents]
     root = next((each for each in upward if os.path.lexists(each / ".git")), workspace)
     for folder in reversed(upward[: upward.index(root) + 1]):
-        found = named(folder, "AGENTS.md")
+        found = named(folder, "AGENTS.md") or named(folder, "CLAUDE.md")
         # A cloned repository could link this name to a file of the user's.
         if found and (real := found.resolve()).is_file() and real.is_relative_to(root):
             yield f"The project's instructions, from {os.path.relpath(found, workspace)}", real

@@ -18,6 +18,10 @@ class UsageError(EcaError):
     exit_code = 2
 
 
+class Unknown(UsageError):
+    """There is no such thread, step or evidence."""
+
+
 def suggest(word: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known word, with a leading space, or nothing."""
     close = get_close_matches(word.lower(), list(known), n=1)

@@ -46,6 +46,7 @@ class Prompt(Gene):
 
 class Tools(Gene):
     offered: list[str]
+    servers: bool
     output_chars: PositiveInt
     read_chars: PositiveInt
     command_seconds: PositiveFloat
@@ -132,7 +133,7 @@ def resolve(manifest: Mapping[str, Any]) -> Harness:
 def load_harness(name: str = "default") -> Harness:
     if name == "default":
         return resolve({})
-    path = _SHIPPED / f"{name}.yaml" if name == "agents" else Path(name).expanduser()
+    path = _SHIPPED / f"{name}.yaml" if name in ("agents", "demo") else Path(name).expanduser()
     try:
         manifest = yaml.safe_load(path.read_bytes()) or {}
         if not isinstance(manifest, dict):

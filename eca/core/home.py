@@ -39,6 +39,14 @@ class Home:
     def config(self) -> Path:
         return self.path / "config.toml"
 
+    @property
+    def demo(self) -> Path:
+        """The empty workspace of the cockpit's demo, which so has a memory of its own."""
+        return self.path / "demo" / "work"
+
+    def live(self, thread: str) -> Path:
+        return self.path / "live" / thread
+
     def lock(self, name: str) -> Path:
         return self.path / "locks" / name
 

@@ -116,6 +116,7 @@ class Call(BaseModel):
             "command",
             "cmd",
             "code",
+            "expression",
             "pattern",
             "query",
             "name",

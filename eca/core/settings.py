@@ -27,6 +27,7 @@ from eca.core.options import Api, Guard, Target
 from eca.core.state import Usage
 
 OPENAI_URL = "https://api.openai.com/v1"
+DEMO = "demo"  # the built-in planner, and its harness
 PROJECT_FILES = (".eca/config.toml", ".env")
 PROJECT_EXTRAS = (".mcp.json", ".eca/agents", ".eca/skills", ".agents/skills")
 VARIABLES = {
@@ -90,9 +91,19 @@ class Settings(BaseModel):
 
     @cached_property
     def target(self) -> Target:
+        if self.model == DEMO:
+            return Target(model=DEMO)
         host = urlsplit(self.base_url).hostname or ""
         usual: Api = "responses" if host == urlsplit(OPENAI_URL).hostname else "chat"
         return Target(model=self.model, host=host, api=self.api or usual)
+
+    @property
+    def has_endpoint(self) -> bool:
+        return self.base_url != OPENAI_URL or bool(self.api_key.get_secret_value())
+
+    @property
+    def can_run(self) -> bool:
+        return self.model == DEMO or (bool(self.model) and self.has_endpoint)
 
     @property
     def price(self) -> Price | None:
@@ -150,7 +161,13 @@ def load_settings(
     return Settings.model_validate(merged)
 
 
-def untrusted_files(home: Home, project: Path) -> list[str]:
+def distrust(home: Home, project: Path) -> str:
+    """A warning, or nothing."""
+    files = _untrusted_files(home, project)
+    return f"Not using {' or '.join(files)} until you run `eca trust`." if files else ""
+
+
+def _untrusted_files(home: Home, project: Path) -> list[str]:
     """The project's settings, agents, skills and servers that are being passed over."""
     if home.project(project).trusted:
         return []

@@ -16,7 +16,7 @@ from eca.core.errors import EcaError
 from eca.core.harness import Retries, load_harness
 from eca.core.home import Home
 from eca.core.options import Flags
-from eca.core.settings import Settings, untrusted_files
+from eca.core.settings import DEMO, Settings, distrust
 from eca.engine.setup import check_endpoint, resolve_settings
 from eca.models.client import Client
 from eca.models.request import ModelRequest
@@ -45,8 +45,8 @@ def examine(home: Home, project: Path, flags: Flags) -> Iterator[Finding]:
     for program, loss in _OPTIONAL_PROGRAMS.items():
         path = shutil.which(program)
         yield Finding(program, "ok", path) if path else Finding(program, "warning", f"Not installed, so {loss}.")
-    if files := untrusted_files(home, project):
-        yield Finding("project", "warning", f"Not using {' or '.join(files)} until you run `eca trust`.")
+    if warning := distrust(home, project):
+        yield Finding("project", "warning", warning)
     try:
         settings = resolve_settings(home, project, flags)
         check_endpoint(settings, home)
@@ -82,6 +82,8 @@ def _supervisor() -> str:
 
 def probe_model(settings: Settings) -> Finding:
     """One small request, since an endpoint that answers may still not call tools."""
+    if settings.model == DEMO:
+        return Finding("model", "warning", "This is the demo planner, which cannot write code. Set ECA_MODEL.")
     harness = load_harness()
     never = Retries.model_validate(dict.fromkeys(Retries.model_fields, 0))
     recovery = harness.recovery.model_copy(update={"retries": never, "idle_seconds": _PROBE_SECONDS})

@@ -10,11 +10,13 @@ from eca.checkpoints.snapshots import Snapshots
 from eca.checkpoints.store import Store
 from eca.checkpoints.threads import Thread
 from eca.core.events import Emit, Notice, StepSaved
+from eca.core.settings import DEMO
 from eca.engine.position import add_step
 from eca.engine.setup import Setup
 from eca.graph.machine import Machine, Transition
 from eca.memory.memory import Memory
 from eca.models.client import Client
+from eca.models.planner import Planner
 from eca.nodes.compact import compact_all
 from eca.nodes.run import Run
 from eca.tools.remote.pool import Pool
@@ -28,6 +30,10 @@ class Driver:
         self._emit = emit
         self._unsaved: Transition | None = None
         journal = Journal(store.log, head.state.head)
+        is_demo = setup.settings.model == DEMO
+        model = (
+            Planner(setup.settings.target, emit) if is_demo else Client(setup.settings, setup.harness.recovery, emit)
+        )
         self._run = Run(
             options=setup.options,
             harness=setup.harness,
@@ -40,7 +46,7 @@ class Driver:
             inbox=store.inbox(thread.id),
             servers=servers,
             project=Path(thread.project),
-            ask=Client(setup.settings, setup.harness.recovery, emit).ask,
+            ask=model.ask,
             emit=emit,
         )
 

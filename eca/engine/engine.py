@@ -20,9 +20,9 @@ from eca.core.options import Flags
 from eca.core.records import Record, id_of
 from eca.core.settings import Settings
 from eca.core.state import Status
-from eca.engine import rewind
+from eca.engine import broadcast, rewind
 from eca.engine.fork import Forked, fork
-from eca.engine.setup import Given, check_text, resolve_settings
+from eca.engine.setup import Given, check_text, refuse_mention, resolve_settings
 from eca.engine.status import has_just_jumped, result_of
 from eca.engine.views import Checkpoint, Details, Listing
 from eca.tools.remote.pool import Pool
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from eca.engine.memories import Memories
     from eca.engine.replay import Difference
     from eca.engine.session import Session
+    from eca.engine.timeline import Entry
     from eca.engine.upkeep import Collected
 
 
@@ -72,7 +73,17 @@ class Engine:
 
     def steer(self, thread: str, text: str, settings: Settings) -> None:
         """Queue a message, which the model gets at the thread's next request. It needs no lock."""
+        if found := self.store.threads.find(thread):
+            refuse_mention(text, found, self.home)
         self.store.inbox(thread).add(settings.redact(check_text(text, "message")))
+
+    def stop(self, thread: str) -> None:
+        """As Ctrl-C would, in whichever process runs it."""
+        if not broadcast.stop(self.home, self.store.threads.get(thread).id):
+            raise UsageError(f"Thread {thread} is not running.")
+
+    def stream(self, thread: str) -> broadcast.Stream:
+        return broadcast.stream_of(self.home, check_id(thread))
 
     def threads(self) -> list[Listing]:
         """Oldest first."""
@@ -88,6 +99,17 @@ class Engine:
             return None
         details = self.show(thread.id)
         return details if details.status is not Status.RUNNING and (details.next or details.queued) else None
+
+    def has_just_jumped(self, thread: str) -> bool:
+        return has_just_jumped(self._step(thread), self.store)
+
+    def listing(self, thread: str) -> Listing:
+        return Listing.of(self.store.threads.get(thread), self._step(thread), self.store)
+
+    def timeline(self, thread: str, after: int = -1) -> list["Entry"]:
+        from eca.engine.timeline import entries
+
+        return list(entries(self.store, self.store.threads.get(thread).id, after))
 
     def show(self, thread: str) -> Details:
         return Details.at(self.store.threads.get(thread), self._step(thread), self.store)
@@ -126,9 +148,8 @@ class Engine:
     def export(self, thread: str, form: str) -> Iterator[str]:
         from eca.engine.transcript import as_jsonl, as_markdown
 
-        head = self._step(thread)
-        listing = Listing.of(self.store.threads.get(thread), head, self.store)
-        return {"jsonl": as_jsonl, "markdown": as_markdown}[form](listing, self.store.steps.branch(head), self.store)
+        steps = self.store.steps.branch(self._step(thread))
+        return {"jsonl": as_jsonl, "markdown": as_markdown}[form](self.listing(thread), steps, self.store)
 
     def replay(
         self, thread: str, start: str | None, harness: str | None, show: Callable[[Checkpoint, list[Record]], None]

@@ -10,8 +10,8 @@ from eca.checkpoints.steps import Step
 from eca.checkpoints.store import Store
 from eca.checkpoints.threads import Thread
 from eca.core.branch import Branch
-from eca.core.errors import UsageError
-from eca.core.records import Equipment, Evidence, Intent, Jump, Overwritten, Record, Reply, id_of
+from eca.core.errors import Unknown
+from eca.core.records import Call, Equipment, Evidence, Intent, Jump, Overwritten, Record, Reply, Result, id_of
 from eca.engine.views import Details
 from eca.models.quirks import wire_body
 from eca.models.request import build_request
@@ -19,6 +19,8 @@ from eca.tools.catalogue import Toolbox
 
 
 class Moment(Details):
+    call: Call | None  # the one that this step dealt with
+    exhibits: list["Exhibit"]  # what it cites
     state: dict[str, JsonValue]
     request: dict[str, Any]
     request_sent: bool  # else this step sent none, and `request` is the conversation as it stood
@@ -36,7 +38,12 @@ class Moment(Details):
             target = store.options(state).target
             tools = Toolbox(harness, next(branch.latest(Equipment), None), store.persona(state)).schemas
             body = wire_body(build_request(branch, harness, tools, target), target, (), stream=True)
+        cited = list(filter(None, (branch.find(id_of(ref)) for ref in step.evidence)))
+        opened = state.task.call.index if state.task.call else None
+        index = next((each.call for each in cited if isinstance(each, Result)), opened)
         return cls(
+            call=None if index is None else branch.call(index),
+            exhibits=[Exhibit.of(each, store) for each in cited],
             **Details.at(thread, step, store).model_dump() | {"waiting": state.task.waiting},
             state=state.model_dump(mode="json"),
             request=body,
@@ -68,5 +75,5 @@ class Exhibit(BaseModel):
 def open_ref(thread: str, ref: str, store: Store) -> Record:
     record = store.log.get(id_of(ref))
     if record is None or all(ref not in step.evidence for step in store.steps.all(thread)):
-        raise UsageError(f"Thread {thread} has no evidence {ref}. `eca history {thread}` shows the refs in brackets.")
+        raise Unknown(f"Thread {thread} has no evidence {ref}. `eca history {thread}` shows the refs in brackets.")
     return record

@@ -50,6 +50,10 @@ class Memories:
     def show(self, name: str) -> Traced:
         return self._traced(self._memory.facts.get(name, self._branch))
 
+    def sourced(self) -> list[Traced]:
+        """Every fact, superseded or not, with the text of its sources."""
+        return [self._traced(fact) for fact in self.facts(superseded=True)]
+
     def forget(self, name: str) -> list[str]:
         return self._memory.facts.forget(name, self._branch)
 
@@ -61,7 +65,7 @@ class Memories:
         """The project's facts and retrievals, then the thread's task nodes, claims and entities."""
         branch = self._branch
         parts: dict[str, Iterable[BaseModel]] = {
-            "fact": map(self._traced, self.facts(superseded=True)),
+            "fact": self.sourced(),
             "retrieval": self._memory.retrievals(),
             "task": task_nodes(branch),
             "claim": (each for audit in branch.records if isinstance(audit, Audit) for each in audit.findings),

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from eca.conventions.agent import NO_AGENT, Agent
 from eca.conventions.agent_files import read_agent
-from eca.conventions.shelf import Scope, Shelf
+from eca.conventions.shelf import Scope, Shelf, Shelved
 from eca.core.errors import EcaError, UsageError
 from eca.core.events import Emit
 from eca.core.files import replace_file
@@ -16,9 +16,8 @@ from eca.core.harness import load_harness
 from eca.core.home import Home
 from eca.core.settings import Settings
 from eca.engine.setup import check_endpoint, check_text
-from eca.tools.catalogue import Toolbox
+from eca.tools.catalogue import TOOLS
 from eca.tools.context import ToolError
-from eca.tools.registry import TOOLS
 
 
 class Entry(BaseModel):
@@ -42,7 +41,7 @@ class Preview(BaseModel):
         return cls(
             agent=agent,
             prompt=harness.note("agent", name=agent.name, prompt=agent.prompt),
-            tools=list(Toolbox(harness, agent=agent).tools),
+            tools=list(filter(agent.may_use, harness.tools.offered)),
             unknown_tools=[name for name in named if not name.startswith("mcp__") and not matching(TOOLS, name)],
         )
 
@@ -114,6 +113,7 @@ class Roster:
     def bring_in(self, file: Path, scope: Scope, *, replace: bool) -> tuple[Agent, Path, list[str]]:
         """With where it was saved, and the settings of the file that were left out."""
         agent, left_out = read_agent(file, importing=True)
+        agent.without = [name for name in agent.without if name.startswith("mcp__") or matching(TOOLS, name)]
         return agent, self.save(agent, scope, replace=replace), left_out
 
     def export(self, name: str, file: Path) -> None:
@@ -128,10 +128,13 @@ class Roster:
         editor(path)
         return read_agent(path)[0]
 
-    def delete(self, name: str) -> Path:
-        found = self.shelf.get(name)
-        if found.scope == "template":
+    def deletable(self, name: str) -> Shelved:
+        if (found := self.shelf.get(name)).scope == "template":
             raise UsageError(f"{found.name} is a template, which cannot be deleted. `edit` makes a copy of your own.")
+        return found
+
+    def delete(self, name: str) -> Path:
+        found = self.deletable(name)
         found.path.unlink()
         if self.usual.casefold() == found.name.casefold() and not self.shelf.find(name):
             self.make_usual("")

@@ -1,6 +1,5 @@
 """One process's turn at a thread, for as long as it holds the thread's lock."""
 
-import re
 from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
@@ -9,16 +8,25 @@ from typing import TYPE_CHECKING
 from eca.checkpoints.steps import Step
 from eca.checkpoints.store import Store
 from eca.checkpoints.threads import Thread
-from eca.conventions.shelf import Shelf
 from eca.core.errors import EcaError, UsageError
 from eca.core.events import Emit, Notice, Started, Stopped
 from eca.core.records import Decision, Request, Steering
-from eca.core.settings import untrusted_files
+from eca.core.settings import distrust
 from eca.core.state import GRAPH_VERSION, State, Status, Task, Waiting
 from eca.core.text import one_line, valid_unicode
+from eca.engine.broadcast import broadcasting
 from eca.engine.loading import quick_imports
 from eca.engine.position import add_step
-from eca.engine.setup import Given, Setup, check_endpoint, check_text, check_workspace, set_up
+from eca.engine.setup import (
+    Given,
+    Setup,
+    check_endpoint,
+    check_text,
+    check_workspace,
+    mentioned_agent,
+    refuse_mention,
+    set_up,
+)
 from eca.engine.status import has_just_jumped, how_to_continue, is_only_screened, result_of, waiting_at
 from eca.tools.catalogue import Toolbox
 from eca.tools.remote.pool import Pool
@@ -55,8 +63,7 @@ class Session:
         folder = str(check_workspace(self._given.workspace or Path(), store.home)) if not known else ""
         thread = known or Thread(self._id, workspace=folder, project=folder, title="", model="")
         before = head.state if head else None
-        mention = re.match(r"@([\w-]+)[,:]?\s+\S", text)
-        called_on = mention[1] if mention and Shelf(store.home, Path(thread.project)).find(mention[1]) else ""
+        called_on = mentioned_agent(text, thread, store.home)
         setup = self._set_up(thread, before, called_on)
         request = Request(text=setup.settings.redact(text))
         with store.database.transaction(sync=True):
@@ -97,6 +104,7 @@ class Session:
         head = self._store.steps.head(self._id) if thread else None
         if not (thread and head and head.next) or has_just_jumped(head, self._store):
             return self.start(text)
+        refuse_mention(text, thread, self._store.home)
         if waiting := waiting_at(head, self._store):
             return self.answer(text) if waiting.kind == "question" else self.reject(text)
         text, state = check_text(text, "message"), head.state
@@ -144,6 +152,8 @@ class Session:
 
     def _awaited(self, verb: str) -> tuple[Thread, Waiting]:
         thread, head = self._store.threads.get(self._id), self._store.steps.head(self._id)
+        if self._given.at_step not in (None, head.number):
+            raise UsageError(f"Thread {self._id} has gone on since you were asked, so your answer was not used.")
         waiting = waiting_at(head, self._store)
         if waiting and (waiting.kind == "question") == (verb == "answer"):
             return thread, waiting
@@ -163,11 +173,11 @@ class Session:
     def _set_up(self, thread: Thread, state: State | None, called_on: str, *, needs_model: bool = True) -> Setup:
         home = self._store.home
         setup = set_up(self._store, thread, state, self._given, called_on)
-        if not self._announced and (files := untrusted_files(home, Path(thread.project))):
-            self._emit(Notice(type="warning", text=f"Not using {' or '.join(files)} until you run `eca trust`."))
+        if not self._announced and (warning := distrust(home, Path(thread.project))):
+            self._emit(Notice(type="warning", text=warning))
         if needs_model:
             check_endpoint(setup.settings, home)
-        Toolbox(setup.harness)
+        Toolbox(setup.harness, agent=setup.persona)
         if setup.options.sandbox:
             check_sandbox(thread.folder(), home.path)
         return setup
@@ -190,13 +200,14 @@ class Session:
         with closing(Jobs(store.home.jobs(self._id), command_environment(settings.secret))) as jobs:
             try:
                 store.threads.save(thread)
-                if not self._announced:
-                    self._announced = True
-                    self._emit(Started(thread=self._id, workspace=thread.workspace, model=settings.model))
-                with quick_imports():
-                    from eca.engine.driver import Driver
-                driver = Driver(store, thread, setup, jobs, self._servers, self._emit)
-                work(driver) if work else driver.drive(self._given.should_pause)
+                with broadcasting(store.home, self._id, self._emit) as emit:
+                    if not self._announced:
+                        self._announced = True
+                        emit(Started(thread=self._id, workspace=thread.workspace, model=settings.model))
+                    with quick_imports():
+                        from eca.engine.driver import Driver
+                    driver = Driver(store, thread, setup, jobs, self._servers, emit)
+                    work(driver) if work else driver.drive(self._given.should_pause)
             except KeyboardInterrupt:
                 jobs.stop_all()
             except (EcaError, OSError) as error:

@@ -1,5 +1,6 @@
 """Working out how a run is to go, from what the thread kept, what was given now and the settings as they are."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,15 +9,19 @@ from eca.checkpoints.store import Store
 from eca.checkpoints.threads import Thread
 from eca.conventions.agent import NO_AGENT, Agent
 from eca.conventions.shelf import Shelf
-from eca.core.errors import UsageError
+from eca.core.errors import UsageError, suggest
 from eca.core.harness import Harness, load_harness
 from eca.core.home import Home
 from eca.core.options import Flags, Options
-from eca.core.settings import OPENAI_URL, Settings, load_settings, without_credentials
+from eca.core.settings import DEMO, Settings, load_settings, without_credentials
 from eca.core.state import State
 from eca.core.text import valid_unicode
 
 MAX_TEXT_CHARS = 1_000_000
+
+
+def _never() -> bool:
+    return False
 
 
 @dataclass(frozen=True)
@@ -26,7 +31,8 @@ class Given:
     flags: Flags = field(default_factory=Flags)
     workspace: Path | None = None
     harness: str | None = None
-    should_pause: Callable[[], bool] = lambda: False  # asked between steps; it leaves the thread as interrupted
+    should_pause: Callable[[], bool] = _never  # asked between steps; it leaves the thread as interrupted
+    at_step: int | None = None  # the one at which the person saw what they answer; another window may have gone on
 
 
 @dataclass(frozen=True)
@@ -63,9 +69,28 @@ def set_up(store: Store, thread: Thread, state: State | None, given: Given, call
     flags = given.flags.model_copy(update={"model": given.flags.model or (persona and persona.model) or None})
 
     settings = resolve_settings(store.home, project, flags, kept, thread.model)
-    harness = store.harness(state) if state and not given.harness else load_harness(given.harness or "default")
+    keeps_harness = not given.harness and (thread.model == DEMO) == (settings.model == DEMO)
+    name = DEMO if settings.model == DEMO else given.harness or "default"
+    harness = store.harness(state) if state and keeps_harness else load_harness(name)
     options = resolve_options(store, workspace, project, kept.updated(given.flags), settings)
     return Setup(options, settings, harness, agent, persona)
+
+
+def mentioned_agent(text: str, thread: Thread, home: Home) -> str:
+    """The one that a message begins by calling on. A mistyped name must not run the task with every tool."""
+    if not (mention := re.match(r"\s*@([\w-]+)[,:]?\s+\S", text)):
+        return ""
+    name, shelf = mention[1], Shelf(home, Path(thread.project))
+    if shelf.find(name):
+        return name
+    if not Path(thread.workspace, name).exists() and (near := suggest(name, (each.name for each in shelf.all()))):
+        raise UsageError(f"There is no agent {name!r}.{near} If you mean none, leave out the @.")
+    return ""
+
+
+def refuse_mention(text: str, thread: Thread, home: Home) -> None:
+    if name := mentioned_agent(text, thread, home):
+        raise UsageError(f"@{name} takes a whole task, and one is under way. Send this when it has ended.")
 
 
 def _persona(shelf: Shelf, name: str, stored: Agent | None) -> Agent | None:
@@ -117,7 +142,7 @@ def check_endpoint(settings: Settings, home: Home) -> None:
             f'No model is set. Set ECA_MODEL, pass --model, or put `model = "NAME"` in {home.config}. '
             "For a provider other than OpenAI, set ECA_BASE_URL too. `eca demo` needs no model."
         )
-    if settings.base_url == OPENAI_URL and not settings.api_key.get_secret_value():
+    if not settings.can_run:
         raise UsageError("No key is set for OpenAI. Set ECA_API_KEY, or set ECA_BASE_URL to another endpoint.")
 
 
@@ -125,6 +150,6 @@ def check_workspace(workspace: Path, home: Home) -> Path:
     workspace = workspace.resolve()
     if str(workspace) != valid_unicode(str(workspace)):
         raise UsageError("The workspace's path is not UTF-8. Rename the folder.")
-    if workspace.is_relative_to(home.path):
+    if workspace.is_relative_to(home.path) and not workspace.is_relative_to(home.demo.parent):
         raise UsageError(f"{workspace} is in eca's state folder. Work elsewhere, or set ECA_HOME to another folder.")
     return workspace

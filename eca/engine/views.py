@@ -1,6 +1,7 @@
 """What a front end can learn about threads without running them. `--json` prints these, so the fields are public."""
 
 from datetime import UTC, datetime
+from typing import Self
 
 from pydantic import BaseModel
 
@@ -104,7 +105,7 @@ class Checkpoint(BaseModel):
     usage: Usage | None
 
     @classmethod
-    def of(cls, step: Step, *, rewound: bool = False) -> "Checkpoint":
+    def of(cls, step: Step, *, rewound: bool = False) -> Self:
         return cls(
             step=step.number,
             id=step.id,

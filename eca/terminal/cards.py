@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from rich.text import Text
 
 from eca.core import events
+from eca.core.settings import DEMO
 from eca.core.state import Status
 from eca.core.text import count, one_line, some
 from eca.terminal import pieces
@@ -25,7 +26,8 @@ class Cards:
     def describe(self, event: events.Event) -> Iterable[Text]:
         match event:
             case events.Started():
-                yield line((f"thread {event.thread} · {event.model} · {event.workspace}", "dim"))
+                model = "demo (a deterministic planner)" if event.model == DEMO else event.model
+                yield line((f"thread {event.thread} · {model} · {event.workspace}", "dim"))
             case events.CallStarted():
                 self._subject = "" if event.tool in _SELF_EXPLAINING else one_line(event.subject, _LINE_CHARS)
                 yield line(("› ", "cyan"), (event.tool, "bold"), f" {self._subject}".rstrip())

@@ -1,6 +1,7 @@
-"""The tools that a thread is offered."""
+"""The tools that a thread is offered. Importing their modules registers them."""
 
 import json
+from fnmatch import filter as matching
 from string import Template
 from typing import Any
 
@@ -8,8 +9,10 @@ from eca.conventions.agent import Agent
 from eca.core.errors import UsageError, suggest
 from eca.core.harness import Harness
 from eca.core.records import Equipment
-from eca.tools import agents, commands, control, files, memory, search, skills, todos  # noqa: F401 - this registers them
+from eca.tools import agents, commands, control, everyday, files, memory, search, skills, todos  # noqa: F401
 from eca.tools.registry import TOOLS, RemoteTool, Tool
+
+__all__ = ["TOOLS", "Toolbox"]
 
 
 class Toolbox:
@@ -19,6 +22,9 @@ class Toolbox:
         for name in harness.tools.offered:
             if name not in TOOLS:
                 raise UsageError(f"The harness `{harness.id}` offers `{name}`, which is no tool.{suggest(name, TOOLS)}")
+        for name in agent.without if agent else ():
+            if agent and not matching(TOOLS, name) and (near := suggest(name, TOOLS)):
+                raise UsageError(f"The agent {agent.name} does without `{name}`, which is no tool.{near}")
         self.equipment, self.agent = equipment or Equipment(), agent
         names = [*harness.tools.offered, *["skill"] * self.equipment.has_skills]
         tools: list[Tool] = [*(TOOLS[name] for name in names), *map(RemoteTool.of, self.equipment.offers)]

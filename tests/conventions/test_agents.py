@@ -28,6 +28,7 @@ permission:
   edit: deny
   bash:
     "*": allow
+    "git push": deny
 ---
 You audit.
 """
@@ -56,7 +57,12 @@ def test_a_file_as_people_type_it_gives_the_same_agent(tmp_path, typed):
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("", "empty"), ("---\nname: a\n", "does not end"), ("---\ntols: [read]\n---\n", "`tools`"), ("---\nrole: [\n---\n", "YAML")],
+    [
+        ("", "empty"),
+        ("---\nname: a\n", "does not end"),
+        ("---\ntols: [read]\n---\n", "`tools`"),
+        ("---\nrole: [\n---\n", "YAML"),
+    ],
 )
 def test_an_error_names_the_file_and_the_cause(tmp_path, text, cause):
     with pytest.raises(UsageError, match=rf"(?s)scout\.md.*{cause}"):
@@ -75,7 +81,7 @@ def test_an_exported_agent_reads_back_the_same(tmp_path_factory, role, rules, bo
 def test_other_programs_agents_are_imported_without_widening(world):
     world.write({"claude.md": CLAUDE, "auditor.md": OPENCODE})
     ended = world.eca("agent", "import", "claude.md", "auditor.md")
-    assert "the tool webfetch" in ended.out and "temperature" in ended.out
+    assert "the tool webfetch" in ended.out and "temperature" in ended.out and "deny bash git push" in ended.out
     claude, opencode = (world.json("agent", "preview", name) for name in ("code-reviewer", "auditor"))
     assert claude["agent"]["role"].startswith("Use when: code") and "edit" not in claude["tools"]
     assert not {"write", "edit", "apply_patch"} & set(opencode["tools"]) and not opencode["agent"]["model"]
@@ -90,6 +96,12 @@ def test_an_agent_narrows_the_tools_and_names_the_model(world):
     world.run([bash("touch a"), DONE], "--agent", "Scout", "--yes")
     assert "read" in offered(world) and "bash" not in offered(world) and world.read("a") is None
     assert world.model.requests[-1]["model"] == "tiny" and "Role: Looks around" in world.model.prompt
+
+
+def test_a_mistyped_name_never_gives_every_tool(world):
+    world.write({"../home/agents/safe.md": "---\nwithout: [bsah]\n---\n"})
+    assert "Did you mean `bash`?" in world.eca("run", "@safe go").err
+    assert "Did you mean `reviewer`?" in world.eca("run", "@reveiwer go").err and not world.model.requests
 
 
 def test_a_mention_holds_for_one_task(world):

@@ -31,7 +31,7 @@ def test_the_harness_can_load_one_always(world):
 
 
 def test_instructions_come_from_the_user_and_then_from_the_root_down(world):
-    world.write({"AGENTS.md": "Root rule", "app/agents.md": "\ufeffApp rule", "other/AGENTS.md": "Other rule"})
+    world.write({"CLAUDE.md": "Root rule", "app/agents.md": "\ufeffApp rule", "other/AGENTS.md": "Other rule"})
     world.write({"../AGENTS.md": "Outer rule", "../home/AGENTS.md": "Own rule"})
     world.sh("git init -q")
     world.run([DONE], folder=world.work / "app")

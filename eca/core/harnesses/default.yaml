@@ -25,6 +25,7 @@ tools:
     - submit_result
     - remember
     - recall
+  servers: true # whether the tools of MCP servers are offered too
   output_chars: 12000 # of a command or a search
   read_chars: 32000 # of one page of a file
   command_seconds: 120 # when the model names no timeout

@@ -23,7 +23,7 @@ def survey(run: Run) -> Equipment | None:
     found = Equipment(
         text=valid_unicode("\n".join(_about(skills, run))),
         has_skills=bool(skills.by_name) and (run.harness.skills.listed or bool(run.harness.skills.always)),
-        offers=list(_offers(run)),
+        offers=list(_offers(run)) if run.harness.tools.servers else [],
     )
     return found if found.model_dump() != run.toolbox.equipment.model_dump() else None
 

@@ -113,9 +113,8 @@ class Conversation:
             return self.is_paused
 
         flags = self.flags.updated(Flags(mode=Mode(mode)))
-        given = replace(
-            self._given, flags=flags, workspace=None if self.details else self.folder, should_pause=should_pause
-        )
+        workspace, step = (None, self.details.step) if self.details else (self.folder, None)
+        given = replace(self._given, flags=flags, workspace=workspace, should_pause=should_pause, at_step=step)
         try:
             # The prompt's thread queues messages through a connection of its own.
             with Engine(self.engine.home) as post, self.screen.working("Starting", self._queue_with(post, settings)):
@@ -133,8 +132,8 @@ class Conversation:
 
     def _queue_with(self, post: Engine, settings: Settings) -> Callable[[str], bool]:
         def queue(text: str) -> bool:
-            if is_command(text):
-                self.toolbar.message = f"{printable(text.split()[0])} runs when this step ends. Esc stops the step."
+            if is_command(text) or not self.screen.entries.empty():  # the command before it may change the thread
+                self.toolbar.message = "That is taken up when this step ends. Esc stops the step."
                 return False
             try:
                 post.steer(self.thread, text, settings)

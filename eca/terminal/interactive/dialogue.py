@@ -8,6 +8,7 @@ from rich.text import Text
 
 from eca.terminal.interactive.live import Menu
 from eca.terminal.interactive.screen import Entry, Screen
+from eca.terminal.interactive.vocabulary import is_command
 from eca.terminal.pieces import line
 from eca.terminal.safety import printable
 
@@ -52,6 +53,9 @@ class Dialogue:
             if len(begun := [each for each in options if each.lower().startswith(entry.lower())]) == 1:
                 entry = options.index(begun[0])
                 break
+            if " " in entry or is_command(entry):
+                self.screen.offer(entry)  # it was meant for the prompt
+                return None
             self.tell("Choose one of these, or press Esc.", "yellow")
         if entry is not None:
             self.tell(f"  {options[entry]}", "cyan")

@@ -55,6 +55,9 @@ class Feed:
             case _:
                 self._card(event)
 
+    def warn(self, text: str) -> None:
+        self.show(events.Notice(type="warning", text=text))
+
     def conclude(self, result: events.Stopped) -> None:
         self.settle()
         self._print(*self._cards.output.end())

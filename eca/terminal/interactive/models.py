@@ -5,7 +5,7 @@ import os
 from pydantic import ValidationError
 
 from eca.core.errors import EcaError, problems
-from eca.core.settings import OPENAI_URL, VARIABLES, Settings
+from eca.core.settings import VARIABLES, Settings
 from eca.engine.endpoints import PROVIDERS, list_models, save_settings
 from eca.terminal.interactive.conversation import Conversation
 from eca.terminal.interactive.dialogue import Dialogue
@@ -14,14 +14,10 @@ from eca.terminal.safety import printable
 _ELSEWHERE = "Another provider…"
 
 
-def is_set_up(settings: Settings) -> bool:
-    return bool(settings.model) and _has_endpoint(settings)
-
-
 def choose_model(conversation: Conversation) -> None:
     """From the present endpoint, for this conversation; or from the start, to be saved."""
     settings = conversation.settings
-    name = _model(settings, conversation, [_ELSEWHERE]) if is_set_up(settings) else _ELSEWHERE
+    name = _model(settings, conversation, [_ELSEWHERE]) if settings.has_endpoint else _ELSEWHERE
     if name == _ELSEWHERE:
         set_up(conversation)
     elif name:
@@ -37,13 +33,9 @@ def set_up(conversation: Conversation) -> None:
     conversation.dialogue.tell("Nothing was changed. /model asks again.", "dim")
 
 
-def _has_endpoint(settings: Settings) -> bool:
-    return settings.base_url != OPENAI_URL or bool(settings.api_key.get_secret_value())
-
-
 def _endpoint(conversation: Conversation) -> Settings | None:
     dialogue, present = conversation.dialogue, conversation.settings
-    kept = [f"{present.public_url}, as it is set now"] if _has_endpoint(present) else []
+    kept = [f"{present.public_url}, as it is set now"] if present.has_endpoint else []
     options = [*kept, *(f"{each.name:<11} {each.url}" for each in PROVIDERS), "Another OpenAI-compatible endpoint"]
     if (choice := dialogue.pick("Where is your model served?", options)) is None:
         return None

@@ -9,6 +9,7 @@ from threading import Thread
 from prompt_toolkit.history import FileHistory
 
 from eca.core.errors import EcaError
+from eca.core.settings import distrust
 from eca.core.text import one_line, valid_unicode
 from eca.engine.engine import Engine
 from eca.engine.session import Session
@@ -68,7 +69,9 @@ class _Loop:
 
     def welcome(self) -> None:
         conversation = self._conversation
-        if not models.is_set_up(conversation.settings):
+        if warning := distrust(conversation.engine.home, conversation.project):
+            conversation.feed.warn(warning)
+        if not conversation.settings.can_run:
             self._dialogue.tell("No model is set yet. This takes a minute, and is asked only once.")
             held = [self._screen.entries.get() for _ in range(self._screen.entries.qsize())]
             models.set_up(conversation)
@@ -104,7 +107,7 @@ class _Loop:
             slash.execute(conversation, text)
             return
         try:
-            if not models.is_set_up(conversation.settings):
+            if not conversation.settings.can_run:
                 models.set_up(conversation)
             conversation.run(lambda session: session.say(text))
         except (EcaError, KeyboardInterrupt):

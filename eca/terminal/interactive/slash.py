@@ -65,6 +65,7 @@ def _model(conversation: Conversation, name: str) -> None:
 
 def _new(conversation: Conversation, _: str) -> None:
     kept = f" /resume {conversation.thread} returns to the last." if conversation.details else ""
+    kept += " Its task is stopped until then." * conversation.is_paused
     conversation.begin_afresh()
     conversation.dialogue.tell(f"A new thread.{kept}")
 
@@ -85,6 +86,9 @@ def _resume(conversation: Conversation, thread: str) -> None:
         thread = here[choice].id
     if thread and thread != conversation.thread:
         conversation.dialogue.show(reports.recap(conversation.open(thread), conversation.dialogue.console))
+        if conversation.engine.has_just_jumped(thread):
+            conversation.dialogue.tell("It stands where it was forked or rewound. /resume runs it from there.", "dim")
+            return
     details = conversation.stored()
     if details.status == "limit":
         _raise_budget(conversation)

@@ -29,7 +29,7 @@ def agent(conversation: Conversation, text: str) -> None:
             dialogue.show(agents.listing(roster.entries(), conversation.agent))
         case ["use", name]:
             conversation.flags.agent = "" if name.lower() in NO_AGENT else roster.get(name).name
-            dialogue.tell(f"Working as {conversation.flags.agent or 'no custom agent'} from here on.")
+            dialogue.tell(f"Working as {conversation.flags.agent or 'plain eca'} from here on.")
         case ["create", *description]:
             if wanted := "".join(description) or dialogue.ask("What should the agent do?", "One sentence is enough"):
                 _create(conversation, wanted)
@@ -38,7 +38,7 @@ def agent(conversation: Conversation, text: str) -> None:
         case ["edit", name]:
             dialogue.show(agents.preview(Preview.of(roster.edit(name, lambda path: _edit(conversation, path)))))
         case ["delete", name]:
-            if dialogue.pick(f"Delete {roster.shelf.get(name).path}?", ["No", "Yes"]) == 1:
+            if dialogue.pick(f"Delete {roster.deletable(name).path}?", ["No", "Yes"]) == 1:
                 dialogue.tell(f"Deleted {roster.delete(name)}.")
                 conversation.flags.agent = conversation.agent if roster.shelf.find(conversation.agent) else ""
         case ["import", file]:

@@ -1,7 +1,7 @@
 """/undo, /rewind and /fork."""
 
 from eca.core.text import one_line
-from eca.engine.rewind import Edited
+from eca.engine.rewind import Edited, Rewound
 from eca.terminal.interactive.conversation import Conversation
 
 _LANDMARKS = (None, "record", "finish")  # where a person would think of the thread as standing
@@ -11,19 +11,18 @@ def undo(conversation: Conversation, _: str) -> None:
     """The task's words go back to the prompt, to be put better."""
     details = conversation.stored()
     before = conversation.engine.before_last_task(details.id)
-    if _rewind(conversation, str(before.step if before else 0), f'Undid "{one_line(details.task, 40)}".', force=False):
+    if rewound := _rewind(conversation, str(before.step if before else 0), force=False):
         if not before:  # a thread cannot be without its first task
-            conversation.dialogue.tell(
-                f"That is in the thread {details.id}, which /resume opens. This is a new one.", "dim"
-            )
             conversation.begin_afresh()
+        way_back = "/rewind" if before else f"/resume {details.id}, then /rewind"
+        _tell(conversation, f'Undid "{one_line(details.task, 40)}".', rewound, way_back)
         conversation.screen.offer(details.task)
 
 
 def rewind(conversation: Conversation, text: str) -> None:
     step = text.replace("--force", "").strip() or _pick_step(conversation, "Rewind to after which step?")
-    if step:
-        _rewind(conversation, step, f"Rewound to step {step}.", force="--force" in text)
+    if step and (rewound := _rewind(conversation, step, force="--force" in text)):
+        _tell(conversation, f"Rewound to step {step}.", rewound, "/rewind")
 
 
 def fork(conversation: Conversation, text: str) -> None:
@@ -45,16 +44,19 @@ def _pick_step(conversation: Conversation, question: str) -> str | None:
     return None if choice is None else str(steps[choice].step)
 
 
-def _rewind(conversation: Conversation, step: str, done: str, *, force: bool) -> bool:
-    dialogue, thread = conversation.dialogue, conversation.stored().id
+def _rewind(conversation: Conversation, step: str, *, force: bool) -> Rewound | None:
     try:
-        rewound = conversation.engine.rewind(thread, step, force=force)
+        rewound = conversation.engine.rewind(conversation.stored().id, step, force=force)
     except Edited as edited:
         question = f"You have edited {edited.files} since. Replace your edits? That can be undone too."
-        return dialogue.pick(question, ["No", "Yes"]) == 1 and _rewind(conversation, step, done, force=True)
+        agrees = conversation.dialogue.pick(question, ["No", "Yes"]) == 1
+        return _rewind(conversation, step, force=True) if agrees else None
     conversation.is_paused = False
+    return rewound
+
+
+def _tell(conversation: Conversation, done: str, rewound: Rewound, way_back: str) -> None:
     for warning in rewound.warnings:
-        dialogue.warn(warning)
-    dialogue.tell(f"{done} {rewound.summary}")
-    dialogue.tell(f"To take this back: /rewind {rewound.undo_step}", "dim")
-    return True
+        conversation.dialogue.warn(warning)
+    conversation.dialogue.tell(f"{done} {rewound.summary}")
+    conversation.dialogue.tell(f"To take this back: {way_back} {rewound.undo_step}", "dim")

@@ -1,3 +1,4 @@
+import re
 import signal
 
 import pytest
@@ -27,7 +28,9 @@ def test_a_task_is_approved_verified_and_undone(world, prompt):
 
     terminal.say("/undo").see("Reverted calc.py").see("> Fix it", times=2)
     assert world.read("calc.py") == BUGGY["calc.py"]
-    assert terminal.type(CTRL_C).leave() == 0
+    resume, rewind = re.search(r"take this back: (.+), then (.+)", terminal.text).groups()
+    terminal.type(CTRL_C).say(resume).see("/resume runs it").say(rewind).see("Rewound to step")
+    assert "x * 2" in world.read("calc.py") and len(world.model.requests) == 2 and terminal.leave() == 0
 
 
 def test_undo_takes_back_only_the_last_task_and_asks_before_replacing_an_edit(world, prompt):
@@ -72,6 +75,22 @@ def test_what_is_typed_during_a_run_reaches_the_next_request(world, prompt):
     (world.root / "go").touch()
     terminal.see("Did you mean `help`?").see("Done.")
     assert len(world.model.requests) == 2 and "Use tabs" in world.model.prompt
+
+
+def test_a_message_after_a_command_waits_for_that_command(world, prompt):
+    world.model.play(HOLD, DONE)
+    terminal = held(world, prompt("--yes")).say("/new").say("Second").see("when this step ends")
+    (world.root / "go").touch()
+    terminal.see("Its task is stopped").see("Done.")
+    assert [each["title"] for each in world.json("threads")] == ["Work", "Second"]
+
+
+def test_an_answer_cannot_settle_a_later_call_than_the_one_shown(world, prompt):
+    world.run([bash("touch a"), bash("touch b"), DONE])
+    terminal = prompt("open", "t").see("Run `touch a`?").see("1. Yes")
+    world.go("approve")
+    terminal.type(ENTER).see("has gone on since").see("Run `touch b`?")
+    assert world.read("b") is None
 
 
 def test_a_queued_message_survives_a_kill_and_the_thread_is_offered(world, prompt):

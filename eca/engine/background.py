@@ -1,0 +1,67 @@
+"""Running a thread in a process of its own, which can be stopped alone and outlives a killed parent."""
+
+import multiprocessing
+import signal
+from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing.connection import Connection
+
+from eca.core.errors import EcaError
+from eca.core.events import Event, Started, Stopped
+from eca.core.home import Home
+from eca.engine.engine import Engine
+from eca.engine.session import Session
+from eca.engine.setup import Given
+
+# Each is forked from one that has done the slow imports.
+_PROCESSES = multiprocessing.get_context("forkserver")
+_PRELOADED = [__name__, "eca.engine.driver", "openai.resources"]
+
+
+class Background:
+    def __init__(self, home: Home, thread: str, given: Given, action: Callable[[Session], Stopped]) -> None:
+        """Returns once the input is stored, or raises what was wrong with it. `action` must be picklable."""
+        _PROCESSES.set_forkserver_preload(_PRELOADED)
+        self._news, theirs = _PROCESSES.Pipe(duplex=False)
+        self._thread = thread
+        with theirs:
+            _PROCESSES.Process(target=_run, args=(home, thread, given, action, theirs)).start()
+        self._latest = self._receive()
+
+    def result(self) -> Stopped:
+        while not isinstance(self._latest, Stopped):
+            self._latest = self._receive()
+        return self._latest
+
+    def _receive(self) -> Started | Stopped:
+        try:
+            news: Started | Stopped | Exception = self._news.recv()
+        except EOFError:
+            raise EcaError(f"The process that ran thread {self._thread} has died. Resume the thread.") from None
+        if isinstance(news, Exception):
+            raise news
+        return news
+
+
+def interrupt_all() -> None:
+    """Each stops as at Ctrl-C, and can be resumed."""
+    for process in multiprocessing.active_children():
+        process.terminate()
+
+
+def _run(home: Home, thread: str, given: Given, action: Callable[[Session], Stopped], parent: Connection) -> None:
+    def tell(news: Event | Exception) -> None:
+        if isinstance(news, Started | Stopped | Exception):
+            with suppress(BrokenPipeError):  # nobody need be listening
+                parent.send(news)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent gets a terminal's Ctrl-C too, and passes it on
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with suppress(KeyboardInterrupt), Engine(home) as engine, engine.session(thread, given, tell) as session:
+            tell(action(session))
+            # What was queued too late for a task begins the next.
+            while not engine.store.steps.head(thread).next and (queued := engine.store.inbox(thread).waiting()):
+                session.start(queued.text, queued)
+    except (EcaError, OSError) as error:
+        tell(error)

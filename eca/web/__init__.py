@@ -1,0 +1,1 @@
+"""The cockpit: an HTTP API on the engine, and a static page."""

@@ -1,0 +1,58 @@
+"""The application, and serving it."""
+
+import socket
+from pathlib import Path
+
+import uvicorn
+from fastapi import Depends, FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.types import ASGIApp
+
+from eca.core.errors import EcaError, Unknown, UsageError
+from eca.core.locks import Busy
+from eca.core.text import valid_unicode
+from eca.engine.background import interrupt_all
+from eca.engine.rewind import Edited
+from eca.web import acting, asking, looking
+from eca.web.cockpit import Cockpit
+from eca.web.guard import Guard
+
+_CODES = {Unknown: 404, UsageError: 400, Busy: 409, Edited: 409}
+
+
+class _Server(uvicorn.Server):
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        interrupt_all()  # first, since a request may be waiting for one
+        await super().shutdown(sockets)
+
+
+def serve(cockpit: Cockpit, listener: socket.socket) -> None:
+    """Until a signal comes. The runs that were started here are then interrupted."""
+    # A log of requests would hold the token.
+    config = uvicorn.Config(application(cockpit), lifespan="off", ws="none", log_level="warning", access_log=False)
+    server = _Server(config)
+    cockpit.is_closing = lambda: server.should_exit
+    server.run([listener])
+
+
+def application(cockpit: Cockpit) -> ASGIApp:
+    app = FastAPI(openapi_url=None)
+    app.state.cockpit = cockpit
+    app.include_router(asking.router, prefix="/api")
+    for router in (looking.router, acting.router):
+        app.include_router(router, prefix="/api", dependencies=[Depends(cockpit.access.require)])
+    app.mount("/", StaticFiles(directory=Path(__file__).with_name("page"), html=True))
+    for kind in (EcaError, OSError, RequestValidationError):
+        app.add_exception_handler(kind, _refuse)
+    return Guard(app, cockpit.access)
+
+
+def _refuse(request: Request, error: Exception) -> JSONResponse:
+    if isinstance(error, RequestValidationError):
+        flaws = "; ".join(f"{each['loc'][-1]}: {each['msg']}" for each in error.errors())
+        return JSONResponse({"detail": valid_unicode(f"Correct the request. {flaws}.")}, 400)
+    code = next((code for kind, code in _CODES.items() if isinstance(error, kind)), 500)
+    edited = {"edited": error.files} if isinstance(error, Edited) else {}
+    return JSONResponse({"detail": valid_unicode(str(error)), **edited}, code)

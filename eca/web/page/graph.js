@@ -1,0 +1,74 @@
+// The graph, with the path that a thread took. Its edges come from the server; only the places are chosen here.
+
+import { h, svg } from "./dom.js";
+
+const [WIDTH, HEIGHT] = [108, 24];
+const PLACES = {
+  compact: [62, 156],
+  recall: [62, 92],
+  plan: [214, 70],
+  act: [214, 116],
+  screen: [366, 92],
+  approve_tool: [532, 66],
+  run_tool: [690, 44],
+  confirm_phase: [532, 100],
+  ask_user: [532, 134],
+  recover: [532, 168],
+  record: [846, 92],
+  verify: [366, 206],
+  quality_gate: [690, 206],
+  finish: [846, 206],
+};
+
+export class Graph {
+  #nodes = new Map();
+  #edges = new Map();
+
+  constructor({ edges, interrupts }) {
+    for (const [from, to, why] of edges) {
+      const path = svg("path.edge", { d: route(PLACES[from], PLACES[to]) }, svg("title", `${from} → ${to}: ${why}`));
+      this.#edges.set(`${from} ${to}`, path);
+    }
+    for (const [name, [x, y]] of Object.entries(PLACES)) {
+      const box = svg("rect", { x: -WIDTH / 2, y: -HEIGHT / 2, width: WIDTH, height: HEIGHT, rx: 7 });
+      const parts = [box, svg("text", { y: 4 }, name), svg("text.visits", { x: WIDTH / 2 - 3, y: -15 })];
+      const kind = interrupts.includes(name) ? "interrupt" : "";
+      this.#nodes.set(name, svg(`g.node.${kind}`, { transform: `translate(${x} ${y})`, "data-node": name }, parts));
+    }
+    const head = { id: "head", viewBox: "0 0 6 6", refX: 5, refY: 3, markerWidth: 4, markerHeight: 4, orient: "auto" };
+    const frame = { viewBox: "0 0 908 226", role: "img", "aria-label": "The graph, with the path taken" };
+    const marker = svg("marker", head, svg("path", { d: "M0 0L6 3L0 6z" }));
+    this.element = h(".graph", svg("svg", frame, marker, [...this.#edges.values(), ...this.#nodes.values()]));
+  }
+
+  /** Marks the way of these steps, and lights a node. */
+  show(steps, lit, isRunning) {
+    const visited = steps.filter((step) => step.node);
+    const visits = Map.groupBy(visited, (step) => step.node);
+    const taken = new Set(visited.map((step) => `${step.node} ${step.next}`));
+    for (const [name, edge] of this.#edges) edge.classList.toggle("taken", taken.has(name));
+    for (const [name, node] of this.#nodes) {
+      node.classList.toggle("visited", visits.has(name));
+      node.classList.toggle("lit", name === lit);
+      node.lastChild.textContent = visits.has(name) ? `×${visits.get(name).length}` : "";
+    }
+    this.element.classList.toggle("running", isRunning);
+  }
+}
+
+function route([x1, y1], [x2, y2]) {
+  const [dx, dy] = [WIDTH / 2, HEIGHT / 2];
+  if (x1 === x2) {
+    const way = Math.sign(y2 - y1);
+    return `M${x1 + 10 * way} ${y1 + dy * way}V${y2 - dy * way}`;
+  }
+  if (x1 - x2 > 400) {
+    const top = 5 + x2 / 30; // a long way back goes over the top
+    return `M${x1} ${y1 - dy}V${top + 10}q0 -10 -10 -10H${x2 + 10}q-10 0 -10 10V${y2 - dy}`;
+  }
+  const way = Math.sign(x2 - x1);
+  const [start, end, shift] = [x1 + dx * way, x2 - dx * way, way < 0 ? 6 : 0];
+  const bend = Math.min(70, Math.abs(end - start) / 2) * way;
+  if (y2 > y1 + 30 && x2 - x1 > 300) return `M${x1 + 30} ${y1 + dy}C${x1 + 60} ${y2 - 20} ${x1 + 120} ${y2 - 22} ${end - 90} ${y2 - 20}S${end - 20} ${y2} ${end} ${y2}`;
+  return `M${start} ${y1 + shift}C${start + bend} ${y1 + shift} ${end - bend} ${y2 + shift} ${end} ${y2 + shift}`;
+}

@@ -1,0 +1,134 @@
+// One thread, live.
+
+import { get, link, post } from "./api.js";
+import { composer, question } from "./asking.js";
+import { button, fill, following, h, toast } from "./dom.js";
+import { Graph } from "./graph.js";
+import { inspect } from "./inspector.js";
+import { model, pill, todos, tokens } from "./pieces.js";
+import { Timeline } from "./timeline.js";
+import { Transcript } from "./transcript.js";
+
+/** The steps that lead to one, oldest first. */
+export function branchTo(tip, steps) {
+  const branch = [];
+  for (let step = tip; step; step = steps.get(step.parent)) branch.push(step);
+  return branch.reverse();
+}
+
+export async function load(id) {
+  const [details, entries] = await Promise.all([get(`threads/${id}`), get(`threads/${id}/steps`)]);
+  const steps = new Map(entries.map((step) => [step.step, step]));
+  return { details, steps, branch: branchTo(entries.at(-1), steps) };
+}
+
+export async function threadView(page, id) {
+  const loaded = await load(id);
+  if (!page.left.aborted) new ThreadView(page, id, loaded);
+}
+
+class ThreadView {
+  #header = h("header.thread");
+  #waiting = h(".waiting");
+  #inspector = h(".inspector", { hidden: true });
+  #chosen = null;
+
+  constructor({ main, about, left }, id, { details, steps, branch }) {
+    Object.assign(this, { id, steps, branch });
+    this.graph = new Graph(about);
+    this.transcript = new Transcript(id);
+    this.timeline = new Timeline(steps, (step) => this.#choose(step));
+    this.box = composer(["code", "plan", "chat"], (text, mode) =>
+      post(`threads/${id}/say`, { text, mode, step: this.details.step }),
+    );
+    const talk = h("section.talk", this.transcript.element, this.#waiting, this.box.element);
+    const steps_ = h("section.steps", h("h2", "Checkpoints"), this.timeline.element, this.#inspector);
+    fill(main, h(".view.live", this.#header, this.graph.element, talk, steps_));
+    this.#status(details);
+    this.transcript.show(branch);
+    this.timeline.show(branch);
+
+    // After a break the browser connects again by itself, from the last step that it was sent.
+    const events = new EventSource(link(`threads/${id}/events`, { after: branch.at(-1).step }));
+    const on = (name, take) => events.addEventListener(name, (event) => take(JSON.parse(event.data)));
+    on("steps", (news) => this.#steps(news));
+    on("status", (now) => this.#status(now));
+    on("stream", (stream) => this.transcript.stream(stream));
+    left.addEventListener("abort", () => events.close());
+  }
+
+  #steps(news) {
+    const goesOn = news.every((step, n) => step.parent === (news[n - 1] ?? this.branch.at(-1)).step);
+    for (const step of news) this.steps.set(step.step, step);
+    if (goesOn) this.branch.push(...news);
+    else this.branch = branchTo(news.at(-1), this.steps);
+    for (const list of [this.transcript, this.timeline]) goesOn ? list.extend(news) : list.show(this.branch);
+    this.#light();
+  }
+
+  #status(now) {
+    const before = this.details;
+    this.details = now;
+    fill(this.#header, header(now));
+    document.title = `${now.status === "waiting" ? "● " : ""}${now.title} · eca`;
+    if (now.mode !== before?.mode) this.box.mode.value = now.mode;
+    this.box.mode.hidden = now.model === "demo" || now.status === "running";
+    this.box.text.placeholder = placeholder(now);
+    const standing = (details) => details && [details.step, details.status, details.queued].join();
+    if (standing(now) !== standing(before)) {
+      following(this.transcript.element, () =>
+        fill(
+          this.#waiting,
+          now.next && !now.waiting && todos(now.todos.filter((todo) => !["completed", "skipped"].includes(todo.status))),
+          now.queued && h("p.notice", `Queued: ${now.queued}`),
+          now.status === "error" && h("p.bad", now.warnings.join(" ")),
+          now.waiting && question(now),
+        ),
+      );
+    }
+    this.#light();
+  }
+
+  #light() {
+    const [chosen, last] = [this.#chosen, this.branch.at(-1)];
+    if (chosen) this.graph.show(branchTo(chosen, this.steps), chosen.node, false);
+    else this.graph.show(this.branch, last.next ?? last.node, this.details.status === "running");
+  }
+
+  async #choose(step) {
+    this.#chosen = step;
+    this.#light();
+    try {
+      const content = step && (await inspect(this.id, step, this.steps.get(step.parent), () => this.#choose(null)));
+      if (this.#chosen !== step) return;
+      fill(this.#inspector, content).hidden = !step;
+      this.timeline.mark(step?.step);
+    } catch (error) {
+      toast(error.message, "bad");
+    }
+  }
+}
+
+function header({ id, status, title, parent, ...thread }) {
+  const act = (label, verb, body) => button("button", label, () => post(`threads/${id}/${verb}`, body));
+  const facts = [id, model(thread.model), thread.agent, tokens(thread.usage), thread.workspace];
+  const more = thread.model_requests * 2;
+  return [
+    h(".about", h("h1", pill(status), h("span", title)), h("p.dim", facts.filter(Boolean).join(" · "))),
+    h(
+      ".row",
+      status === "running" && act("Stop", "stop"),
+      ["interrupted", "error"].includes(status) && act("Resume", "resume"),
+      status === "limit" && thread.warnings[0].includes("--max-steps") && act(`Allow ${more} steps`, "resume", { max_steps: more }),
+      parent && thread.forked_at !== null && h("a.button", { href: `#compare/${id}` }, "Compare with parent"),
+      h("a.button", { href: `#memories/${id}` }, "Memories"),
+      h("a.button", { href: link(`threads/${id}/trace`), download: `${id}.jsonl` }, "Trace"),
+    ),
+  ];
+}
+
+function placeholder({ status, waiting, next }) {
+  if (waiting) return waiting.kind === "question" ? "Type an answer" : "Or say what to do instead";
+  if (status === "running") return "Queue a message for the next step";
+  return next ? "Say what to do from here" : "Follow up";
+}

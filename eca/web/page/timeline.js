@@ -1,0 +1,49 @@
+// The list of checkpoints.
+
+import { fill, following, h } from "./dom.js";
+import { duration } from "./pieces.js";
+
+const PAGE = 400;
+
+export class Timeline {
+  #steps;
+  #choose;
+  element = h("ol.timeline", { "aria-label": "Checkpoints" });
+
+  /** `steps` holds every one by its number. */
+  constructor(steps, choose) {
+    this.#steps = steps;
+    this.#choose = choose;
+  }
+
+  /** Those that are not on the branch were rewound. */
+  show(branch, most = PAGE) {
+    const [all, current] = [[...this.#steps.values()], new Set(branch)];
+    const earlier = h("li", h("button.quiet", { onclick: () => this.show(branch, most * 4) }, "Show earlier"));
+    fill(this.element, all.length > most && earlier, all.slice(-most).map((step) => this.#row(step, !current.has(step))));
+    if (most === PAGE) this.element.scrollTop = this.element.scrollHeight;
+  }
+
+  extend(steps) {
+    following(this.element, () => this.element.append(...steps.map((step) => this.#row(step, false))));
+  }
+
+  mark(number) {
+    this.element.querySelector("[aria-current]")?.removeAttribute("aria-current");
+    const row = this.element.querySelector(`[data-step="${number}"]`);
+    row?.setAttribute("aria-current", "step");
+    row?.scrollIntoView({ block: "nearest" });
+  }
+
+  #row(step, isRewound) {
+    const row = h(
+      `button.step.${isRewound ? "rewound" : ""}`,
+      { "data-step": step.step, title: isRewound && "On a branch that was rewound", onclick: () => this.#choose(step) },
+      h("span.number", `${step.step}`),
+      h(`span.name.${step.node ? "" : "input"}`, step.node ?? "input"),
+      h("span.summary", step.summary),
+      h("span.took", step.node && duration(this.#steps.get(step.parent).at, step.at)),
+    );
+    return h("li", row);
+  }
+}

@@ -1,0 +1,83 @@
+// The conversation, built from the steps' cards.
+
+import { get } from "./api.js";
+import { fill, folded, following, h } from "./dom.js";
+import { diff, output, pill, prose } from "./pieces.js";
+
+const PAGE = 400; // steps; earlier ones are shown on request
+
+export class Transcript {
+  #thread;
+  #calls = []; // of the latest reply, until their results come
+  #said = "";
+  #cards = h(".cards");
+  #stream = h(".cards.stream");
+  element = h(".transcript", this.#cards, this.#stream);
+
+  constructor(thread) {
+    this.#thread = thread;
+  }
+
+  show(steps, most = PAGE) {
+    const earlier = h("button.quiet", { onclick: () => this.show(steps, most * 4) }, "Show earlier");
+    fill(this.#cards, steps.length > most && earlier);
+    this.#calls = [];
+    for (const step of steps.slice(-most)) this.#add(step);
+    if (most === PAGE) this.element.scrollTop = this.element.scrollHeight;
+  }
+
+  extend(steps) {
+    following(this.element, () => steps.forEach((step) => this.#add(step)));
+  }
+
+  stream({ text, reasoning, output: printed, retry }) {
+    following(this.element, () =>
+      fill(
+        this.#stream,
+        retry && h("p.notice", `${retry}. Trying again.`),
+        reasoning && h("p.reasoning", reasoning.slice(-600)),
+        text && prose(text),
+        printed && output(printed.split("\n").slice(-12).join("\n")),
+      ),
+    );
+  }
+
+  #add(step) {
+    const isNews = step.node === "compact" || step.summary.startsWith("Refused: ") || (!step.node && !step.cards);
+    const cards = [isNews && h("p.notice", step.summary), ...(step.cards ?? []).map((card) => this.#card(card))];
+    this.#cards.append(...cards.flat().filter(Boolean));
+  }
+
+  #card({ kind, ref, text = "", reasoning, calls = [], call = 0, ok = true, outcome, changed = [], ...rest }) {
+    const evidence = async () => {
+      const found = await get(`threads/${this.#thread}/evidence/${ref}`);
+      return [output(found.output), diff(found.diff)];
+    };
+    const result = (title) => {
+      const mark = h(`span.result.${ok ? "good" : "bad"}`, ok ? "✓" : `✗ ${outcome}`);
+      return folded("details.call", [title, mark], evidence, ok && changed.length > 0);
+    };
+    switch (kind) {
+      case "user":
+        return h(".user", text);
+      case "reply":
+        this.#said = text.trim();
+        this.#calls = calls.map(([tool, subject]) => h(".call", h(".title", h("b", tool), h("span", subject))));
+        return [reasoning && folded("details.reasoning", "Reasoning", () => reasoning), text && prose(text), ...this.#calls];
+      case "result":
+        return this.#calls[call]?.replaceWith(result(this.#calls[call].firstChild));
+      case "check":
+        return result(h(".title", h("b", "check"), h("span", text)));
+      case "outcome":
+        return [
+          text !== this.#said && text && prose(text),
+          h(
+            ".outcome",
+            h("p", pill(outcome), changed.length && ` changed ${changed.join(", ")}`),
+            (rest.notes ?? []).map((note) => h(".good", prose(note))),
+            (rest.warnings ?? []).map((warning) => h(".warn", prose(warning))),
+          ),
+        ];
+    }
+  }
+}
