@@ -108,7 +108,7 @@ def test_a_thread_from_a_terminal_streams_and_is_steered_stopped_and_resumed(wor
     release.set()
     expect(page.locator(".stream")).to_have_text("held2")
     send(page, "Use tabs")
-    expect(page.locator(".waiting")).to_have_text("Queued: Use tabs")
+    expect(page.locator(".pending")).to_have_text("Queued: Use tabs")
     click(page, "Stop")
     assert running.wait().code == 130 and not is_running(world.read("../pid"))
     click(page, "Resume")

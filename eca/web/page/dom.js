@@ -62,10 +62,3 @@ export function folded(selector, summary, content, open = false) {
   element.addEventListener("toggle", load, { once: true });
   return element;
 }
-
-/** Keeps a list at its end as it grows, unless the reader has scrolled away. */
-export function following(list, change) {
-  const wasAtEnd = list.scrollHeight - list.scrollTop - list.clientHeight < 80;
-  change();
-  if (wasAtEnd) list.scrollTop = list.scrollHeight;
-}

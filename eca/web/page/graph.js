@@ -2,22 +2,22 @@
 
 import { h, svg } from "./dom.js";
 
-const [WIDTH, HEIGHT] = [108, 24];
+const [WIDTH, HEIGHT, FRAME] = [108, 24, 964];
 const PLACES = {
-  compact: [62, 156],
-  recall: [62, 92],
-  plan: [214, 70],
-  act: [214, 116],
-  screen: [366, 92],
-  approve_tool: [532, 66],
-  run_tool: [690, 44],
-  confirm_phase: [532, 100],
-  ask_user: [532, 134],
-  recover: [532, 168],
-  record: [846, 92],
-  verify: [366, 206],
-  quality_gate: [690, 206],
-  finish: [846, 206],
+  compact: [62, 152],
+  recall: [62, 94],
+  plan: [222, 70],
+  act: [222, 118],
+  screen: [382, 94],
+  run_tool: [562, 40],
+  approve_tool: [562, 76],
+  confirm_phase: [562, 112],
+  ask_user: [562, 146],
+  recover: [562, 180],
+  record: [742, 94],
+  verify: [382, 208],
+  quality_gate: [742, 208],
+  finish: [902, 208],
 };
 
 export class Graph {
@@ -36,7 +36,7 @@ export class Graph {
       this.#nodes.set(name, svg(`g.node.${kind}`, { transform: `translate(${x} ${y})`, "data-node": name }, parts));
     }
     const head = { id: "head", viewBox: "0 0 6 6", refX: 5, refY: 3, markerWidth: 4, markerHeight: 4, orient: "auto" };
-    const frame = { viewBox: "0 0 908 226", role: "img", "aria-label": "The graph, with the path taken" };
+    const frame = { viewBox: `0 0 ${FRAME} 238`, role: "img", "aria-label": "The graph, with the path taken" };
     const marker = svg("marker", head, svg("path", { d: "M0 0L6 3L0 6z" }));
     this.element = h(".graph", svg("svg", frame, marker, [...this.#edges.values(), ...this.#nodes.values()]));
   }
@@ -53,6 +53,7 @@ export class Graph {
       node.lastChild.textContent = visits.has(name) ? `×${visits.get(name).length}` : "";
     }
     this.element.classList.toggle("running", isRunning);
+    if (lit) this.element.scrollLeft = (this.element.scrollWidth * PLACES[lit][0]) / FRAME - this.element.clientWidth / 2;
   }
 }
 
@@ -62,13 +63,12 @@ function route([x1, y1], [x2, y2]) {
     const way = Math.sign(y2 - y1);
     return `M${x1 + 10 * way} ${y1 + dy * way}V${y2 - dy * way}`;
   }
-  if (x1 - x2 > 400) {
-    const top = 5 + x2 / 30; // a long way back goes over the top
-    return `M${x1} ${y1 - dy}V${top + 10}q0 -10 -10 -10H${x2 + 10}q-10 0 -10 10V${y2 - dy}`;
-  }
+  // A long way back goes over the top, and a long way to the end goes underneath.
+  if (x1 - x2 > 300) return `M${x1} ${y1 - dy}V${14 + x2 / 40}q0 -10 -10 -10H${x2 + 10}q-10 0 -10 10V${y2 - dy}`;
+  if (x2 - x1 > 400) return `M${x1 + dx} ${y1 + 7}q12 0 12 12V224q0 10 10 10H${x2 - 8}q8 0 8 -8V${y2 + dy}`;
   const way = Math.sign(x2 - x1);
   const [start, end, shift] = [x1 + dx * way, x2 - dx * way, way < 0 ? 6 : 0];
   const bend = Math.min(70, Math.abs(end - start) / 2) * way;
-  if (y2 > y1 + 30 && x2 - x1 > 300) return `M${x1 + 30} ${y1 + dy}C${x1 + 60} ${y2 - 20} ${x1 + 120} ${y2 - 22} ${end - 90} ${y2 - 20}S${end - 20} ${y2} ${end} ${y2}`;
-  return `M${start} ${y1 + shift}C${start + bend} ${y1 + shift} ${end - bend} ${y2 + shift} ${end} ${y2 + shift}`;
+  const [early, late] = [start + bend, end - start > 200 ? start : end - bend];
+  return `M${start} ${y1 + shift}C${early} ${y1 + shift} ${late} ${y2 + shift} ${end} ${y2 + shift}`;
 }

@@ -2,7 +2,7 @@
 
 import { get, link, post } from "./api.js";
 import { composer, question } from "./asking.js";
-import { button, fill, following, h, toast } from "./dom.js";
+import { button, fill, h, toast } from "./dom.js";
 import { Graph } from "./graph.js";
 import { inspect } from "./inspector.js";
 import { model, pill, todos, tokens } from "./pieces.js";
@@ -29,7 +29,7 @@ export async function threadView(page, id) {
 
 class ThreadView {
   #header = h("header.thread");
-  #waiting = h(".waiting");
+  #pending = h(".pending");
   #inspector = h(".inspector", { hidden: true });
   #chosen = null;
 
@@ -41,9 +41,9 @@ class ThreadView {
     this.box = composer(["code", "plan", "chat"], (text, mode) =>
       post(`threads/${id}/say`, { text, mode, step: this.details.step }),
     );
-    const talk = h("section.talk", this.transcript.element, this.#waiting, this.box.element);
-    const steps_ = h("section.steps", h("h2", "Checkpoints"), this.timeline.element, this.#inspector);
-    fill(main, h(".view.live", this.#header, this.graph.element, talk, steps_));
+    const talk = h("section.talk", this.transcript.element, this.#pending, this.box.element);
+    const checkpoints = h("section.steps", h("h2", "Checkpoints"), this.timeline.element, this.#inspector);
+    fill(main, h(".view.live", this.#header, this.graph.element, talk, checkpoints));
     this.#status(details);
     this.transcript.show(branch);
     this.timeline.show(branch);
@@ -76,14 +76,13 @@ class ThreadView {
     this.box.text.placeholder = placeholder(now);
     const standing = (details) => details && [details.step, details.status, details.queued].join();
     if (standing(now) !== standing(before)) {
-      following(this.transcript.element, () =>
-        fill(
-          this.#waiting,
-          now.next && !now.waiting && todos(now.todos.filter((todo) => !["completed", "skipped"].includes(todo.status))),
-          now.queued && h("p.notice", `Queued: ${now.queued}`),
-          now.status === "error" && h("p.bad", now.warnings.join(" ")),
-          now.waiting && question(now),
-        ),
+      const open = now.todos.filter((todo) => !["completed", "skipped"].includes(todo.status));
+      fill(
+        this.#pending,
+        now.next && !now.waiting && todos(open),
+        now.queued && h("p.notice", `Queued: ${now.queued}`),
+        now.status === "error" && h("p.bad", now.warnings.join(" ")),
+        now.waiting && question(now),
       );
     }
     this.#light();

@@ -1,6 +1,6 @@
 // The list of checkpoints.
 
-import { fill, following, h } from "./dom.js";
+import { fill, h } from "./dom.js";
 import { duration } from "./pieces.js";
 
 const PAGE = 400;
@@ -25,7 +25,10 @@ export class Timeline {
   }
 
   extend(steps) {
-    following(this.element, () => this.element.append(...steps.map((step) => this.#row(step, false))));
+    const list = this.element;
+    const wasAtEnd = list.scrollHeight - list.scrollTop - list.clientHeight < 40;
+    for (const step of steps) list.append(this.#row(step, false));
+    if (wasAtEnd) list.scrollTop = list.scrollHeight;
   }
 
   mark(number) {

@@ -1,7 +1,7 @@
 // The conversation, built from the steps' cards.
 
 import { get } from "./api.js";
-import { fill, folded, following, h } from "./dom.js";
+import { fill, folded, h } from "./dom.js";
 import { diff, output, pill, prose } from "./pieces.js";
 
 const PAGE = 400; // steps; earlier ones are shown on request
@@ -12,7 +12,7 @@ export class Transcript {
   #said = "";
   #cards = h(".cards");
   #stream = h(".cards.stream");
-  element = h(".transcript", this.#cards, this.#stream);
+  element = h(".transcript", h("div", this.#cards, this.#stream));
 
   constructor(thread) {
     this.#thread = thread;
@@ -22,23 +22,20 @@ export class Transcript {
     const earlier = h("button.quiet", { onclick: () => this.show(steps, most * 4) }, "Show earlier");
     fill(this.#cards, steps.length > most && earlier);
     this.#calls = [];
-    for (const step of steps.slice(-most)) this.#add(step);
-    if (most === PAGE) this.element.scrollTop = this.element.scrollHeight;
+    this.extend(steps.slice(-most));
   }
 
   extend(steps) {
-    following(this.element, () => steps.forEach((step) => this.#add(step)));
+    for (const step of steps) this.#add(step);
   }
 
   stream({ text, reasoning, output: printed, retry }) {
-    following(this.element, () =>
-      fill(
-        this.#stream,
-        retry && h("p.notice", `${retry}. Trying again.`),
-        reasoning && h("p.reasoning", reasoning.slice(-600)),
-        text && prose(text),
-        printed && output(printed.split("\n").slice(-12).join("\n")),
-      ),
+    fill(
+      this.#stream,
+      retry && h("p.notice", `${retry}. Trying again.`),
+      reasoning && h("p.reasoning", reasoning.slice(-600)),
+      text && prose(text),
+      printed && output(printed.split("\n").slice(-12).join("\n")),
     );
   }
 
@@ -51,7 +48,7 @@ export class Transcript {
   #card({ kind, ref, text = "", reasoning, calls = [], call = 0, ok = true, outcome, changed = [], ...rest }) {
     const evidence = async () => {
       const found = await get(`threads/${this.#thread}/evidence/${ref}`);
-      return [output(found.output), diff(found.diff)];
+      return [(found.record.command || !found.diff) && output(found.output), diff(found.diff)];
     };
     const result = (title) => {
       const mark = h(`span.result.${ok ? "good" : "bad"}`, ok ? "✓" : `✗ ${outcome}`);
