@@ -4,7 +4,7 @@ import json
 from collections import Counter
 
 from bench.swe_runs import Run
-from eca.core.harness import load_harness
+from eca.core.harness import default_harness
 from eca.core.records import Call, Result
 from eca.nodes.parts.repetition import Exchange, find_cycle
 
@@ -14,7 +14,7 @@ def strikes(run: Run) -> int:
 
     The recorded model was never told, so it goes on where a live one might have changed course.
     """
-    limits = load_harness().recovery
+    limits = default_harness().recovery
     history: list[Exchange] = []
     met: Counter[frozenset[str]] = Counter()
     for step in run.steps:

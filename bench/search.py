@@ -14,7 +14,7 @@ from unittest.mock import patch
 
 import click
 
-from eca.core.harness import load_harness
+from eca.core.harness import default_harness
 from eca.tools.context import Context
 from eca.tools.search.grep import grep
 from eca.tools.search.listing import glob
@@ -57,7 +57,7 @@ def milliseconds(*actions: Callable[[], object], runs: int) -> list[float]:
 
 
 def measure(tree: Path, patterns: Sequence[str], symbol: str, runs: int) -> None:
-    context = Context(tree, load_harness().tools)
+    context = Context(tree, default_harness().tools)
 
     def rg(*arguments: str) -> bytes:
         return subprocess.run(["rg", "--no-config", *arguments, "."], cwd=tree, capture_output=True).stdout

@@ -18,6 +18,8 @@ _COMMANDS = {
     "serve": "serving",
     "memory": "remembering",
     "agent": "agents",
+    "harness": "harnesses",
+    "eval": "evaluating",
     **dict.fromkeys(("gc", "trust", "doctor", "demo"), "upkeep"),
     "completion": "completing",
 }

@@ -112,8 +112,6 @@ class Steps:
 
 
 def _load(row: Row[*tuple[Any, ...]]) -> Step:
-    values = row._asdict()
-    values["stored_state"] = values.pop("state")
-    values["evidence"] = values["evidence"].split()
-    values["usage"] = values["usage"] and Usage.model_validate_json(values["usage"])
-    return Step(**values)
+    key, parent, thread, number, name, node, onward, why, summary, evidence, usage, at, state = row
+    usage = usage and Usage.model_validate_json(usage)
+    return Step(thread, number, parent, node, onward, why, summary, evidence.split(), state, usage, name, at, key)

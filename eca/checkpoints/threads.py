@@ -27,6 +27,8 @@ class Thread:
     forked_at: int | None = None
 
     def folder(self) -> Path:
+        if not Path(self.workspace).is_dir() and not self.title:
+            raise UsageError(f"There is no folder {self.workspace}. Name another as the workspace.")
         if not Path(self.workspace).is_dir():
             raise UsageError(
                 f"The workspace {self.workspace} is gone. If it has moved, run `eca resume {self.id} -C NEW_PLACE`."

@@ -42,7 +42,7 @@ def given_by(options: dict[str, Any]) -> Given:
     typed = {name: valid_unicode(value) if isinstance(value, str) else value for name, value in options.items()}
     rules = {name: [valid_unicode(rule) for rule in options[name]] or None for name in ("allow", "deny")}
     flags = Flags.model_validate(typed | rules)
-    return Given(flags, options["workspace"], options["harness"])
+    return Given(flags, options["workspace"], options["harness"], trace=options.get("trace"))
 
 
 def read_stdin() -> str:

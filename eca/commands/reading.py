@@ -73,7 +73,7 @@ def diff(thread: str, start: str | None, end: str | None) -> None:
 
 @click.command()
 @thread_argument
-@click.option("--format", "form", type=click.Choice(["jsonl", "markdown"]), default="jsonl", show_default=True)
+@click.option("--format", "form", type=click.Choice(["jsonl", "markdown", "atif"]), default="jsonl", show_default=True)
 def export(thread: str, form: str) -> None:
     """Print a thread's current branch."""
     from eca.terminal.safety import printable

@@ -18,6 +18,7 @@ FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
 thread_argument = click.argument("thread", metavar="ID", shell_complete=thread_ids)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+harness_option = click.option("--harness", metavar="NAME|FILE", help="The prompts, tools and limits to run with.")
 project_option = click.option("-C", "project", type=FOLDER, default=".", metavar="DIR", help="The project's folder.")
 
 
@@ -60,6 +61,18 @@ endpoint_options = together(
     ),
 )
 
+budget_options = together(
+    click.option("--max-steps", type=click.IntRange(1), metavar="N", help="Model requests a task.  [default: 200]"),
+    click.option("--max-tokens", type=click.IntRange(1), metavar="N", help="Tokens a task, in and out."),
+    click.option("--max-cost", type=click.FloatRange(0, min_open=True), metavar="USD", help="Cost a task."),
+    click.option(
+        "--context-window",
+        type=click.IntRange(1),
+        metavar="TOKENS",
+        help="The model's window.  [default: learned from the first overflow]",
+    ),
+)
+
 thread_options = together(
     click.option(
         "--mode",
@@ -71,24 +84,19 @@ thread_options = together(
     click.option("--allow", metavar="RULE", multiple=True, help="Allow commands that begin with these words."),
     click.option("--deny", metavar="RULE", multiple=True, help="Refuse commands that begin with these words."),
     click.option("--sandbox/--no-sandbox", default=None, help="Run commands confined by bubblewrap, and so unasked."),
-    click.option("--max-steps", type=click.IntRange(1), metavar="N", help="Model requests a task.  [default: 200]"),
-    click.option("--max-tokens", type=click.IntRange(1), metavar="N", help="Tokens a task, in and out."),
-    click.option("--max-cost", type=click.FloatRange(0, min_open=True), metavar="USD", help="Cost a task."),
-    click.option(
-        "--context-window",
-        type=click.IntRange(1),
-        metavar="TOKENS",
-        help="The model's window.  [default: learned from the first overflow]",
-    ),
+    budget_options,
     click.option(
         "--agent", metavar="NAME", shell_complete=agent_names, help="A custom agent to work as, or `default`."
     ),
-    click.option("--harness", metavar="NAME|FILE", help="The prompts, tools and limits to run with."),
+    harness_option,
     endpoint_options,
     click.option("-C", "workspace", type=FOLDER, metavar="DIR", help="The workspace.  [default: this folder]"),
 )
 
 run_options = together(
     thread_options,
+    click.option(
+        "--trace", type=click.Path(dir_okay=False, path_type=Path), help="Add spans and policy events to this file."
+    ),
     click.option("--json", "as_json", is_flag=True, help="Print events as JSON Lines, and never prompt."),
 )

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from eca.commands.shared import open_engine, run_options, thread_argument, together, warn
+from eca.commands.shared import harness_option, open_engine, run_options, thread_argument, together, warn
 
 _fork_options = together(
     click.option("--thread", "name", metavar="NEW", help="A name for the new thread."),
@@ -35,7 +35,7 @@ def replay(thread: str, start: str | None, live: bool, name: str | None, into: P
     if live:
         from eca.commands.driving import drive
 
-        drive(_fork(thread, start or "0", name, into, quiet=True), flags, lambda session: session.resume())
+        drive(_fork(thread, start or "0", name, into, None, quiet=True), flags, lambda session: session.resume())
 
     from eca.terminal.replaying import Replaying
 
@@ -52,9 +52,10 @@ def replay(thread: str, start: str | None, live: bool, name: str | None, into: P
 @thread_argument
 @click.option("--at", required=True, metavar="STEP", help="A step number or checkpoint id from `eca history`.")
 @_fork_options
-def fork(thread: str, at: str, name: str | None, into: Path | None) -> None:
+@harness_option
+def fork(thread: str, at: str, name: str | None, into: Path | None, harness: str | None) -> None:
     """Make a new thread with this one's past. It gets its own folder, with the files as they were, and is not run."""
-    _fork(thread, at, name, into, quiet=False)
+    _fork(thread, at, name, into, harness, quiet=False)
 
 
 @click.command()
@@ -73,11 +74,11 @@ def rewind(thread: str, to: str, force: bool) -> None:
         reports.arrival(f"Rewound {thread} to step {rewound.step}. {rewound.summary}", engine.show(thread), undo)
 
 
-def _fork(thread: str, at: str, name: str | None, into: Path | None, *, quiet: bool) -> str:
+def _fork(thread: str, at: str, name: str | None, into: Path | None, harness: str | None, *, quiet: bool) -> str:
     from eca.terminal import reports
 
     with open_engine() as engine:
-        forked = engine.fork(thread, at, name, into)
+        forked = engine.fork(thread, at, name, into, harness)
         for warning in forked.warnings:
             warn(warning)
         if not quiet:

@@ -1,8 +1,10 @@
 """The harness: every prompt, limit and tool list that shapes behaviour, as data.
 
-`harnesses/default.yaml` holds the values and explains each. Any other manifest names only what it changes.
+`harnesses/default.yaml` holds the values and explains each. Any other manifest names only what it changes
+in its parent.
 """
 
+import json
 from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
@@ -18,30 +20,20 @@ from pydantic import (
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
-    ValidationError,
-    field_validator,
 )
 
-from eca.core.errors import UsageError, problems, suggest
+from eca.core.files import digest
 
-_SHIPPED = Path(__file__).with_name("harnesses")
+SHIPPED = Path(__file__).with_name("harnesses")
 
 
 class Gene(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
 class Prompt(Gene):
     system: str
     notes: dict[str, str]
-
-    @field_validator("notes")
-    @classmethod
-    def _are_known(cls, notes: dict[str, str]) -> dict[str, str]:
-        known = _default()["prompt"]["notes"]
-        for name in notes.keys() - known:
-            raise ValueError(f"there is no note `{name}`.{suggest(name, known)}")
-        return notes
 
 
 class Tools(Gene):
@@ -111,8 +103,15 @@ class Skills(Gene):
     always: list[str]
 
 
-class Harness(Gene):
+class Lineage(BaseModel, frozen=True, coerce_numbers_to_str=True):
     id: str
+    parent: str | None = None
+    parent_hash: str | None = None  # of its genes, as they were when this one was resolved
+    mutation: str = ""
+    reason: str = ""
+
+
+class Harness(Lineage, extra="forbid", frozen=True):
     prompt: Prompt
     tools: Tools
     control: Control
@@ -121,52 +120,50 @@ class Harness(Gene):
     verification: Verification
     skills: Skills
 
+    @property
+    def genes(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude=set(Lineage.model_fields))
+
+    @property
+    def genes_hash(self) -> str:
+        return digest(json.dumps(self.genes, sort_keys=True).encode())[:12]
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        return self.model_dump(include=set(Lineage.model_fields)) | {"genes_hash": self.genes_hash}
+
     def note(self, name: str, /, **values: object) -> str:
         return Template(self.prompt.notes[name]).safe_substitute(values).strip()
 
 
-def resolve(manifest: Mapping[str, Any]) -> Harness:
-    """Lay a manifest over the default. One stored by an older release so gains the keys added since."""
-    return Harness.model_validate(_overlay(_default(), manifest))
+def resolve(manifest: Mapping[str, Any], base: Harness | None = None) -> Harness:
+    """Lay a manifest over another's genes, or the default's. One stored by an older release so gains the newer keys."""
+    return Harness.model_validate(overlay(base.genes if base else _default(), manifest))
 
 
-def load_harness(name: str = "default") -> Harness:
-    if name == "default":
-        return resolve({})
-    path = _SHIPPED / f"{name}.yaml" if name in ("agents", "demo") else Path(name).expanduser()
-    try:
-        manifest = yaml.safe_load(path.read_bytes()) or {}
-        if not isinstance(manifest, dict):
-            raise UsageError(f"The harness {path} must be a YAML mapping, such as `control: {{max_steps: 100}}`.")
-        return resolve({"id": path.stem, **manifest})
-    except OSError as error:
-        raise UsageError(f"Cannot read the harness {path}: {error.strerror}. Give `default` or a YAML file.") from None
-    except yaml.YAMLError as error:
-        raise UsageError(f"The harness {path} is not valid YAML: {error}") from None
-    except ValidationError as error:
-        raise UsageError(f"Correct the harness {path}: {problems(error, _keys(_default()))}") from None
+def default_harness() -> Harness:
+    return resolve({})
 
 
 @cache
 def _default() -> dict[str, Any]:
-    manifest: dict[str, Any] = yaml.safe_load((_SHIPPED / "default.yaml").read_bytes())
+    manifest: dict[str, Any] = yaml.safe_load((SHIPPED / "default.yaml").read_bytes())
     manifest["prompt"] = {
-        "system": (_SHIPPED / "system.md").read_text(encoding="utf-8"),
-        "notes": yaml.safe_load((_SHIPPED / "notes.yaml").read_bytes()),
+        "system": (SHIPPED / "prompt" / "system.md").read_text(encoding="utf-8"),
+        "notes": yaml.safe_load((SHIPPED / "prompt" / "notes.yaml").read_bytes()),
     }
     return manifest
 
 
-def _overlay(base: Mapping[str, Any], top: Mapping[str, Any]) -> dict[str, Any]:
+def overlay(base: Mapping[str, Any], top: Mapping[str, Any]) -> dict[str, Any]:
     merged = dict(base)
     for key, value in top.items():
         below = merged.get(key)
-        merged[key] = _overlay(below, value) if isinstance(below, dict) and isinstance(value, dict) else value
+        merged[key] = overlay(below, value) if isinstance(below, dict) and isinstance(value, dict) else value
     return merged
 
 
-def _keys(manifest: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
+def leaves(manifest: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Each value under its dotted key."""
     for key, value in manifest.items():
-        yield prefix + key
-        if isinstance(value, dict):
-            yield from _keys(value, f"{prefix}{key}.")
+        yield from leaves(value, f"{prefix}{key}.") if isinstance(value, dict) else [(prefix + key, value)]

@@ -53,13 +53,14 @@ class Steering(Request, kind="steering"):
 
 
 class Offer(BaseModel):
-    """A tool of an MCP server."""
+    """A tool of an MCP server or, with no server, of the program that runs the thread."""
 
     name: str  # as the model calls it
     server: str
     tool: str
     description: str
     parameters: dict[str, JsonValue]
+    read_only: bool = False
 
 
 class Equipment(Record, kind="equipment"):

@@ -29,12 +29,13 @@ from eca.core.state import Usage
 OPENAI_URL = "https://api.openai.com/v1"
 DEMO = "demo"  # the built-in planner, and its harness
 PROJECT_FILES = (".eca/config.toml", ".env")
-PROJECT_EXTRAS = (".mcp.json", ".eca/agents", ".eca/skills", ".agents/skills")
+PROJECT_EXTRAS = (".mcp.json", ".eca/agents", ".eca/harnesses", ".eca/skills", ".agents/skills")
 VARIABLES = {
     "model": ("ECA_MODEL",),
     "base_url": ("ECA_BASE_URL", "OPENAI_BASE_URL"),
     "api_key": ("ECA_API_KEY", "OPENAI_API_KEY"),
     "embedder": ("ECA_EMBEDDER",),
+    "harness": ("ECA_HARNESS",),
 }
 _SHORTEST_SECRET = 12  # local servers take placeholders such as "ollama", which must not be blanked out of output
 
@@ -72,6 +73,7 @@ class Settings(BaseModel):
     guard: Guard = "blocklist"
     sandbox: bool = False
     embedder: str = ""
+    harness: str = "default"  # for new threads
 
     @field_validator("base_url")
     @classmethod

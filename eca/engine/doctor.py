@@ -13,7 +13,7 @@ from sqlalchemy import text
 
 from eca.core.database import Database
 from eca.core.errors import EcaError
-from eca.core.harness import Retries, load_harness
+from eca.core.harness import Retries, default_harness
 from eca.core.home import Home
 from eca.core.options import Flags
 from eca.core.settings import DEMO, Settings, distrust
@@ -84,7 +84,7 @@ def probe_model(settings: Settings) -> Finding:
     """One small request, since an endpoint that answers may still not call tools."""
     if settings.model == DEMO:
         return Finding("model", "warning", "This is the demo planner, which cannot write code. Set ECA_MODEL.")
-    harness = load_harness()
+    harness = default_harness()
     never = Retries.model_validate(dict.fromkeys(Retries.model_fields, 0))
     recovery = harness.recovery.model_copy(update={"retries": never, "idle_seconds": _PROBE_SECONDS})
     request = ModelRequest(

@@ -13,6 +13,7 @@ from eca.core.events import Emit, Notice, StepSaved
 from eca.core.settings import DEMO
 from eca.engine.position import add_step
 from eca.engine.setup import Setup
+from eca.engine.trace import Trace
 from eca.graph.machine import Machine, Transition
 from eca.memory.memory import Memory
 from eca.models.client import Client
@@ -24,8 +25,10 @@ from eca.tools.runner.jobs import Jobs
 
 
 class Driver:
-    def __init__(self, store: Store, thread: Thread, setup: Setup, jobs: Jobs, servers: Pool, emit: Emit) -> None:
-        self._store = store
+    def __init__(
+        self, store: Store, thread: Thread, setup: Setup, jobs: Jobs, servers: Pool, emit: Emit, trace: Trace | None
+    ) -> None:
+        self._store, self._trace = store, trace
         self._head = head = store.steps.head(thread.id)
         self._emit = emit
         self._unsaved: Transition | None = None
@@ -55,6 +58,8 @@ class Driver:
         machine = Machine(self._head.thread, self._run, saver, self._observe, should_pause)
         if machine.checkpoint != self._head.id:
             machine.seat(self._head.state)
+        if self._trace:
+            self._trace.begin()
         machine.go()
         self._run.snapshots.save_cache()
 
@@ -88,5 +93,7 @@ class Driver:
                 )
             yield
         self._head = head
+        if made and self._trace:
+            self._trace.step(head, self._run.journal)
         if made:
             self._emit(StepSaved(step=head.number, node=head.node, summary=head.summary, usage=head.usage))

@@ -11,9 +11,10 @@ from eca.checkpoints.steps import Step
 from eca.checkpoints.store import Store
 from eca.checkpoints.threads import check_id
 from eca.checkpoints.travel import journey
+from eca.conventions.manifests import Manifests
 from eca.core.errors import EcaError, UsageError
 from eca.core.events import Emit, Stopped
-from eca.core.harness import load_harness
+from eca.core.harness import Harness
 from eca.core.home import Home
 from eca.core.locks import Busy
 from eca.core.options import Flags
@@ -34,14 +35,18 @@ if TYPE_CHECKING:
     from eca.engine.session import Session
     from eca.engine.timeline import Entry
     from eca.engine.upkeep import Collected
+    from eca.tools.registry import Tool
 
 
 class Engine:
-    def __init__(self, home: Home | None = None, warn: Callable[[str], None] = lambda text: None) -> None:
+    def __init__(
+        self, home: Home | None = None, warn: Callable[[str], None] = lambda text: None, tools: Sequence["Tool"] = ()
+    ) -> None:
+        """`tools` are the calling program's own, which its runs are offered."""
         self.home = home or Home()
         self.store = Store(self.home)
         self._warn = warn
-        self._servers = Pool()
+        self._servers = Pool(tools)
         for thread in self.store.threads.half_rewound():
             try:
                 with self._writing(thread):
@@ -55,6 +60,9 @@ class Engine:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self._servers.close()
         self.store.close()
 
@@ -146,10 +154,13 @@ class Engine:
         return patch(way.changes, self.store.blobs)
 
     def export(self, thread: str, form: str) -> Iterator[str]:
+        from eca.engine.trajectory import as_atif
         from eca.engine.transcript import as_jsonl, as_markdown
 
         steps = self.store.steps.branch(self._step(thread))
-        return {"jsonl": as_jsonl, "markdown": as_markdown}[form](self.listing(thread), steps, self.store)
+        return {"jsonl": as_jsonl, "markdown": as_markdown, "atif": as_atif}[form](
+            self.listing(thread), steps, self.store
+        )
 
     def replay(
         self, thread: str, start: str | None, harness: str | None, show: Callable[[Checkpoint, list[Record]], None]
@@ -166,13 +177,15 @@ class Engine:
             show(Checkpoint.of(step), [each for ref in step.evidence if (each := self.store.log.get(id_of(ref)))])
 
         chosen = [step for step in steps if step.number >= first.number]
-        return replay(self.store, chosen, load_harness(harness) if harness else None, cited)
+        return replay(self.store, chosen, self._harness(thread, harness), cited)
 
-    def fork(self, thread: str, at: str, name: str | None = None, into: Path | None = None) -> Forked:
+    def fork(
+        self, thread: str, at: str, name: str | None = None, into: Path | None = None, harness: str | None = None
+    ) -> Forked:
         name = check_id(name) if name is not None else self.new_id()
         step = self._step(thread, at)
         with self._writing(name):
-            return fork(self.store, self.store.threads.get(thread), step, name, into)
+            return fork(self.store, self.store.threads.get(thread), step, name, into, self._harness(thread, harness))
 
     def rewind(self, thread: str, to: str, *, force: bool = False) -> rewind.Rewound:
         target = self._step(thread, to)
@@ -197,6 +210,9 @@ class Engine:
 
         chosen = choose(self.store, threads, days)
         return Collected(chosen, 0, []) if dry_run else collect(self.store, chosen)
+
+    def _harness(self, thread: str, name: str | None) -> Harness | None:
+        return Manifests(self.home, Path(self.store.threads.get(thread).project)).load(name) if name else None
 
     def _step(self, thread: str, name: str | None = None) -> Step:
         self.store.threads.get(thread)

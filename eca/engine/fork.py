@@ -9,6 +9,7 @@ from eca.checkpoints.store import Store
 from eca.checkpoints.threads import Thread
 from eca.core.errors import EcaError, UsageError
 from eca.core.git import git
+from eca.core.harness import Harness
 from eca.core.records import Briefing, Evidence, Jump
 from eca.core.text import some
 from eca.engine.position import add_step
@@ -22,7 +23,7 @@ class Forked:
     warnings: list[str]
 
 
-def fork(store: Store, parent: Thread, at: Step, name: str, into: Path | None) -> Forked:
+def fork(store: Store, parent: Thread, at: Step, name: str, into: Path | None, harness: Harness | None) -> Forked:
     if store.threads.find(name):
         raise UsageError(f"There is a thread {name} already. Choose another name with --thread.")
     folder = check_workspace(into or _beside(Path(parent.workspace), name), store.home)
@@ -48,7 +49,9 @@ def fork(store: Store, parent: Thread, at: Step, name: str, into: Path | None) -
         )
         state.options = store.blobs.put_value(options.model_copy(update={"workspace": str(folder)}))
         state.head, state.snapshot = jump.id, snapshot
-        add_step(store, name, at, state, f"Forked from {parent.id} at step {at.number}", [jump.ref])
+        state.harness = store.blobs.put_value(harness) if harness else state.harness
+        mutated = f", with the harness {harness.id}" if harness else ""
+        add_step(store, name, at, state, f"Forked from {parent.id} at step {at.number}{mutated}", [jump.ref])
 
     warnings = [f"{path} was not copied: {reason}." for path, reason in left_out.skipped.items()]
     warnings += [f"Ignored files were not copied: {some(left_out.ignored)}"] if left_out.ignored else []

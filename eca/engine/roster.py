@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 from fnmatch import filter as matching
+from importlib.resources import files
 from pathlib import Path
+from string import Template
 
 from pydantic import BaseModel
 
@@ -12,7 +14,7 @@ from eca.conventions.shelf import Scope, Shelf, Shelved
 from eca.core.errors import EcaError, UsageError
 from eca.core.events import Emit
 from eca.core.files import replace_file
-from eca.core.harness import load_harness
+from eca.core.harness import default_harness
 from eca.core.home import Home
 from eca.core.settings import Settings
 from eca.engine.setup import check_endpoint, check_text
@@ -36,7 +38,7 @@ class Preview(BaseModel):
 
     @classmethod
     def of(cls, agent: Agent) -> "Preview":
-        harness = load_harness()
+        harness = default_harness()
         named = [*(agent.tools or ()), *agent.without]
         return cls(
             agent=agent,
@@ -78,11 +80,12 @@ class Roster:
         from eca.models.request import ModelRequest
 
         check_endpoint(settings, self._home)
-        harness, create = load_harness(), TOOLS["agent_create"]
+        harness, create = default_harness(), TOOLS["agent_create"]
         wanted = settings.redact(check_text(description, "description"))
         if revising:
-            wanted = harness.note("redraft_agent", description=wanted, draft=revising[0].markdown, changes=revising[1])
-        prompt = harness.note("draft_agent", description=wanted, tools=", ".join(harness.tools.offered))
+            wanted += f"\n\nYou drafted this:\n{revising[0].markdown}\nThe user wants it changed: {revising[1]}"
+        template = Template(files("eca.conventions").joinpath("drafting.txt").read_text(encoding="utf-8"))
+        prompt = template.substitute(description=wanted, tools=", ".join(harness.tools.offered))
         client, flaw = Client(settings, harness.recovery, emit), ""
         for _ in range(2):
             request = ModelRequest(

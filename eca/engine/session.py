@@ -9,8 +9,8 @@ from eca.checkpoints.steps import Step
 from eca.checkpoints.store import Store
 from eca.checkpoints.threads import Thread
 from eca.core.errors import EcaError, UsageError
-from eca.core.events import Emit, Notice, Started, Stopped
-from eca.core.records import Decision, Request, Steering
+from eca.core.events import Emit, Event, Notice, Started, Stopped
+from eca.core.records import Decision, Reply, Request, Steering
 from eca.core.settings import distrust
 from eca.core.state import GRAPH_VERSION, State, Status, Task, Waiting
 from eca.core.text import one_line, valid_unicode
@@ -28,6 +28,7 @@ from eca.engine.setup import (
     set_up,
 )
 from eca.engine.status import has_just_jumped, how_to_continue, is_only_screened, result_of, waiting_at
+from eca.engine.trace import Trace, check_trace
 from eca.tools.catalogue import Toolbox
 from eca.tools.remote.pool import Pool
 from eca.tools.runner.environment import command_environment
@@ -92,6 +93,9 @@ class Session:
             state.screen_again()
         if ending and ending.status is Status.LIMIT and not setup.options.spent_budget(state.task, setup.harness):
             state.after = state.task.ending = None
+        is_unasked = head.next in ("plan", "act") and not self._store.log.child(state.head, Reply)
+        if is_unasked and self._store.inbox(self._id).waiting():
+            state.after = None  # back through `recall`, so that the request holds what was queued
         head = self._keep(thread, head, state, setup)
         if head.next is None or waiting_at(head, self._store):
             return self._result(thread)
@@ -178,6 +182,8 @@ class Session:
         if needs_model:
             check_endpoint(setup.settings, home)
         Toolbox(setup.harness, agent=setup.persona)
+        if self._given.trace:
+            check_trace(self._given.trace)
         if setup.options.sandbox:
             check_sandbox(thread.folder(), home.path)
         return setup
@@ -197,16 +203,23 @@ class Session:
     def _drive(self, thread: Thread, setup: Setup, work: Callable[["Driver"], None] | None = None) -> Stopped:
         store, settings = self._store, setup.settings
         thread.model, thread.error = settings.model, None
+        trace = Trace(self._given.trace, store.steps.head(self._id), setup.harness) if self._given.trace else None
+
+        def tell(event: Event) -> None:
+            if trace:
+                trace.hear(event)
+            self._emit(event)
+
         with closing(Jobs(store.home.jobs(self._id), command_environment(settings.secret))) as jobs:
             try:
                 store.threads.save(thread)
-                with broadcasting(store.home, self._id, self._emit) as emit:
+                with broadcasting(store.home, self._id, tell) as emit:
                     if not self._announced:
                         self._announced = True
                         emit(Started(thread=self._id, workspace=thread.workspace, model=settings.model))
                     with quick_imports():
                         from eca.engine.driver import Driver
-                    driver = Driver(store, thread, setup, jobs, self._servers, emit)
+                    driver = Driver(store, thread, setup, jobs, self._servers, emit, trace)
                     work(driver) if work else driver.drive(self._given.should_pause)
             except KeyboardInterrupt:
                 jobs.stop_all()
@@ -215,7 +228,10 @@ class Session:
                 thread.error = settings.redact(valid_unicode(f"{error}{remedy}"))
                 with suppress(EcaError):  # the database may be what failed
                     store.threads.save(thread)
-        return self._result(thread)
+        result = self._result(thread)
+        if trace:
+            trace.hear(result)
+        return result
 
     def _result(self, thread: Thread) -> Stopped:
         head = self._store.steps.head(self._id)

@@ -8,9 +8,10 @@ from pathlib import Path
 from eca.checkpoints.store import Store
 from eca.checkpoints.threads import Thread
 from eca.conventions.agent import NO_AGENT, Agent
+from eca.conventions.manifests import Manifests
 from eca.conventions.shelf import Shelf
 from eca.core.errors import UsageError, suggest
-from eca.core.harness import Harness, load_harness
+from eca.core.harness import Harness
 from eca.core.home import Home
 from eca.core.options import Flags, Options
 from eca.core.settings import DEMO, Settings, load_settings, without_credentials
@@ -30,8 +31,9 @@ class Given:
 
     flags: Flags = field(default_factory=Flags)
     workspace: Path | None = None
-    harness: str | None = None
+    harness: Harness | str | None = None
     should_pause: Callable[[], bool] = _never  # asked between steps; it leaves the thread as interrupted
+    trace: Path | None = None
     at_step: int | None = None  # the one at which the person saw what they answer; another window may have gone on
 
 
@@ -69,9 +71,11 @@ def set_up(store: Store, thread: Thread, state: State | None, given: Given, call
     flags = given.flags.model_copy(update={"model": given.flags.model or (persona and persona.model) or None})
 
     settings = resolve_settings(store.home, project, flags, kept, thread.model)
-    keeps_harness = not given.harness and (thread.model == DEMO) == (settings.model == DEMO)
-    name = DEMO if settings.model == DEMO else given.harness or "default"
-    harness = store.harness(state) if state and keeps_harness else load_harness(name)
+    if state and not given.harness and (thread.model == DEMO) == (settings.model == DEMO):
+        harness = store.harness(state)
+    else:
+        chosen = DEMO if settings.model == DEMO else given.harness or settings.harness
+        harness = Manifests(store.home, project).load(chosen) if isinstance(chosen, str) else chosen
     options = resolve_options(store, workspace, project, kept.updated(given.flags), settings)
     return Setup(options, settings, harness, agent, persona)
 

@@ -10,7 +10,7 @@ from eca.core.records import Reply
 from eca.core.state import Usage
 from eca.models.draft import Draft, DraftCall
 from eca.models.request import Message, ModelRequest
-from eca.models.wishes import Wish, wishes_in
+from eca.models.wishes import LATEST, Wish, wishes_in
 
 _MOST_WISHES = 5  # and then the answer, which makes six steps
 _MOST_CHARS = 2000
@@ -37,7 +37,7 @@ class Planner:
             if arguments := _arguments(wish, results or _results(messages)):
                 draft.calls = [DraftCall(f"demo{len(messages):05}", wish.tool, [json.dumps(arguments)])]
                 return draft.reply(self._target)
-            said.append("There is no result to remember.")
+            said.append("There is no result to go on from.")
         draft.say("\n".join(said + [_ABILITIES] * (len(wishes) < len(heard))))
         return draft.reply(self._target)
 
@@ -51,13 +51,15 @@ def _results(messages: Sequence[Message]) -> list[str]:
 
 
 def _arguments(wish: Wish, results: Sequence[str]) -> dict[str, str] | None:
-    if wish.tool != "remember":
-        argument = {"calculator": "expression", "local_time": "timezone", "recall": "query"}[wish.tool]
-        return {argument: wish.subject}
+    """None if it needs a result, and there is none."""
     latest = next((each for each in reversed(results) if not each.startswith("Remembered")), "")
     value = re.fullmatch(r"(?:[^\[].* = |It is )(.+?)\.?", latest)
-    content = wish.subject or (value and f"{wish.name} is {value[1]}")
-    return {"content": content, "key": wish.name} if content else None
+    if wish.tool == "remember":
+        content = wish.subject or (value and f"{wish.name} is {value[1]}")
+        return {"content": content, "key": wish.name} if content else None
+    if wish.tool == "calculator" and LATEST in wish.subject:
+        return {"expression": wish.subject.replace(LATEST, f"({value[1]})")} if value else None
+    return {{"calculator": "expression", "local_time": "timezone", "recall": "query"}[wish.tool]: wish.subject}
 
 
 def _report(wish: Wish, result: str) -> str:

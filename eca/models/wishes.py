@@ -15,7 +15,9 @@ _KEEP = r"(?:remember|save|store|keep|note|record|memori[sz]e)"
 _WORK_OUT = r"(?:calculate|compute|evaluate|work out|solve)"
 _WHAT = r"(?:what(?:'?s| is| was| are)|how much is|tell me)"
 _POLITE = r"(?:hi|hello|hey|ok|please|now|and|then|also|(?:can|could|would|will) you)\b[\s,!]*"
-_VERBS = rf"{_KEEP}|{_WORK_OUT}|what|tell me|recall|(?:call|name) (?:it|that)|add|subtract|multiply|divide"
+_VERBS = (
+    rf"{_KEEP}|{_WORK_OUT}|what|when|who|where|tell me|recall|(?:call|name) (?:it|that)|add|subtract|multiply|divide"
+)
 _BETWEEN_CLAUSES = rf"(?:[,;.?!] |\s(?=and |then ))(?:{_POLITE})*(?=(?:{_VERBS})\b)"
 _IT = r"(?:(?:the|that|this) (?:result|answer|value|number|total|time|date)|it|that|this)"
 _RECALLS = (
@@ -35,11 +37,27 @@ _UNITS = (
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _NUMBERS = {word: n for n, word in enumerate(_UNITS.split())} | {w: 20 + 10 * n for n, w in enumerate(_TENS.split())}
 _NUMBER = rf"\b(?:(?:{_TENS.replace(' ', '|')})[ -](?:{'|'.join(_UNITS.split()[1:10])})|{'|'.join(_NUMBERS)})\b"
+LATEST = "@"  # in a sum, stands for the latest result
 _PHRASES = {
-    r"^(?:add|(?:the )?sum of) (.+) (?:and|to) (.+)": r"\1 + \2",
-    r"^subtract (.+) from (.+)": r"\2 - \1",
-    r"^(?:multiply|(?:the )?product of) (.+) (?:by|and|with) (.+)": r"\1 * \2",
-    r"^divide (.+) by (.+)": r"\1 / \2",
+    r"[$€£]": "",
+    r"(\d+) hundred(?: and)? (\d+)": r"(\1 * 100 + \2)",
+    **{
+        rf"([\d.]+) {word}": rf"(\1 * 10 ** {zeros})"
+        for word, zeros in (("hundred", 2), ("thousand", 3), ("million", 6))
+    },
+    r"\b(?:it|that|the result)\b": LATEST,
+    r"^(add|subtract) (\S+)$": rf"\1 \2 to {LATEST}",
+    r"^(multiply|divide) by": rf"\1 {LATEST} by",
+    r"^(?:add|(?:the )?sum of) (.+?),? (?:and|to) (.+)": r"\1 + \2",
+    r"^subtract (.+) (?:from|to) (.+)": r"\2 - (\1)",
+    r"^(?:multiply|(?:the )?product of) (.+) (?:by|and|with) (.+)": r"(\1) * (\2)",
+    r"^divide (.+) by (.+)": r"(\1) / (\2)",
+    r"^(.+) (?:more|greater) than (.+)": r"\2 + \1",
+    r"^(.+) less than (.+)": r"\2 - (\1)",
+    r"^half of (.+)": r"(\1) / 2",
+    r"^(?:double|twice) (.+)": r"(\1) * 2",
+    r"(?<!sqrt)\(([\d.,@]+)\)": r"\1",
+    r"^(-[\d.]+)(?= (?:squared|cubed|to the))": r"(\1)",
     r"(?:the )?square root of ([\d.,]+)": r"sqrt(\1)",
     r" ?(?:%|percent|per cent) of": " / 100 *",
     r"\btimes\b|multiplied by|(?<=[\d) ])x(?=[\d( ])": "*",
@@ -56,8 +74,12 @@ _PHRASES = {
 def wishes_in(message: str) -> list[Wish | None]:
     """In order. None stands for a clause that is not understood."""
     text = " ".join(message.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'").split())
+    text = re.sub(r"(?i)^(?:don'?t|do not) forget\b", "remember", text)
+    text = re.sub(
+        r"(?i)^(my [^?]+? (?:is|are) [^?]+?)(?:[,.] (?:please )?remember (?:that|it|this))?\W?$", r"remember \1", text
+    )
     clauses = (
-        re.sub(rf"(?i)^(?:{_POLITE})*|(?:[\s,]+(?:please|for me|for later))?[\s.,?!=]*$", "", each)
+        re.sub(rf"(?i)^(?:{_POLITE})*|(?:[\s,]+(?:please|for me|for later))?(?:[\s.,?=]|(?<=[a-z])!)*$", "", each)
         for each in re.split(f"(?i){_BETWEEN_CLAUSES}", text)
     )
     return [wish for clause in clauses if clause for wish in _wishes(clause)] or [None]
@@ -80,7 +102,8 @@ def _wishes(clause: str) -> Iterator[Wish | None]:
     elif question := _question(clause):
         yield question
     else:
-        yield Wish("recall", _name(found[1])) if (found := says(rf"{_WHAT} (.+)")) else None
+        found = says(rf"(?:{_WHAT}|(?:what|who|when|where)(?:'s| is| was| are| does| do)) ([^\d]+?)(?: called| named)?")
+        yield Wish("recall", _name(found[1])) if found else None
 
 
 def _question(text: str) -> Wish | None:
@@ -91,7 +114,7 @@ def _question(text: str) -> Wish | None:
     for phrase, signs in _PHRASES.items():
         sum_ = re.sub(phrase, signs, sum_)
     has_words = re.search(r"[^\W\d]", re.sub(r"sqrt|abs|(?<=\d)e(?=[-+\d])", "", sum_))
-    return Wish("calculator", sum_) if re.search(r"\d.*[^\d.,]|[(-]\d", sum_) and not has_words else None
+    return Wish("calculator", sum_) if re.search(r"[\d@].*[^\d.,]|[(-]\d", sum_) and not has_words else None
 
 
 def _name(words: str) -> str:

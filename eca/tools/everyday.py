@@ -53,7 +53,7 @@ def local_time(context: Context, timezone: Annotated[str, "Such as Asia/Tokyo; d
     wanted = "_".join(timezone.lower().split())
     zone = min((name for name in available_timezones() if f"/{name.lower()}".endswith(f"/{wanted}")), default=None)
     if wanted and not zone:
-        raise ToolError(f"No time zone is called {timezone!r}. Name one such as Asia/Tokyo, or its city.")
+        raise ToolError(f"No time zone is called {timezone!r}. Name one such as Asia/Tokyo, or a large city nearby.")
     now = datetime.now().astimezone(ZoneInfo(zone) if zone else None)
     return f"It is {now:%H:%M on %A %Y-%m-%d} ({zone or now.tzname()})."
 

@@ -59,8 +59,8 @@ class Tool:
 
     @cached_property
     def _arguments(self) -> type[BaseModel]:
-        _context, *parameters = inspect.signature(self.function).parameters.values()
-        fields: dict[str, Any] = {each.name: _field(each) for each in parameters}
+        parameters = inspect.signature(self.function, eval_str=True).parameters.values()
+        fields: dict[str, Any] = {each.name: _field(each) for each in parameters if each.annotation is not Context}
         config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
         return create_model(self.name, __config__=config, **fields)
 
@@ -73,8 +73,9 @@ class RemoteTool(Tool):
 
     @classmethod
     def of(cls, offer: Offer) -> "RemoteTool":
-        reason = f"It runs on the MCP server {offer.server}, and eca cannot tell what it does."
-        return cls(Effect.REMOTE, lambda context, **values: "", reason, offer=offer)
+        place = f"on the MCP server {offer.server}" if offer.server else "in the program that started this thread"
+        reason = "" if offer.read_only else f"It runs {place}, and eca cannot tell what it does."
+        return cls(Effect.READ if offer.read_only else Effect.REMOTE, lambda context, **values: "", reason, offer=offer)
 
     @property
     def name(self) -> str:

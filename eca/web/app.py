@@ -38,7 +38,7 @@ def serve(cockpit: Cockpit, listener: socket.socket) -> None:
 
 
 def application(cockpit: Cockpit) -> ASGIApp:
-    app = FastAPI(openapi_url=None)
+    app = FastAPI(openapi_url=None, telemetry={"auto_configure": False})  # an address can hold the token
     app.state.cockpit = cockpit
     app.include_router(asking.router, prefix="/api")
     for router in (looking.router, acting.router):
@@ -51,7 +51,7 @@ def application(cockpit: Cockpit) -> ASGIApp:
 
 def _refuse(request: Request, error: Exception) -> JSONResponse:
     if isinstance(error, RequestValidationError):
-        flaws = "; ".join(f"{each['loc'][-1]}: {each['msg']}" for each in error.errors())
+        flaws = "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
         return JSONResponse({"detail": valid_unicode(f"Correct the request. {flaws}.")}, 400)
     code = next((code for kind, code in _CODES.items() if isinstance(error, kind)), 500)
     edited = {"edited": error.files} if isinstance(error, Edited) else {}

@@ -6,6 +6,7 @@ from fastapi import APIRouter, Request
 from pydantic import BaseModel, StringConstraints
 
 from eca.core.state import Status
+from eca.engine.setup import check_text
 from eca.engine.timeline import Entry
 from eca.web.cockpit import Here
 
@@ -13,7 +14,7 @@ router = APIRouter()
 
 
 class Asked(BaseModel):
-    message: Annotated[str, StringConstraints(max_length=2000, pattern=r"\S")]
+    message: Annotated[str, StringConstraints(max_length=2000)]
     mode: Literal["demo", "live"] = "demo"
 
 
@@ -26,6 +27,7 @@ class Answered(BaseModel):
 
 @router.post("/run")
 def run(asked: Asked, request: Request, cockpit: Here) -> Answered:
+    check_text(asked.message, "message")
     if asked.mode == "demo":
         with cockpit.demos:
             result = cockpit.start_demo(asked.message)[1].result()

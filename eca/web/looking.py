@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Header
+from fastapi import APIRouter, Depends, Header, Query
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import PlainTextResponse, StreamingResponse
 from fastapi.sse import EventSourceResponse, ServerSentEvent
@@ -61,8 +61,9 @@ def show(thread: str, cockpit: Here) -> Details:
 
 
 @router.get("/threads/{thread}/steps", response_model_exclude_defaults=True)
-def steps(thread: str, cockpit: Here) -> list[Entry]:
-    return cockpit.engine.timeline(thread)
+def steps(thread: str, cockpit: Here, last: Annotated[int | None, Query(gt=0, lt=2**31)] = None) -> list[Entry]:
+    head = cockpit.engine.store.steps.head(_known(thread, cockpit))
+    return cockpit.engine.timeline(thread, max(-1, head.number - last) if last else -1)
 
 
 @router.get("/threads/{thread}/steps/{step}")
@@ -96,8 +97,8 @@ def _known(thread: str, cockpit: Here) -> str:
 async def events(
     known: Annotated[str, Depends(_known)],
     cockpit: Here,
-    after: int = -1,
-    last_event_id: Annotated[int | None, Header()] = None,
+    after: Annotated[int, Query(ge=-1, lt=2**31)] = -1,
+    last_event_id: Annotated[int | None, Header(ge=-1, lt=2**31)] = None,
 ) -> AsyncIterator[ServerSentEvent]:
     watch = _Watch(cockpit.engine, known, after if last_event_id is None else last_event_id)
     while not cockpit.is_closing():

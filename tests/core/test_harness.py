@@ -1,9 +1,6 @@
 import json
 
-import pytest
-
-from eca.core.errors import UsageError
-from eca.core.harness import load_harness, resolve
+from eca.core.harness import default_harness, resolve
 from tests.support.model import DONE, call
 
 
@@ -18,26 +15,10 @@ def test_a_manifest_shapes_the_run_and_is_kept_by_the_thread(world):
     assert "no tool `read`" in world.model.results[1]
 
 
-@pytest.mark.parametrize(
-    ("text", "named"),
-    [
-        ("control: {max_step: 3}", "Did you mean `control.max_steps`"),
-        ("control: {max_steps: many}", "control.max_steps"),
-        ("prompt: {notes: {budgett: x}}", "Did you mean `budget`"),
-        ("- a list", "mapping"),
-        ("a: [", "not valid YAML"),
-    ],
-)
-def test_a_bad_manifest_is_named_with_its_fault(tmp_path, text, named):
-    (tmp_path / "h.yaml").write_text(text)
-    with pytest.raises(UsageError, match=named):
-        load_harness(str(tmp_path / "h.yaml"))
-
-
 def test_a_stored_harness_gains_the_keys_that_it_lacks():
-    stored = load_harness().model_dump()
+    stored = default_harness().model_dump()
     del stored["recovery"]["retries"], stored["prompt"]["notes"]["budget"]
-    assert resolve(stored) == load_harness()
+    assert resolve(stored) == default_harness()
 
 
 def test_the_first_request_stays_under_12_kb(world):

@@ -29,7 +29,9 @@ def test_it_calculates_remembers_and_recalls_in_a_new_process(world):
 def test_it_says_what_it_can_do_and_keeps_no_failed_result(world):
     assert "I can calculate" in demo(world, "Delete my files").out
     assert "I can calculate" in demo(world, " and ".join(["calculate 1+1"] * 6)).out
-    assert demo(world, "Divide 1 by 0 and call it x").out == "That divides by zero.\nThere is no result to remember.\n"
+    assert (
+        demo(world, "Divide 1 by 0 and call it x").out == "That divides by zero.\nThere is no result to go on from.\n"
+    )
     before, told, after = datetime.now(UTC), demo(world, "What time is it in UTC?").out, datetime.now(UTC)
     assert f"{before:%H:%M}" <= re.search(r"\d\d:\d\d", told)[0] <= f"{after:%H:%M}" or before.day != after.day
 
@@ -59,6 +61,11 @@ def test_it_has_only_its_four_tools_and_a_real_model_gets_the_rest_back(world):
         ("Remember that my cat is Tom and Jerry", [("remember", "my cat is Tom and Jerry", "cat")]),
         ("What\u2019s the time in New York right now?", [Wish("local_time", "New York")]),
         ("Do you remember what my lap time was?", [Wish("recall", "lap time")]),
+        ("Multiply 2 + 3 by 4, then add 3", [Wish("calculator", "(2 + 3) * 4"), Wish("calculator", "3 + @")]),
+        ("What is -3 squared?", [Wish("calculator", "(-3) ** 2")]),
+        ("two hundred and five plus $6", [Wish("calculator", "(2 * 100 + 5) + 6")]),
+        ("My colour is green, remember that.", [("remember", "My colour is green", "colour")]),
+        ("What's my dog called? When is my birthday?", [Wish("recall", "dog"), Wish("recall", "birthday")]),
         ("What do you remember?", [Wish("recall")]),
         ("Write a poem, and calculate 2^8", [None, Wish("calculator", "2^8")]),
     ],

@@ -2,14 +2,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from eca.core.branch import Branch
-from eca.core.harness import load_harness
+from eca.core.harness import default_harness
 from eca.core.options import Target
 from eca.core.records import Briefing, Call, Note, Outcome, Reply, Request, Result
 from eca.core.state import Status
 from eca.models.request import build_request
 from tests.support.model import complaint_about
 
-HARNESS = load_harness()
+HARNESS = default_harness()
 
 TURNS = st.lists(
     st.fixed_dictionaries(

@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 from dataclasses import dataclass
+from multiprocessing import forkserver
 from pathlib import Path
 
 import pytest
@@ -38,6 +39,7 @@ def _main(arguments, folder, environment, streams):
     from eca.cli import main
 
     os.setsid()
+    forkserver._forkserver.__init__()  # so that what eca forks has this environment, and not the tests'
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(environment)

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from eca.core.harness import load_harness
+from eca.core.harness import default_harness
 from eca.tools import editing, files
 from eca.tools.context import Context, ToolError
 from tests.support.model import DONE, call
@@ -15,7 +15,7 @@ FLAGS = ("--yes", "--verify", "true")
 
 @pytest.fixture
 def context(tmp_path):
-    return Context(tmp_path, load_harness().tools)
+    return Context(tmp_path, default_harness().tools)
 
 
 def edit(path, old, new):

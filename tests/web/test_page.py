@@ -33,6 +33,7 @@ def test_the_demo_remembers_across_a_restart(serve, page):
     expect(page.locator(".node.lit")).to_have_attribute("data-node", "finish")
     assert "token" not in page.url
     first.kill()
+    expect(page.get_by_text("Not connected")).to_be_visible()
 
     page.goto(serve(port=first.port, **KEYLESS).link)
     send(page, "What do you remember about launch score?")
@@ -114,6 +115,28 @@ def test_a_thread_from_a_terminal_streams_and_is_steered_stopped_and_resumed(wor
     click(page, "Resume")
     shows(page, "answered")
     assert "Use tabs" in world.model.prompt
+
+
+def test_an_open_tab_follows_a_restarted_server_and_keeps_its_draft(world, serve, page):
+    world.run([DONE])
+    first = serve()
+    page.goto(f"{first.link}#thread/t")
+    page.get_by_label("Message").fill("Half typed")
+    first.kill()
+    world.run([say("Said meanwhile.")], task="More")
+    page.context.new_page().goto(serve(port=first.port).link)
+    expect(page.get_by_text("Said meanwhile.", exact=True)).to_have_count(1)
+    page.reload()
+    expect(page.get_by_label("Message")).to_have_value("Half typed")
+
+
+def test_a_long_thread_shows_its_end_and_then_the_rest(world, serve, page):
+    world.run([*(bash(f"echo {n}") for n in range(40)), DONE], task="The first words")
+    page.goto(f"{serve().link}#thread/t")
+    expect(page.locator("[data-node='run_tool'] .visits")).to_have_text("\u00d740")
+    expect(page.locator(".outcome")).to_be_in_viewport()
+    page.locator(".transcript").get_by_text("Show earlier").click()
+    expect(page.locator(".user")).to_have_text("The first words")
 
 
 def test_text_from_the_model_tools_and_files_stays_text(world, serve, page):

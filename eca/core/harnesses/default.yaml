@@ -1,4 +1,4 @@
-# The default harness. Its `prompt` gene is in system.md and notes.yaml beside this file.
+# The default harness. Its `prompt` gene is in the folder prompt/.
 id: default
 
 tools:
@@ -25,7 +25,7 @@ tools:
     - submit_result
     - remember
     - recall
-  servers: true # whether the tools of MCP servers are offered too
+  servers: true # whether the tools of MCP servers, and of a program that uses the API, are offered too
   output_chars: 12000 # of a command or a search
   read_chars: 32000 # of one page of a file
   command_seconds: 120 # when the model names no timeout

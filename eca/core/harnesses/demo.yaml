@@ -1,4 +1,7 @@
-# Four tools that can do no harm. The model `demo` always runs with this.
+parent: default
+mutation: Four tools that can do no harm
+reason: The model `demo` always runs with this
+
 prompt:
   system: You are a small assistant. Use your tools to calculate, tell the time, remember and recall. Be brief.
 tools:

@@ -44,6 +44,7 @@ def _about(skills: Skills, run: Run) -> Iterator[str]:
 
 
 def _offers(run: Run) -> Iterator[Offer]:
+    yield from run.servers.own_offers()
     servers = find_servers(run.store.home, run.project)
     for problem in servers.problems:
         _warn(problem, run)

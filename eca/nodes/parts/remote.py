@@ -15,7 +15,7 @@ def call_server(offer: Offer, call: Call, blank: Result, state: State, run: Run)
     def intend() -> Intent:
         nonlocal is_new
         is_new = True
-        return Intent(text=offer.name, snapshot=run.snapshots.take())
+        return Intent(text=offer.name, snapshot=None if offer.read_only else run.snapshots.take())
 
     def carry_out() -> Result:
         try:
@@ -23,7 +23,7 @@ def call_server(offer: Offer, call: Call, blank: Result, state: State, run: Run)
                 raise Lost("eca was stopped while the call was under way")
             output, ok = _send(offer, call, run)
         except Unreachable as error:
-            output, ok = f"Not run: the MCP server {offer.server} cannot be reached: {error}. Do without it.", False
+            output, ok = f"Not run: `{offer.name}` cannot be reached: {error}. Do without it.", False
         except Lost as error:
             output, ok, blank.ending = run.harness.note("call_unknown", reason=f"{error}."), False, "unknown"
         fault_point("server.called")
@@ -37,6 +37,8 @@ def call_server(offer: Offer, call: Call, blank: Result, state: State, run: Run)
 
 
 def _send(offer: Offer, call: Call, run: Run) -> tuple[str, bool]:
+    if not offer.server:
+        return run.servers.call_own(offer.tool, call.values)
     if not (server := find_servers(run.store.home, run.project).by_name.get(offer.server)):
         raise Unreachable("it is no longer set up")
     return run.servers.call(offer, server, run.workspace, call.values, run.harness.tools.command_seconds)

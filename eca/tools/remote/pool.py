@@ -1,7 +1,7 @@
 """The servers that are connected. They stay so from one task to the next, and one that dies is started again."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,6 +13,7 @@ from eca.core.files import digest
 from eca.core.records import Offer
 
 if TYPE_CHECKING:
+    from eca.tools.registry import Tool
     from eca.tools.remote.connection import Connection
 
 _DESCRIPTION_CHARS = 2000
@@ -27,8 +28,21 @@ class Lost(Exception):
 
 
 class Pool:
-    def __init__(self) -> None:
+    def __init__(self, own: Sequence["Tool"] = ()) -> None:
+        """`own` are tools of the calling program. Like a server's, they may do anything and may be gone next time."""
+        self._own = {tool.name: tool for tool in own}
         self._open: dict[str, tuple[tuple[Server, Path], Connection]] = {}
+
+    def own_offers(self) -> Iterator[Offer]:
+        return (Offer(server="", tool=name, read_only=not tool.asks, **tool.schema) for name, tool in self._own.items())
+
+    def call_own(self, name: str, values: Mapping[str, JsonValue]) -> tuple[str, bool]:
+        if not (tool := self._own.get(name)):
+            raise Unreachable("the program that has it is not the one that runs the thread now")
+        try:
+            return str(tool.function(**tool.parse(values))), True
+        except Exception as error:
+            return f"{type(error).__name__}: {error}", False
 
     def offers(self, name: str, server: Server, folder: Path) -> Iterator[Offer]:
         for each in self._connection(name, server, folder).tools:

@@ -8,14 +8,20 @@ const MODES = { code: "Code", plan: "Plan", chat: "Chat", demo: "Demo" };
 
 /** `send` gets the text and the mode. The text stays in the box if that fails. */
 export function composer(modes, send) {
-  const text = h("textarea", { rows: 2, "aria-label": "Message", onkeydown });
+  const text = h("textarea", { rows: 2, "aria-label": "Message", onkeydown, oninput: keep });
+  const place = location.hash;
+  text.value = sessionStorage.getItem(place) ?? "";
   const mode = h("select", { "aria-label": "Mode" }, modes.map((value) => h("option", { value }, MODES[value])));
   const submit = button("button.primary", "Send", async () => {
     const sent = text.value;
     if (!sent.trim()) return;
     await send(sent, mode.value);
     text.value = text.value.startsWith(sent) ? text.value.slice(sent.length) : text.value;
+    keep();
   });
+  function keep() {
+    sessionStorage.setItem(place, text.value);
+  }
   function onkeydown(event) {
     if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
     event.preventDefault();
@@ -27,20 +33,25 @@ export function composer(modes, send) {
 export function question({ id, step, waiting }) {
   const settle = (verb, more) => post(`threads/${id}/${verb}`, { step, ...more });
   const reason = h("input", { "aria-label": "Reason", placeholder: "Why not, or what to do instead" });
+  const reject = button("button", "Reject", () => settle("reject", { text: reason.value }));
+  reason.addEventListener("keydown", (event) => event.key === "Enter" && reason.value && reject.click());
   const approval = [
     button("button.primary", "Approve", () => settle("approve")),
     waiting.rules.length &&
       button("button", `Always allow ${waiting.rules.join(" and ")}`, () => settle("approve", { always: true })),
     reason,
-    button("button", "Reject", () => settle("reject", { text: reason.value })),
+    reject,
   ];
   const options = waiting.options.map((text) => button("button", text, () => settle("answer", { text })));
   return h(
     ".question",
     { role: "group", "aria-label": "Waiting for you" },
-    h("p.prompt", waiting.prompt), // not as prose, which would hide a command's own backticks
-    waiting.detail && (waiting.detail.startsWith("--- ") ? diff(waiting.detail) : h("pre", waiting.detail)),
-    waiting.reason && h(".dim", prose(waiting.reason)),
+    h(
+      ".asked",
+      h("p.prompt", waiting.prompt), // not as prose, which would hide a command's own backticks
+      waiting.detail && (waiting.detail.startsWith("--- ") ? diff(waiting.detail) : h("pre", waiting.detail)),
+      waiting.reason && h(".dim", prose(waiting.reason)),
+    ),
     h(".row", waiting.kind === "question" ? options : approval),
   );
 }

@@ -7,7 +7,7 @@ import { diff, duration, json, output, prose, todos, tokens } from "./pieces.js"
 export async function inspect(thread, step, parent, close) {
   const moment = await get(`threads/${thread}/steps/${step.step}`);
   const { call, exhibits, request } = moment;
-  const facts = [new Date(step.at).toLocaleString(), step.node && duration(parent.at, step.at), tokens(step.usage)];
+  const facts = [new Date(step.at).toLocaleString(), step.node && parent && duration(parent.at, step.at), tokens(step.usage)];
   const changes = exhibits.findLast((each) => each.diff)?.diff;
   const requestTitle = moment.request_sent ? "Model request, exactly as sent" : "Conversation, as it stood";
   return [
@@ -50,7 +50,7 @@ async function fork(thread, step) {
 async function rewind(thread, step, force = false) {
   try {
     const { restored, warnings, undo_step: undo } = await post(`threads/${thread}/rewind`, { step, force });
-    const files = restored.length ? `Reverted ${restored.join(", ")}.` : "No file was changed.";
+    const files = restored.length ? `Restored ${restored.join(", ")}.` : "No file was changed.";
     toast([files, ...warnings, `To undo this, rewind to step ${undo}.`].join(" "));
   } catch (error) {
     if (!error.edited) throw error;

@@ -16,22 +16,27 @@ export function branchTo(tip, steps) {
   return branch.reverse();
 }
 
-export async function load(id) {
-  const [details, entries] = await Promise.all([get(`threads/${id}`), get(`threads/${id}/steps`)]);
+export async function load(id, query) {
+  const [details, entries] = await Promise.all([get(`threads/${id}`), get(`threads/${id}/steps`, query)]);
   const steps = new Map(entries.map((step) => [step.step, step]));
   return { details, steps, branch: branchTo(entries.at(-1), steps) };
 }
 
 export async function threadView(page, id) {
-  const loaded = await load(id);
-  if (!page.left.aborted) new ThreadView(page, id, loaded);
+  // The end of a long thread is shown before the rest has come.
+  const end = await load(id, { last: 150 });
+  if (page.left.aborted) return;
+  const view = new ThreadView(page, id, end);
+  if (!end.steps.has(0)) view.complete(await get(`threads/${id}/steps`));
 }
 
 class ThreadView {
   #header = h("header.thread");
   #pending = h(".pending");
   #inspector = h(".inspector", { hidden: true });
+  #offline = h("p.offline.warn", { hidden: true }, "Not connected, so this may be out of date. Trying again…");
   #chosen = null;
+  #events = null;
 
   constructor({ main, about, left }, id, { details, steps, branch }) {
     Object.assign(this, { id, steps, branch });
@@ -41,20 +46,45 @@ class ThreadView {
     this.box = composer(["code", "plan", "chat"], (text, mode) =>
       post(`threads/${id}/say`, { text, mode, step: this.details.step }),
     );
-    const talk = h("section.talk", this.transcript.element, this.#pending, this.box.element);
+    const talk = h("section.talk", this.transcript.element, this.#offline, this.#pending, this.box.element);
     const checkpoints = h("section.steps", h("h2", "Checkpoints"), this.timeline.element, this.#inspector);
     fill(main, h(".view.live", this.#header, this.graph.element, talk, checkpoints));
     this.#status(details);
     this.transcript.show(branch);
     this.timeline.show(branch);
+    this.#listen(left);
+    document.addEventListener("visibilitychange", () => this.#listen(left), { signal: left });
+    left.addEventListener("abort", () => this.#listen(left));
+  }
 
-    // After a break the browser connects again by itself, from the last step that it was sent.
-    const events = new EventSource(link(`threads/${id}/events`, { after: branch.at(-1).step }));
+  complete(entries) {
+    const known = new Map([...entries.map((step) => [step.step, step]), ...this.steps]);
+    this.steps.clear();
+    known.forEach((step, number) => this.steps.set(number, step));
+    this.branch = branchTo(this.branch.at(-1), this.steps);
+    for (const list of [this.transcript, this.timeline]) list.show(this.branch);
+    this.#light();
+  }
+
+  /** From the last step, with the newest token. A hidden tab lets go, since a browser has six connections to a server. */
+  #listen(left) {
+    this.#events?.close();
+    if (document.hidden || left.aborted) return;
+    const events = new EventSource(link(`threads/${this.id}/events`, { after: this.branch.at(-1).step }));
     const on = (name, take) => events.addEventListener(name, (event) => take(JSON.parse(event.data)));
     on("steps", (news) => this.#steps(news));
     on("status", (now) => this.#status(now));
     on("stream", (stream) => this.transcript.stream(stream));
-    left.addEventListener("abort", () => events.close());
+    events.onopen = () => {
+      this.#offline.hidden = true;
+      this.transcript.stream({});
+    };
+    events.onerror = () => {
+      this.#offline.hidden = false;
+      events.close();
+      setTimeout(() => this.#listen(left), 1500);
+    };
+    this.#events = events;
   }
 
   #steps(news) {
@@ -73,6 +103,7 @@ class ThreadView {
     document.title = `${now.status === "waiting" ? "● " : ""}${now.title} · eca`;
     if (now.mode !== before?.mode) this.box.mode.value = now.mode;
     this.box.mode.hidden = now.model === "demo" || now.status === "running";
+    this.box.element.hidden = Boolean(now.waiting) && now.waiting.kind !== "question";
     this.box.text.placeholder = placeholder(now);
     const standing = (details) => details && [details.step, details.status, details.queued].join();
     if (standing(now) !== standing(before)) {
@@ -127,7 +158,7 @@ function header({ id, status, title, parent, ...thread }) {
 }
 
 function placeholder({ status, waiting, next }) {
-  if (waiting) return waiting.kind === "question" ? "Type an answer" : "Or say what to do instead";
+  if (waiting) return "Type an answer";
   if (status === "running") return "Queue a message for the next step";
   return next ? "Say what to do from here" : "Follow up";
 }

@@ -3,7 +3,7 @@
 import { fill, h } from "./dom.js";
 import { duration } from "./pieces.js";
 
-const PAGE = 400;
+const PAGE = 150;
 
 export class Timeline {
   #steps;
@@ -39,13 +39,14 @@ export class Timeline {
   }
 
   #row(step, isRewound) {
+    const parent = this.#steps.get(step.parent);
     const row = h(
       `button.step.${isRewound ? "rewound" : ""}`,
       { "data-step": step.step, title: isRewound && "On a branch that was rewound", onclick: () => this.#choose(step) },
       h("span.number", `${step.step}`),
       h(`span.name.${step.node ? "" : "input"}`, step.node ?? "input"),
       h("span.summary", step.summary),
-      h("span.took", step.node && duration(this.#steps.get(step.parent).at, step.at)),
+      h("span.took", step.node && parent && duration(parent.at, step.at)),
     );
     return h("li", row);
   }

@@ -4,7 +4,8 @@ import { get } from "./api.js";
 import { fill, folded, h } from "./dom.js";
 import { diff, output, pill, prose } from "./pieces.js";
 
-const PAGE = 400; // steps; earlier ones are shown on request
+const PAGE = 150; // steps; earlier ones are shown on request
+const TOLD = ["compact", "confirm_phase", "ask_user"];
 
 export class Transcript {
   #thread;
@@ -40,7 +41,7 @@ export class Transcript {
   }
 
   #add(step) {
-    const isNews = step.node === "compact" || step.summary.startsWith("Refused: ") || (!step.node && !step.cards);
+    const isNews = step.node ? TOLD.includes(step.node) || step.summary.startsWith("Refused: ") : !step.cards;
     const cards = [isNews && h("p.notice", step.summary), ...(step.cards ?? []).map((card) => this.#card(card))];
     this.#cards.append(...cards.flat().filter(Boolean));
   }

@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 
 import eca.tools.search  # noqa: F401 - registers the tools
-from eca.core.harness import load_harness
+from eca.core.harness import default_harness
 from eca.tools.context import Context
 from eca.tools.registry import TOOLS
 
-LIMITS = load_harness().tools
+LIMITS = default_harness().tools
 
 
 @dataclass

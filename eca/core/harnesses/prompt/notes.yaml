@@ -111,16 +111,6 @@ todos_again: |-
   Todos:
   $todos
 changed_again: "Files that you have changed in this task: $files"
-draft_agent: |-
-  Design a custom agent for a terminal coding agent, from the description below, and call `agent_create` with it. Give it a few concrete rules that change how the work is done, and leave out what any good programmer does anyway. Make it read-only if its job is only to look. The tools that it could have are: $tools.
-
-  $description
-redraft_agent: |-
-  $description
-
-  You drafted this:
-  $draft
-  The user wants it changed: $changes
 summarise: |-
   Below is the earlier part of a coding agent's session, which is about to be dropped from its context. Write the notes from which it will go on, in at most $words words, under these headings:
 

@@ -1,0 +1,50 @@
+"""eca from Python. What this module exports is public; see docs/api.md."""
+
+from eca.api.client import Eca, Options
+from eca.api.run import Run
+from eca.core.errors import EcaError, UsageError
+from eca.core.events import (
+    CallEnded,
+    CallStarted,
+    CheckEnded,
+    CheckStarted,
+    Delta,
+    Event,
+    Notice,
+    Retrying,
+    Started,
+    Steered,
+    StepSaved,
+    Stopped,
+    TodosChanged,
+)
+from eca.core.state import Status, Waiting
+from eca.engine.fork import Forked
+from eca.engine.views import Checkpoint, Details, Listing
+
+__all__ = [
+    "CallEnded",
+    "CallStarted",
+    "CheckEnded",
+    "CheckStarted",
+    "Checkpoint",
+    "Delta",
+    "Details",
+    "Eca",
+    "EcaError",
+    "Event",
+    "Forked",
+    "Listing",
+    "Notice",
+    "Options",
+    "Retrying",
+    "Run",
+    "Started",
+    "Status",
+    "Steered",
+    "StepSaved",
+    "Stopped",
+    "TodosChanged",
+    "UsageError",
+    "Waiting",
+]

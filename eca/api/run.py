@@ -1,0 +1,66 @@
+"""A thread being run in the background of the calling program."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from queue import SimpleQueue
+from threading import Event as Flag
+from threading import Thread
+
+from eca.core.events import Event, Started, Stopped
+from eca.engine.engine import Engine
+from eca.engine.session import Session
+from eca.engine.setup import Given
+
+
+class Run:
+    """It goes on whether or not its events are read, until the thread ends or waits for a person."""
+
+    def __init__(
+        self, open_engine: Callable[[], Engine], thread: str, given: Given, action: Callable[[Session], Stopped]
+    ) -> None:
+        self.thread = thread
+        self._events = SimpleQueue[Event | None]()
+        self._has_begun, self._should_stop = Flag(), Flag()
+        self._outcome: Stopped | Exception | None = None
+        given = replace(given, should_pause=self._should_stop.is_set)
+        self._worker = Thread(target=self._work, args=(open_engine, given, action))
+        self._worker.start()
+        self._has_begun.wait()
+        if isinstance(self._outcome, Exception):
+            raise self._outcome
+
+    def __iter__(self) -> Iterator[Event]:
+        """Those not read yet. The last is the result."""
+        while event := self._events.get():
+            yield event
+        self._events.put(None)
+        self.result()
+
+    def result(self) -> Stopped:
+        """Wait for it."""
+        self._worker.join()
+        if isinstance(self._outcome, Exception):
+            raise self._outcome
+        assert self._outcome
+        return self._outcome
+
+    def stop(self) -> None:
+        """Wait for the step under way, and leave the thread as interrupted."""
+        self._should_stop.set()
+        self._worker.join()
+
+    def _work(self, open_engine: Callable[[], Engine], given: Given, action: Callable[[Session], Stopped]) -> None:
+        try:
+            with open_engine() as engine, engine.session(self.thread, given, self._hear) as session:
+                self._outcome = action(session)
+            self._events.put(self._outcome)
+        except Exception as error:
+            self._outcome = error
+        finally:
+            self._events.put(None)
+            self._has_begun.set()
+
+    def _hear(self, event: Event) -> None:
+        self._events.put(event)
+        if isinstance(event, Started):
+            self._has_begun.set()

@@ -1,0 +1,164 @@
+"""Suites of tasks: a folder of our own YAML files, or a file of SWE-bench records."""
+
+import json
+import re
+import shutil
+import tempfile
+from collections.abc import Mapping
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import Annotated, Any
+
+import yaml
+from pydantic import AfterValidator, BaseModel, Field, PositiveFloat, ValidationError
+
+from eca.conventions.documents import entries, read_text
+from eca.core.errors import EcaError, UsageError, problems
+from eca.core.files import digest
+from eca.core.git import git
+from eca.core.home import Home
+from eca.tools.runner.environment import command_environment
+from eca.tools.runner.jobs import Exit, Jobs
+from eca.tools.runner.sandbox import confined
+
+STARTER = Path(__file__).with_name("starter")
+_NAME = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$"
+
+
+def _inside(path: str) -> str:
+    if not (parts := PurePosixPath(path).parts) or {"/", "..", ".git"} & set(parts):
+        raise ValueError("give a path inside the workspace")
+    return path
+
+
+Name = Annotated[str, AfterValidator(_inside)]
+
+
+class OwnTask(BaseModel, extra="forbid"):
+    task: str
+    files: dict[Name, str] = {}
+    check: str
+    tests: dict[Name, str] = {}
+    solution: dict[Name, str | None] = {}
+    seconds: PositiveFloat = 120
+
+    def prepare(self, folder: Path, repositories: str) -> None:
+        write_files(folder, self.files)
+        # Its own repository, so that it inherits no AGENTS.md or .gitignore from a folder above.
+        identity = ("-c", "user.name=eca", "-c", "user.email=eca@localhost", "-c", "commit.gpgsign=false")
+        for arguments in (("init",), ("add", "--all"), (*identity, "commit", "--allow-empty", "--message=Start")):
+            git(folder, *arguments)
+
+    def score(self, workspace: Path, home: Home, secret: str, *, sandbox: bool) -> Exit:
+        """On a copy, so that the tests are never in a folder that a thread works in."""
+        with tempfile.TemporaryDirectory() as scratch:
+            copy = Path(shutil.copytree(workspace, Path(scratch, "work").resolve(), symlinks=True, ignore=_special))
+            write_files(copy, self.tests)
+            with closing(Jobs(Path(scratch, "jobs"), command_environment(secret))) as jobs:
+                confinement = confined(copy, home.path, jobs.scratch()) if sandbox else []
+                try:
+                    return jobs.run(
+                        "check", [*confinement, "bash", "-c", self.check], copy, self.seconds, lambda _: None
+                    )
+                finally:
+                    jobs.stop_all()
+
+
+class SweTask(BaseModel):
+    """The record's patch, tests and hints are not read, so none can reach the model."""
+
+    instance_id: Annotated[str, Field(pattern=_NAME)]
+    repo: Annotated[str, Field(pattern=r"^\w[\w.-]*/[\w.-]+$")]
+    base_commit: Annotated[str, Field(pattern=r"^[0-9a-fA-F]{40,64}$")]
+    problem_statement: str
+
+    @property
+    def task(self) -> str:
+        return f"Resolve this issue by changing the repository's source code.\n\n{self.problem_statement}"
+
+    def prepare(self, folder: Path, repositories: str) -> None:
+        """That one commit, since the later ones hold the answer."""
+        source = repositories.replace("{repo}", self.repo)
+        source = str(Path(source).resolve()) if Path(source).exists() else source
+        git(folder, "init")
+        git(folder, "fetch", "--depth=1", "--no-tags", "--no-write-fetch-head", "--", source, self.base_commit)
+        if git(folder, "checkout", "--detach", self.base_commit) is None:
+            raise EcaError(f"git cannot fetch {self.base_commit} of {self.repo}. Check the network, and --repos.")
+
+
+Task = OwnTask | SweTask
+
+
+@dataclass(frozen=True)
+class Suite:
+    name: str
+    tasks: Mapping[str, Task]
+
+    @property
+    def hash(self) -> str:
+        return digest(json.dumps({name: task.model_dump() for name, task in self.tasks.items()}).encode())[:12]
+
+
+def load_suite(name: str) -> Suite:
+    path = STARTER if name == STARTER.name else Path(name).expanduser().resolve()
+    if not path.exists():
+        raise UsageError(
+            f"There is no suite {name!r}. Give `starter`, a folder of tasks, or a file of SWE-bench records."
+        )
+    tasks: Mapping[str, Task]
+    if path.is_file() and not _is_yaml(path):
+        tasks = _swe_tasks(path)
+    else:
+        tasks = {file.stem: _own_task(file) for file in entries(path) or [path] if _is_yaml(file)}
+    if not tasks:
+        raise UsageError(f"{path} holds no task. A folder takes one YAML file for each.")
+    return Suite(path.stem, tasks)
+
+
+def write_files(folder: Path, files: Mapping[str, str | None]) -> None:
+    """Whatever is in their way goes, so that no link that a model left can lead a write elsewhere."""
+    for name, content in files.items():
+        path = folder / name
+        for place in (folder / each for each in (*Path(name).parents[-2::-1], Path(name))):
+            if place.is_symlink() or place.is_file():
+                place.unlink()
+        shutil.rmtree(path, ignore_errors=True)
+        if content is not None:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(content, encoding="utf-8")
+            path.chmod(0o755 if content.startswith("#!") else 0o644)
+
+
+def _special(folder: str, names: list[str]) -> list[str]:
+    return [name for name in names if Path(folder, name).is_fifo() or Path(folder, name).is_socket()]
+
+
+def _is_yaml(path: Path) -> bool:
+    return path.suffix.lower() in (".yaml", ".yml")
+
+
+def _own_task(path: Path) -> OwnTask:
+    if not re.fullmatch(_NAME, path.stem):
+        raise UsageError(f"Rename {path} with only letters, digits, dots, dashes and underscores.")
+    try:
+        return OwnTask.model_validate(yaml.safe_load(read_text(path)))
+    except yaml.YAMLError as error:
+        raise UsageError(f"The task {path} is not valid YAML: {error}") from None
+    except ValidationError as error:
+        raise UsageError(f"Correct the task {path}: {problems(error, OwnTask.model_fields)}") from None
+
+
+def _swe_tasks(path: Path) -> dict[str, SweTask]:
+    try:
+        text = path.read_text(encoding="utf-8-sig").strip()
+        records: list[Any] = (
+            json.loads(text)
+            if text.startswith("[")
+            else [json.loads(each) for each in text.split("\n") if each.strip()]
+        )
+        return {task.instance_id: task for task in map(SweTask.model_validate, records)}
+    except ValidationError as error:
+        raise UsageError(f"Correct a SWE-bench record in {path}: {problems(error)}") from None
+    except ValueError as error:
+        raise UsageError(f"{path} must be SWE-bench records, as a JSON array or JSON Lines: {error}") from None

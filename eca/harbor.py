@@ -1,0 +1,92 @@
+"""eca as an agent of Harbor, which runs Terminal-Bench: `harbor run --agent eca.harbor:EcaAgent`."""
+
+import json
+import shlex
+from pathlib import Path
+from typing import Any
+
+from eca.conventions.manifests import Manifests
+from eca.core.home import Home
+from eca.core.settings import VARIABLES
+from eca.evaluation.runner import UNATTENDED
+
+try:
+    from harbor.agents.capabilities import AgentCapabilities
+    from harbor.agents.installed.base import BaseInstalledAgent
+    from harbor.agents.options import InstalledAgentOptions
+    from harbor.environments.base import BaseEnvironment
+    from harbor.models.agent.context import AgentContext
+except ImportError as error:
+    raise ImportError("This needs Harbor, and Python 3.12 or newer. In a clone: pip install '.[harbor]'") from error
+
+_PLACE = "/installed-agent"
+_PATH = f'PATH="$PATH:{_PLACE}/bin:$HOME/.local/bin"'
+_INSTALL = f"""{_PATH}
+command -v uv >/dev/null || curl -LsSf https://astral.sh/uv/install.sh | sh
+export UV_TOOL_DIR={_PLACE}/tools UV_TOOL_BIN_DIR={_PLACE}/bin UV_PYTHON_INSTALL_DIR={_PLACE}/python
+uv tool install --compile-bytecode --python 3.13 "$SOURCE"
+"""
+# Exit code 3 is a question, and 4 a task that was given up, which is for the verifier to score.
+_RUN = f"""{_PATH}
+export ECA_HOME=$(mktemp -d)
+printf %s "$HARNESS" > "$ECA_HOME/harness.json"
+printf 'guard = "off"' > "$ECA_HOME/config.toml"
+trap 'eca export task --format atif > "$LOGS/trajectory.json"' EXIT
+go() {{ eca "$@" --json --trace "$LOGS/trace.jsonl" >> "$LOGS/events.jsonl"; code=$?; }}
+go run - --thread task --yes --harness "$ECA_HOME/harness.json" <<< "$TASK"
+while [ $code = 3 ]; do go answer task {shlex.quote(UNATTENDED)}; done
+[ $code = 0 ] || [ $code = 4 ] || {{ tail -n 1 "$LOGS/events.jsonl"; exit $code; }}
+"""
+
+
+class EcaOptions(InstalledAgentOptions):
+    source: str = ""  # a wheel on this machine, or a URL that pip takes
+    harness: str = "default"
+
+
+class EcaAgent(BaseInstalledAgent):
+    capabilities = AgentCapabilities(atif=True)
+    options_model = EcaOptions
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._harness = Manifests(Home(), Path.cwd()).load(self.options.harness)
+        if not (self.model_name and (self.options.source or self.options.skip_install)):
+            raise ValueError("Give --model PROVIDER/NAME, and eca's wheel or git URL as --agent-kwarg source=...")
+
+    @staticmethod
+    def name() -> str:
+        return "eca"
+
+    def get_version_command(self) -> str:
+        return f"{_PATH}; eca --version | cut -d ' ' -f 3"
+
+    async def install(self, environment: BaseEnvironment) -> None:
+        source = self.options.source
+        await self.ensure_system_dependencies(environment, ("bash", "curl", "git", "ripgrep"))
+        if (wheel := Path(source).expanduser()).is_file():
+            await environment.upload_file(wheel, source := f"{_PLACE}/{wheel.name}")
+        await self.exec_as_root(environment, _INSTALL, env={"SOURCE": source})
+
+    async def run(self, instruction: str, environment: BaseEnvironment, context: AgentContext) -> None:
+        variables = {
+            "TASK": self.render_instruction(instruction),
+            "HARNESS": json.dumps({"id": self._harness.id} | self._harness.genes, ensure_ascii=False),
+            "LOGS": str(self.environment_logs_dir),
+            "ECA_MODEL": self.model_name.split("/", 1)[-1],
+            **{VARIABLES[key][0]: self._get_env(*VARIABLES[key]) or "" for key in ("base_url", "api_key")},
+        }
+        await self.exec_as_agent(environment, f"bash -c {shlex.quote(_RUN)}", env=variables)
+
+    def populate_context_post_run(self, context: AgentContext) -> None:
+        context.metadata = {"harness": self._harness.identity}
+        path = self.logs_dir / "trajectory.json"
+        if path.exists() and (text := path.read_text(encoding="utf-8")):
+            trajectory = json.loads(text)
+            totals = trajectory["final_metrics"]
+            context.n_input_tokens, context.n_cache_tokens = (
+                totals["total_prompt_tokens"],
+                totals["total_cached_tokens"],
+            )
+            context.n_output_tokens, context.cost_usd = totals["total_completion_tokens"], totals["total_cost_usd"]
+            context.metadata |= trajectory["extra"]
