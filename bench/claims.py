@@ -12,7 +12,7 @@ from bench import swe_runs
 from bench.memory.suites import longmemeval
 from eca.core.blobs import Blobs
 from eca.core.branch import Branch
-from eca.core.database import Database
+from eca.core.database import open_database
 from eca.core.home import Home
 from eca.core.options import Target
 from eca.core.records import Call, Record, Reply, Request, Result
@@ -53,7 +53,7 @@ def agent_answers(path: Path) -> Iterator[Answer]:
 @click.option("--runs", type=click.Path(exists=True, path_type=Path), required=True)
 def main(chats: Path, runs: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        blobs = Blobs(Database(Home(Path(scratch, "home"))))
+        blobs = Blobs(open_database(Home(Path(scratch, "home"))))
         for name, answers in {"Chat replies": chat_answers(chats), "Agents' last words": agent_answers(runs)}.items():
             counts = Counter[str]()
             for records, answer in answers:

@@ -16,6 +16,7 @@ _COMMANDS = {
     **dict.fromkeys(("replay", "fork", "rewind"), "travelling"),
     "graph": "drawing",
     "serve": "serving",
+    **dict.fromkeys(("submit", "worker", "cancel"), "queueing"),
     "memory": "remembering",
     "agent": "agents",
     "harness": "harnesses",

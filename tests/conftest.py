@@ -1,3 +1,4 @@
+import os
 from contextlib import ExitStack, closing
 
 import pytest
@@ -5,6 +6,7 @@ from hypothesis import HealthCheck, settings
 
 from eca.checkpoints.store import Store
 from eca.core.home import Home
+from tests.support.postgres import PG_CTL, Postgres
 from tests.support.terminal import Terminal
 from tests.support.world import World
 
@@ -12,11 +14,30 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
 )
 settings.load_profile("seeded")
+os.environ.pop("ECA_DATABASE_URL", None)  # the developer's own
+
+
+def pytest_generate_tests(metafunc):
+    if metafunc.definition.get_closest_marker("databases") and "database_url" in metafunc.fixturenames:
+        metafunc.parametrize("database_url", ["sqlite", "postgres"], indirect=True)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if not PG_CTL and not os.environ.get("CI"):
+        pytest.skip("needs PostgreSQL")
+    with closing(Postgres("fsync=off")) as server:
+        yield server
 
 
 @pytest.fixture
-def world(tmp_path):
-    with closing(World(tmp_path)) as world:
+def database_url(request):
+    return request.getfixturevalue("postgres").create() if getattr(request, "param", "") == "postgres" else ""
+
+
+@pytest.fixture
+def world(tmp_path, database_url):
+    with closing(World(tmp_path, database_url)) as world:
         yield world
 
 
@@ -28,6 +49,6 @@ def prompt(world):
 
 
 @pytest.fixture
-def store(tmp_path):
-    with closing(Store(Home(tmp_path / "home"))) as store:
+def store(tmp_path, database_url):
+    with closing(Store(Home(tmp_path / "home", database_url))) as store:
         yield store

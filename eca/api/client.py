@@ -1,8 +1,8 @@
 """The way in for a Python program."""
 
+import inspect
 import re
 from collections.abc import Callable
-from inspect import iscoroutinefunction
 from pathlib import Path
 from typing import Any, Literal, Self, TypedDict, TypeVar, Unpack
 from weakref import WeakSet
@@ -72,14 +72,24 @@ class Eca:
         """Offer a function to the model in the runs begun from now on. Unless it is `read_only`, each call asks."""
 
         def register(function: F) -> F:
+            kinds = {each.kind for each in inspect.signature(function).parameters.values()}
+            is_named = kinds <= {inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY}
+            if (
+                not (is_named and inspect.isroutine(function))
+                or inspect.iscoroutinefunction(function)
+                or inspect.isgeneratorfunction(function)
+            ):
+                raise UsageError("A tool must be a plain function of named arguments: not async, and no generator.")
             tool = Tool(Effect.READ, function) if read_only else Tool(Effect.REMOTE, function, "It may do anything.")
             if tool.name in TOOLS or not re.fullmatch(r"[A-Za-z_]\w{0,63}", tool.name, re.ASCII):
                 raise UsageError(f"A tool cannot be called `{tool.name}`. Give the function another, plain name.")
             try:
-                if not tool.schema["description"] or iscoroutinefunction(function):
-                    raise UsageError(f"The tool `{tool.name}` must be a plain function, not async, with a docstring.")
-            except PydanticUserError:
-                raise UsageError(f"Give each argument of `{tool.name}` a type that JSON can hold.") from None
+                if not tool.schema["description"]:
+                    raise UsageError(f"Give `{tool.name}` a docstring, which tells the model what it does.")
+            except (PydanticUserError, NameError):
+                raise UsageError(
+                    f"Give each argument of `{tool.name}` a plain name, and a type that JSON can hold."
+                ) from None
             self._tools[tool.name] = tool
             return function
 

@@ -15,7 +15,7 @@ from functools import cached_property
 from operator import attrgetter
 from pathlib import Path, PurePosixPath
 
-from sqlalchemy import delete, insert, select
+from sqlalchemy import delete, select
 
 from eca.checkpoints.store import Store
 from eca.checkpoints.trees import IGNORED
@@ -129,7 +129,7 @@ class Snapshots:
             row = {"workspace": self._root.path, "data": zlib.compress(json.dumps(present).encode(), level=1)}
             with self._store.database.transaction():
                 self._store.database.write(delete(SCAN).where(SCAN.c.workspace == self._root.path))
-                self._store.database.write(insert(SCAN), row)
+                self._store.database.write(self._store.database.insert_new(SCAN), row)
 
     @cached_property
     def _known(self) -> dict[str, tuple[Stamp, Version]]:
@@ -186,7 +186,7 @@ class Snapshots:
     def _store_folder(self, folder: _Folder, now: int) -> None:
         entries = {name: Version("folder", inner.tree) for name, inner in folder.folders.items()} | folder.left_out
         learned = {}
-        with self._store.database.transaction():
+        with self._store.database.batch():
             for name, stamp in zip(folder.files, folder.stamps, strict=False):
                 path = f"{folder.path}/{name}"
                 known = self._known.get(path)

@@ -75,7 +75,7 @@ class Steps:
         row = {name: getattr(step, name) for name in plain}
         row |= {"evidence": " ".join(step.evidence), "state": step.stored_state}
         row["usage"] = step.usage and step.usage.model_dump_json(exclude_defaults=True)
-        step.key = self._database.write(insert(STEP), row)
+        step.key = self._database.add(insert(STEP), row)
 
     def head(self, thread: str) -> Step:
         return _load(self._database.rows(_HEAD, {"thread": thread})[0])

@@ -1,37 +1,61 @@
 """Everything that is kept in the database, behind one object."""
 
 import json
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from eca.checkpoints.inbox import Inbox
+from eca.checkpoints.queue import Queue
 from eca.checkpoints.steps import Steps
-from eca.checkpoints.threads import Thread, Threads
+from eca.checkpoints.threads import Thread, Threads, lock_of
 from eca.checkpoints.trees import Trees
 from eca.checkpoints.windows import Windows
 from eca.conventions.agent import Agent
 from eca.core.blobs import Blobs
 from eca.core.branch import Branch
-from eca.core.database import Database
+from eca.core.database import open_database
 from eca.core.harness import Harness, resolve
 from eca.core.home import Home
 from eca.core.log import Log
 from eca.core.options import Options
 from eca.core.state import State
 
+_CONTENT = "store"
+
 
 class Store:
     def __init__(self, home: Home) -> None:
         self.home = home
-        self.database = Database(home)
+        self.database = open_database(home)
         self.blobs = Blobs(self.database)
         self.trees = Trees(self.blobs)
         self.log = Log(self.database)
         self.steps = Steps(self.database)
         self.threads = Threads(self.database)
+        self.queue = Queue(self.database)
         self.windows = Windows(self.database)
 
     def close(self) -> None:
         self.database.close()
+
+    @contextmanager
+    def writing(self, thread: str, patience: float = 0.5) -> Iterator[None]:
+        """Be the thread's one writer."""
+        in_use = f"Thread {thread} is in use by another eca process. Wait for that one, or stop it with `eca cancel`."
+        sweeping = "`eca gc` is at work. Try again when it is done."
+        with (
+            self.database.holding(lock_of(thread), busy=in_use, patience=patience),
+            self.database.holding(_CONTENT, busy=sweeping, shared=True, patience=120),
+        ):
+            yield
+
+    def is_in_use(self, thread: str) -> bool:
+        return self.database.is_held(lock_of(thread))
+
+    def sweeping(self) -> AbstractContextManager[None]:
+        """Be the only one who writes at all."""
+        return self.database.holding(_CONTENT, busy="")
 
     def inbox(self, thread: str) -> Inbox:
         return Inbox(self.database, thread)

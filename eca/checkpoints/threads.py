@@ -25,6 +25,8 @@ class Thread:
     restoring: int | None = None
     parent: str | None = None
     forked_at: int | None = None
+    repository: str | None = None  # with one, workers run the thread, and `workspace` is where the latest had it
+    ref: str | None = None
 
     def folder(self) -> Path:
         if not Path(self.workspace).is_dir() and not self.title:
@@ -34,6 +36,10 @@ class Thread:
                 f"The workspace {self.workspace} is gone. If it has moved, run `eca resume {self.id} -C NEW_PLACE`."
             )
         return Path(self.workspace)
+
+
+def lock_of(thread: str) -> str:
+    return f"{thread}.thread"
 
 
 def check_id(thread: str) -> str:

@@ -2,7 +2,7 @@
 
 import time
 
-from sqlalchemy import delete, insert, select
+from sqlalchemy import delete, select
 
 from eca.core.database import Database
 from eca.core.tables import WINDOW
@@ -25,4 +25,6 @@ class Windows:
     def set(self, model: str, tokens: int) -> None:
         with self._database.transaction():
             self.forget(model)
-            self._database.write(insert(WINDOW), {"model": model, "tokens": tokens, "at": time.time()})
+            self._database.write(
+                self._database.insert_new(WINDOW), {"model": model, "tokens": tokens, "at": time.time()}
+            )

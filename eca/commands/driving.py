@@ -16,7 +16,9 @@ from eca.engine.session import Session
 from eca.engine.setup import MAX_TEXT_CHARS, Given
 from eca.engine.status import how_to_continue
 
-_EXIT_CODES = {
+EXIT_CODES = {
+    Status.QUEUED: 0,
+    Status.INTERRUPTED: 130,
     Status.VERIFIED: 0,
     Status.ANSWERED: 0,
     Status.UNVERIFIED: 0,
@@ -35,7 +37,7 @@ def drive(thread: str | None, options: dict[str, Any], action: Action) -> NoRetu
     result = (_as_json if options["as_json"] else _for_a_person)(thread, given, action)
     if result.status is Status.INTERRUPTED:
         raise KeyboardInterrupt
-    sys.exit(_EXIT_CODES[result.status])
+    sys.exit(EXIT_CODES[result.status])
 
 
 def given_by(options: dict[str, Any]) -> Given:
@@ -93,6 +95,8 @@ def _for_a_person(thread: str | None, given: Given, action: Action) -> Stopped:
 
 
 def _ways_on(result: Stopped, given: Given) -> list[str]:
+    if result.status is Status.QUEUED:
+        return [f"eca show {result.thread} --follow"]
     if result.status not in (Status.WAITING, Status.ERROR, Status.INTERRUPTED):
         return []
     url = given.flags.base_url

@@ -59,6 +59,7 @@ def eval(
     from eca.evaluation.runner import Evaluation, Folder, conditions_of
     from eca.evaluation.suites import load_suite
     from eca.terminal import harnesses, pieces, reports
+    from eca.terminal.safety import printable
 
     suite, flags = load_suite(name), Flags.model_validate(given | {"yes": True, "verify": ""})
     for task in set(only) - suite.tasks.keys():
@@ -80,6 +81,7 @@ def eval(
         folder = Folder(check_workspace(path, engine.home))
         if not settings.sandbox:
             warn("The model's commands run unasked, as you. --sandbox confines them.")
+        print(printable(f"Working in {path}. If it is stopped, the same command continues it."), file=sys.stderr)
         wanted = [(task, attempt + 1) for attempt in range(repeat) for task in only or suite.tasks]
         evaluation = Evaluation(engine, suite, chosen, flags, folder, settings.secret, repos)
         _follow(evaluation.run(conditions, wanted, jobs), len(wanted))

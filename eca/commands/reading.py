@@ -21,18 +21,24 @@ def threads(as_json: bool) -> None:
 @thread_argument
 @click.argument("ref", required=False)
 @click.option("--at", metavar="STEP", help="Show the state and the exact model request at this step.")
+@click.option("--follow", "-f", is_flag=True, help="Print its steps until it ends or waits, and exit as `run` would.")
 @json_option
-def show(thread: str, ref: str | None, at: str | None, as_json: bool) -> None:
+def show(thread: str, ref: str | None, at: str | None, follow: bool, as_json: bool) -> None:
     """Show a thread's state, todos and usage, and what it waits for.
 
     With a REF from its history, such as e12, show that piece of evidence in full.
     """
     from eca.terminal import reports
 
-    if ref and at:
-        raise click.UsageError("Give either a REF or --at.")
+    if sum(map(bool, (ref, at, follow))) > 1:
+        raise click.UsageError("Give only one of a REF, --at and --follow.")
     with open_engine() as engine:
-        if ref:
+        if follow:
+            from eca.commands.driving import EXIT_CODES
+            from eca.terminal.following import follow_thread
+
+            sys.exit(EXIT_CODES[follow_thread(engine, thread, as_json=as_json)])
+        elif ref:
             reports.present(engine.evidence(thread, ref), reports.exhibit, as_json=as_json)
         elif at:
             reports.present(engine.moment(thread, at), reports.moment, as_json=as_json)

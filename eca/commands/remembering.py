@@ -37,49 +37,53 @@ def search(query: tuple[str, ...], budget: int, thread: str | None, project: Pat
 
 @memory.command("list")
 @click.option("--all", "superseded", is_flag=True, help="Include those that a newer one has superseded.")
+@_thread_option
 @project_option
 @json_option
-def list_(superseded: bool, project: Path, as_json: bool) -> None:
+def list_(superseded: bool, thread: str | None, project: Path, as_json: bool) -> None:
     """List the facts."""
     from eca.terminal import memories, reports
 
     with open_engine() as engine:
-        reports.present(engine.memories(project).facts(superseded=superseded), memories.facts, as_json=as_json)
+        reports.present(engine.memories(project, thread).facts(superseded=superseded), memories.facts, as_json=as_json)
 
 
 @memory.command()
 @click.argument("text", nargs=-1, required=True)
 @click.option("--key", default="", help="A short name. It supersedes the fact with this key, or this id.")
+@_thread_option
 @project_option
 @json_option
-def add(text: tuple[str, ...], key: str, project: Path, as_json: bool) -> None:
+def add(text: tuple[str, ...], key: str, thread: str | None, project: Path, as_json: bool) -> None:
     """Add a fact, with your word as its source."""
     from eca.terminal import memories, reports
 
     with open_engine() as engine:
-        fact = engine.memories(project).add(" ".join(text), key)
+        fact = engine.memories(project, thread).add(" ".join(text), key)
         reports.present(fact, lambda fact: memories.facts([fact]), as_json=as_json)
 
 
 @memory.command()
 @_name_argument
+@_thread_option
 @project_option
 @json_option
-def show(name: str, project: Path, as_json: bool) -> None:
+def show(name: str, thread: str | None, project: Path, as_json: bool) -> None:
     """Show a fact with the text of its sources."""
     from eca.terminal import memories, reports
 
     with open_engine() as engine:
-        reports.present(engine.memories(project).show(name), memories.traced, as_json=as_json)
+        reports.present(engine.memories(project, thread).show(name), memories.traced, as_json=as_json)
 
 
 @memory.command()
 @_name_argument
+@_thread_option
 @project_option
-def forget(name: str, project: Path) -> None:
+def forget(name: str, thread: str | None, project: Path) -> None:
     """Delete a fact, and the older ones that it superseded."""
     with open_engine() as engine:
-        print(f"Forgot {', '.join(engine.memories(project).forget(name))}.")
+        print(f"Forgot {', '.join(engine.memories(project, thread).forget(name))}.")
 
 
 @memory.command()

@@ -95,6 +95,7 @@ thread_options = together(
 
 run_options = together(
     thread_options,
+    click.option("--setup", metavar="CMD", help="What a worker runs in each new workspace, to rebuild ignored files."),
     click.option(
         "--trace", type=click.Path(dir_okay=False, path_type=Path), help="Add spans and policy events to this file."
     ),

@@ -90,9 +90,18 @@ def over(parent: Harness, values: Mapping[str, Any], source: str) -> Harness:
     return harness
 
 
+class _Loader(yaml.SafeLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        """YAML would keep the last of two equal keys, and so run another harness than the one that was typed."""
+        keys = [str(key.value).lower() for key, _ in node.value]
+        if twice := next((key for key in keys if keys.count(key) > 1), None):
+            raise yaml.YAMLError(f"`{twice}` is given twice. Put all of it under one.")
+        return super().construct_mapping(node, deep)
+
+
 def _values(path: Path) -> dict[str, Any]:
     try:
-        values = yaml.safe_load(read_text(path)) or {}
+        values = yaml.load(read_text(path), _Loader) or {}
     except yaml.YAMLError as error:
         raise UsageError(f"The harness {path} is not valid YAML: {error}") from None
     if not isinstance(values, dict):

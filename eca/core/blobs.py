@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Iterable
 
 from pydantic import BaseModel
-from sqlalchemy import bindparam, insert, select
+from sqlalchemy import bindparam, select
 
 from eca.core.database import Database
 from eca.core.errors import EcaError
@@ -26,13 +26,12 @@ class MissingContent(EcaError):
 
 class Blobs:
     def __init__(self, database: Database) -> None:
-        self._database = database
+        self._database, self._add = database, database.insert_new(BLOB)
 
     def put(self, data: bytes, prefix: str = "") -> str:
         name = prefix + digest(data)
-        with self._database.transaction():
-            if not self._database.rows(_HAS, {"digest": name}):
-                self._database.write(insert(BLOB), {"digest": name, "data": zlib.compress(data, level=1)})
+        if not self._database.rows(_HAS, {"digest": name}):
+            self._database.write(self._add, {"digest": name, "data": zlib.compress(data, level=1)})
         return name
 
     def put_value(self, value: BaseModel) -> str:

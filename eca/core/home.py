@@ -1,8 +1,6 @@
 """The state folder, and what it remembers about each project."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,7 +9,6 @@ from pydantic import BaseModel, ValidationError
 
 from eca.core.errors import EcaError, problems
 from eca.core.files import digest, replace_file
-from eca.core.locks import holding
 
 
 class Project(BaseModel):
@@ -30,6 +27,8 @@ def _chosen_folder() -> Path:
 @dataclass(frozen=True)
 class Home:
     path: Path = field(default_factory=_chosen_folder)
+    database_url: str = field(default_factory=lambda: os.environ.get("ECA_DATABASE_URL", "").strip(), repr=False)
+    jobs_folder: Path | None = None  # a worker has one for each workspace
 
     @property
     def database(self) -> Path:
@@ -45,38 +44,21 @@ class Home:
         return self.path / "demo" / "work"
 
     def live(self, thread: str) -> Path:
-        return self.path / "live" / thread
+        return self.jobs_folder / "+live" if self.jobs_folder else self.path / "live" / thread
 
     def lock(self, name: str) -> Path:
         return self.path / "locks" / name
 
-    def thread_lock(self, thread: str) -> Path:
-        return self.lock(f"{thread}.thread")
-
-    @property
-    def store_lock(self) -> Path:
-        """Shared by all who write, and exclusive to the sweep of unused content."""
-        return self.lock("store")
-
-    @contextmanager
-    def writing(self, thread: str) -> Iterator[None]:
-        """Be the thread's one writer."""
-        in_use = f"Thread {thread} is in use by another eca process. Wait for that one, or stop it with Ctrl-C."
-        with (
-            holding(self.thread_lock(thread), busy=in_use),
-            holding(self.store_lock, shared=True, patience=120, busy="`eca gc` is at work. Try again when it is done."),
-        ):
-            yield
-
     def jobs(self, thread: str) -> Path:
-        return self.path / "jobs" / thread
+        return (self.jobs_folder or self.path / "jobs") / thread
 
     def create(self) -> None:
         try:
             self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
             if not self.database.exists():
                 self.path.chmod(0o700)  # the user may have made the folder, to put config.toml in it
-                self.database.touch(mode=0o600)
+                if not self.database_url:
+                    self.database.touch(mode=0o600)
         except OSError as error:
             raise EcaError(
                 f"Cannot keep state in {self.path}: {error.strerror}. Set ECA_HOME to a folder that you can write to."

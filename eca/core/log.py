@@ -44,7 +44,7 @@ class Log:
         fault_point(f"journal.before.{record.kind}")
         with self._database.transaction(sync=True):
             row = {"parent": parent, "kind": record.kind, "at": record.at, "data": data}
-            record.id = self._database.write(insert(RECORD), row)
+            record.id = self._database.add(insert(RECORD), row)
         fault_point(f"journal.after.{record.kind}")
 
     def get(self, record_id: int) -> Record | None:

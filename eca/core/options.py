@@ -38,6 +38,7 @@ class Flags(BaseModel):
     stream: bool | None = None
     base_url: str | None = None
     env_file: str | None = None
+    setup: str | None = None
     agent: Annotated[str | None, Field(exclude=True)] = None  # the state keeps it, since a call can change it
 
     def updated(self, given: "Flags") -> "Flags":

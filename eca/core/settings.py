@@ -65,6 +65,7 @@ class Settings(BaseModel):
     context_window: PositiveInt | None = None
     prices: dict[str, Price] = {}
     verify: str = ""
+    setup: str = ""  # makes a worker's new workspace ready
     max_steps: PositiveInt | None = None
     max_tokens: PositiveInt | None = None
     max_cost: PositiveFloat | None = None

@@ -25,6 +25,7 @@ class Status(StrEnum):
     ERROR = "error"
     INTERRUPTED = "interrupted"
     RUNNING = "running"
+    QUEUED = "queued"
 
 
 class Ruling(StrEnum):

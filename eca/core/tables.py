@@ -1,7 +1,12 @@
 """The database schema. Any change here needs a migration, and a test holds the two together."""
 
-from sqlalchemy import Table, UniqueConstraint
+from typing import Any
+
+from sqlalchemy import BigInteger, Integer, Table, UniqueConstraint
 from sqlmodel import Field, SQLModel
+
+# SQLite's integers have 64 bits as they are, and only that name makes a key count up.
+ID: Any = BigInteger().with_variant(Integer, "sqlite")
 
 
 class ThreadRow(SQLModel, table=True):
@@ -14,17 +19,21 @@ class ThreadRow(SQLModel, table=True):
     created: float
     model: str  # the last one used
     error: str | None = None  # why the last run could not go on
-    restoring: int | None = None  # the record of a rewind whose files may not all be in place yet
+    restoring: int | None = Field(
+        default=None, sa_type=ID
+    )  # the record of a rewind whose files may not all be in place yet
     parent: str | None = None
     forked_at: int | None = None
+    repository: str | None = None
+    ref: str | None = None
 
 
 class RecordRow(SQLModel, table=True):
     __tablename__ = "record"
     __table_args__ = ({"sqlite_autoincrement": True},)  # ids are cited as evidence, so none may come back
 
-    id: int | None = Field(default=None, primary_key=True)
-    parent: int | None = Field(default=None, index=True)
+    id: int | None = Field(default=None, primary_key=True, sa_type=ID)
+    parent: int | None = Field(default=None, index=True, sa_type=ID)
     kind: str
     at: float
     data: str
@@ -34,8 +43,8 @@ class StepRow(SQLModel, table=True):
     __tablename__ = "step"
     __table_args__ = (UniqueConstraint("thread", "number", name="uq_step_thread_number"),)
 
-    key: int | None = Field(default=None, primary_key=True)
-    parent: int | None = None
+    key: int | None = Field(default=None, primary_key=True, sa_type=ID)
+    parent: int | None = Field(default=None, sa_type=ID)
     thread: str
     number: int
     id: str
@@ -79,8 +88,8 @@ class PassageRow(SQLModel, table=True):
     __tablename__ = "passage"
     __table_args__ = ({"sqlite_autoincrement": True},)  # another process may hold ids from before a rebuild
 
-    id: int | None = Field(default=None, primary_key=True)
-    record: int = Field(index=True)
+    id: int | None = Field(default=None, primary_key=True, sa_type=ID)
+    record: int = Field(index=True, sa_type=ID)
     start: int
     stop: int
     terms: int
@@ -96,7 +105,7 @@ class EmbeddingRow(SQLModel, table=True):
 
     __tablename__ = "embedding"
 
-    passage: int = Field(primary_key=True)
+    passage: int = Field(primary_key=True, sa_type=ID)
     model: str = Field(primary_key=True)
     vector: bytes
 
@@ -105,20 +114,20 @@ class FactRow(SQLModel, table=True):
     __tablename__ = "fact"
     __table_args__ = ({"sqlite_autoincrement": True},)
 
-    id: int | None = Field(default=None, primary_key=True)
+    id: int | None = Field(default=None, primary_key=True, sa_type=ID)
     project: str = Field(index=True)
     topic: str  # of facts on one topic, the newest holds
     lesson: str
     at: float
     thread: str | None = None
-    origin: int | None = Field(default=None, index=True)  # the result of the call that stated it
+    origin: int | None = Field(default=None, index=True, sa_type=ID)  # the result of the call that stated it
     rewound: bool = False
 
 
 class RetrievalRow(SQLModel, table=True):
     __tablename__ = "retrieval"
 
-    id: int | None = Field(default=None, primary_key=True)
+    id: int | None = Field(default=None, primary_key=True, sa_type=ID)
     project: str = Field(index=True)
     thread: str | None = None
     at: float
@@ -141,9 +150,20 @@ class InboxRow(SQLModel, table=True):
     __tablename__ = "inbox"
     __table_args__ = ({"sqlite_autoincrement": True},)
 
-    id: int | None = Field(default=None, primary_key=True)
+    id: int | None = Field(default=None, primary_key=True, sa_type=ID)
     thread: str
     text: str
+
+
+class TicketRow(SQLModel, table=True):
+    """For each thread that workers have to run, the one job that may run it."""
+
+    __tablename__ = "ticket"
+
+    thread: str = Field(primary_key=True)
+    job: int = Field(sa_type=ID)
+    deaths: int  # of its workers, lately
+    step: int  # at the latest of those
 
 
 # Statements go through SQLAlchemy Core: ORM sessions cost three times as much for each step.
@@ -159,3 +179,4 @@ FACT: Table = SQLModel.metadata.tables["fact"]
 RETRIEVAL: Table = SQLModel.metadata.tables["retrieval"]
 NOTEBOOK: Table = SQLModel.metadata.tables["notebook"]
 INBOX: Table = SQLModel.metadata.tables["inbox"]
+TICKET: Table = SQLModel.metadata.tables["ticket"]

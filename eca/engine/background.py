@@ -15,17 +15,13 @@ from eca.engine.setup import Given
 
 # Each is forked from one that has done the slow imports.
 _PROCESSES = multiprocessing.get_context("forkserver")
-_PRELOADED = [__name__, "eca.engine.driver", "openai.resources"]
+_PRELOADED = ["eca.engine.driver", "openai.resources"]
 
 
 class Background:
     def __init__(self, home: Home, thread: str, given: Given, action: Callable[[Session], Stopped]) -> None:
         """Returns once the input is stored, or raises what was wrong with it. `action` must be picklable."""
-        _PROCESSES.set_forkserver_preload(_PRELOADED)
-        self._news, theirs = _PROCESSES.Pipe(duplex=False)
-        self._thread = thread
-        with theirs:
-            _PROCESSES.Process(target=_run, args=(home, thread, given, action, theirs)).start()
+        self._thread, (_, self._news) = thread, fork_off(_run, home, thread, given, action)
         self._latest = self._receive()
 
     def result(self) -> Stopped:
@@ -41,6 +37,16 @@ class Background:
         if isinstance(news, Exception):
             raise news
         return news
+
+
+def fork_off(function: Callable[..., None], *arguments: object) -> tuple[int, Connection]:
+    """Returns the process's id, and a pipe whose other end it gets as a last argument, and which ends when it does."""
+    _PROCESSES.set_forkserver_preload([function.__module__, *_PRELOADED])
+    ours, theirs = _PROCESSES.Pipe(duplex=False)
+    with theirs:
+        (process := _PROCESSES.Process(target=function, args=(*arguments, theirs))).start()
+    assert process.pid
+    return process.pid, ours
 
 
 def interrupt_all() -> None:
@@ -60,8 +66,6 @@ def _run(home: Home, thread: str, given: Given, action: Callable[[Session], Stop
     try:
         with suppress(KeyboardInterrupt), Engine(home) as engine, engine.session(thread, given, tell) as session:
             tell(action(session))
-            # What was queued too late for a task begins the next.
-            while not engine.store.steps.head(thread).next and (queued := engine.store.inbox(thread).waiting()):
-                session.start(queued.text, queued)
+            session.start_queued()
     except (EcaError, OSError) as error:
         tell(error)

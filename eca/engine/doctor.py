@@ -9,9 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from sqlalchemy import text
-
-from eca.core.database import Database
+from eca.core.database import open_database
 from eca.core.errors import EcaError
 from eca.core.harness import Retries, default_harness
 from eca.core.home import Home
@@ -64,11 +62,9 @@ def _try(subject: str, attempt: Callable[[], str]) -> Finding:
 
 
 def _database(home: Home) -> str:
-    with closing(Database(home)) as database, database.transaction():
-        (verdict,), *_ = database.rows(text("PRAGMA quick_check"))
-    if verdict != "ok":
-        raise EcaError(f"{home.database} is damaged: {verdict}. Restore it from a backup, or move it aside.")
-    return str(home.path)
+    with closing(open_database(home)) as database:
+        database.examine()
+        return database.name
 
 
 def _supervisor() -> str:

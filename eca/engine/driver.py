@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from eca.checkpoints.journal import Journal
-from eca.checkpoints.saver import Saver
+from eca.checkpoints.saver import open_saver
 from eca.checkpoints.snapshots import Snapshots
 from eca.checkpoints.store import Store
 from eca.checkpoints.threads import Thread
@@ -54,7 +54,7 @@ class Driver:
         )
 
     def drive(self, should_pause: Callable[[], bool]) -> None:
-        saver = Saver(self._store.database, self._saving)
+        saver = open_saver(self._store.database, self._saving)
         machine = Machine(self._head.thread, self._run, saver, self._observe, should_pause)
         if machine.checkpoint != self._head.id:
             machine.seat(self._head.state)

@@ -72,11 +72,11 @@ class Engine:
         return thread
 
     @contextmanager
-    def session(self, thread: str, given: Given, emit: Emit) -> Iterator["Session"]:
+    def session(self, thread: str, given: Given, emit: Emit, patience: float = 0.5) -> Iterator["Session"]:
         """Become the thread's one writer, to run it."""
         from eca.engine.session import Session
 
-        with self._writing(check_id(thread)):
+        with self._writing(check_id(thread), patience):
             yield Session(self.store, thread, given, self._servers, emit)
 
     def steer(self, thread: str, text: str, settings: Settings) -> None:
@@ -87,8 +87,10 @@ class Engine:
 
     def stop(self, thread: str) -> None:
         """As Ctrl-C would, in whichever process runs it."""
-        if not broadcast.stop(self.home, self.store.threads.get(thread).id):
-            raise UsageError(f"Thread {thread} is not running.")
+        found = self.store.threads.get(thread)
+        if not (self.store.queue.withdraw(found.id) if found.repository else broadcast.stop(self.home, found.id)):
+            where = " on this machine. Stop it where it runs" if self.store.is_in_use(thread) else ""
+            raise UsageError(f"Thread {thread} is not running{where}.")
 
     def stream(self, thread: str) -> broadcast.Stream:
         return broadcast.stream_of(self.home, check_id(thread))
@@ -219,9 +221,9 @@ class Engine:
         return self.store.steps.find(thread, name) if name else self.store.steps.head(thread)
 
     @contextmanager
-    def _writing(self, thread: str) -> Iterator[None]:
+    def _writing(self, thread: str, patience: float = 0.5) -> Iterator[None]:
         """Hold the thread's lock, and first complete any rewind that a kill cut short."""
-        with self.home.writing(thread):
+        with self.store.writing(thread, patience):
             if (found := self.store.threads.find(thread)) and found.restoring:
                 for warning in rewind.complete(self.store, found):
                     self._warn(warning)

@@ -1,6 +1,7 @@
 """A new thread with another's past, and a folder of its own with the files as they were."""
 
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from eca.checkpoints.checkout import check_out
@@ -26,36 +27,46 @@ class Forked:
 def fork(store: Store, parent: Thread, at: Step, name: str, into: Path | None, harness: Harness | None) -> Forked:
     if store.threads.find(name):
         raise UsageError(f"There is a thread {name} already. Choose another name with --thread.")
-    folder = check_workspace(into or _beside(Path(parent.workspace), name), store.home)
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise UsageError(f"{folder} is not an empty folder. Name another with --into.")
-    snapshot, commit = _files_at(at, store)
-    try:
-        left_out = check_out(store, snapshot, folder, Path(parent.workspace), commit)
-    except OSError as error:
-        raise EcaError(f"Cannot make {folder}: {error.strerror}. Name another folder with --into.") from error
-
     state, jump = at.state, Jump()
-    thread = Thread(
-        name, str(folder), parent.project, parent.title, parent.model, parent=parent.id, forked_at=at.number
+    thread = replace(
+        parent, id=name, created=time.time(), error=None, restoring=None, parent=parent.id, forked_at=at.number
     )
+    warnings: list[str] = []
+    if into or not parent.repository:  # else a worker makes its folder
+        folder = check_workspace(into or _beside(Path(parent.workspace), name), store.home)
+        state.snapshot, warnings = _copy(store, at, Path(parent.workspace), folder)
+        thread.workspace, thread.repository, thread.ref = str(folder), None, None
     with store.database.transaction(sync=True):
         store.threads.get(parent.id)  # it may have been removed meanwhile
         store.threads.add(thread)
         store.log.append(state.head, jump)
         options = store.options(state)
         state.former_workspaces = sorted(
-            {*state.former_workspaces, options.workspace, parent.workspace} - {str(folder)}
+            {*state.former_workspaces, options.workspace, parent.workspace}
+            - {parent.repository or ""}
+            - {thread.workspace}
         )
-        state.options = store.blobs.put_value(options.model_copy(update={"workspace": str(folder)}))
-        state.head, state.snapshot = jump.id, snapshot
+        state.options = store.blobs.put_value(options.model_copy(update={"workspace": thread.workspace}))
+        state.head = jump.id
         state.harness = store.blobs.put_value(harness) if harness else state.harness
         mutated = f", with the harness {harness.id}" if harness else ""
         add_step(store, name, at, state, f"Forked from {parent.id} at step {at.number}{mutated}", [jump.ref])
+    return Forked(name, thread.workspace, warnings)
 
+
+def _copy(store: Store, at: Step, original: Path, folder: Path) -> tuple[str, list[str]]:
+    """Returns the snapshot, and warnings."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise UsageError(f"{folder} is not an empty folder. Name another with --into.")
+    snapshot, commit = _files_at(at, store)
+    try:
+        left_out = check_out(store, snapshot, folder, original, commit)
+    except OSError as error:
+        raise EcaError(f"Cannot make {folder}: {error.strerror}. Name another folder with --into.") from error
     warnings = [f"{path} was not copied: {reason}." for path, reason in left_out.skipped.items()]
-    warnings += [f"Ignored files were not copied: {some(left_out.ignored)}"] if left_out.ignored else []
-    return Forked(name, str(folder), warnings)
+    return snapshot, warnings + (
+        [f"Ignored files were not copied: {some(left_out.ignored)}"] if left_out.ignored else []
+    )
 
 
 def _beside(workspace: Path, name: str) -> Path:

@@ -42,8 +42,18 @@ class Rewound:
 def rewind(store: Store, thread: Thread, target: Step, secret: str, *, force: bool) -> Rewound:
     from eca.memory.facts import follow_rewind  # commands that only read load this module, and need no memory
 
-    workspace, head = thread.folder(), store.steps.head(thread.id)
+    head = store.steps.head(thread.id)
     here, there = store.branch(head.state), store.branch(target.state)
+    if thread.repository:  # its files are nobody else's, and the next worker takes them from the snapshot
+        jump, thread.error = Jump(changes=journey(here.records, there.records).changes), None
+        with store.database.transaction(sync=True):
+            store.queue.withdraw(thread.id)
+            _add_jump(store, head, target, jump)
+            follow_rewind(store.database, thread.id, there)
+            store.threads.save(thread)
+        return Rewound(target.number, head.number, file_names(jump.changes), [])
+
+    workspace = thread.folder()
     with closing(Jobs(store.home.jobs(thread.id), {})) as jobs:
         jobs.stop_all()
         in_flight = _in_flight(store, here, jobs, Snapshots.for_branch(store, here, workspace, secret), workspace)

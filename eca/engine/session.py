@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import closing, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -27,6 +28,7 @@ from eca.engine.setup import (
     refuse_mention,
     set_up,
 )
+from eca.engine.source import Source
 from eca.engine.status import has_just_jumped, how_to_continue, is_only_screened, result_of, waiting_at
 from eca.engine.trace import Trace, check_trace
 from eca.tools.catalogue import Toolbox
@@ -50,10 +52,15 @@ class Session:
         self._emit = emit
         self._announced = False
 
-    def start(self, text: str, queued: Steering | None = None) -> Stopped:
-        """Begin a task: in a new thread, or as a follow-up. `queued` is what of the inbox the text stands for."""
+    def start(self, text: str, queued: Steering | None = None, source: Source | None = None) -> Stopped:
+        """Begin a task: in a new thread, or as a follow-up.
+
+        `queued` is what of the inbox the text stands for. A new thread with a `source` is for workers to run.
+        """
         text, store = check_text(text, "task"), self._store
         known = store.threads.find(self._id)
+        if source and known:
+            raise UsageError(f'There is a thread {self._id}. Follow it up with: eca run "TASK" --thread {self._id}')
         head = store.steps.head(self._id) if known else None
         if head and head.next and not has_just_jumped(head, store):
             ways = "` or `".join(how_to_continue(self._id, waiting_at(head, store)))
@@ -61,8 +68,7 @@ class Session:
                 f"Thread {self._id} is in the middle of a task. Continue it with `{ways}`. "
                 f"To drop that task for a new one, first run `eca rewind {self._id} --to {head.number}`."
             )
-        folder = str(check_workspace(self._given.workspace or Path(), store.home)) if not known else ""
-        thread = known or Thread(self._id, workspace=folder, project=folder, title="", model="")
+        thread = known or self._new_thread(source)
         before = head.state if head else None
         called_on = mentioned_agent(text, thread, store.home)
         setup = self._set_up(thread, before, called_on)
@@ -79,6 +85,11 @@ class Session:
             self._adopt(setup, state)
             add_step(store, self._id, head, state, f"Task: {one_line(request.text)}", [request.ref])
         return self._drive(thread, setup)
+
+    def start_queued(self) -> None:
+        """What was queued too late for a task begins the next."""
+        while not self._store.steps.head(self._id).next and (queued := self._store.inbox(self._id).waiting()):
+            self.start(queued.text, queued)
 
     def resume(self) -> Stopped:
         """Go on from the last checkpoint. A thread that waits or has finished gives its result again."""
@@ -99,7 +110,8 @@ class Session:
         head = self._keep(thread, head, state, setup)
         if head.next is None or waiting_at(head, self._store):
             return self._result(thread)
-        check_endpoint(setup.settings, self._store.home)
+        if not self._is_elsewhere(thread):
+            check_endpoint(setup.settings, self._store.home)
         return self._drive(thread, setup)
 
     def say(self, text: str) -> Stopped:
@@ -127,6 +139,8 @@ class Session:
     def compact(self) -> Stopped:
         """Put a summary in the place of all that the model has seen."""
         thread, head = self._store.threads.get(self._id), self._store.steps.head(self._id)
+        if thread.repository:
+            raise UsageError(f"Workers run thread {self._id}, and compact it as it needs.")
         if head.next:
             raise UsageError(f"Thread {self._id} is in the middle of a task. Let that end first.")
         stopped = self._drive(thread, self._set_up(thread, head.state, ""), lambda driver: driver.compact())
@@ -138,7 +152,11 @@ class Session:
         thread, waiting = self._awaited("approve")
         if always and not waiting.rules:
             raise UsageError(f"No rule can cover what thread {self._id} waits for. Approve it without --always.")
-        if always:
+        if always and thread.repository:  # this machine's projects are not the workers'
+            kept = self._store.options(self._store.steps.head(self._id).state).flags
+            allowed = [*(self._given.flags.allow or kept.allow or ()), *waiting.rules]
+            self._given = replace(self._given, flags=self._given.flags.model_copy(update={"allow": allowed}))
+        elif always:
             project = self._store.home.project(Path(thread.project))
             project.allow += (rule for rule in waiting.rules if rule not in project.allow)
             self._store.home.save(project)
@@ -174,14 +192,25 @@ class Session:
             self._store.log.append(head.state.head, decision)
         return self._drive(thread, setup)
 
+    def _new_thread(self, source: Source | None) -> Thread:
+        if source:
+            return Thread(self._id, source.url, f"git:{source.url}", "", "", repository=source.url, ref=source.ref)
+        folder = str(check_workspace(self._given.workspace or Path(), self._store.home))
+        return Thread(self._id, workspace=folder, project=folder, title="", model="")
+
+    def _is_elsewhere(self, thread: Thread) -> bool:
+        return bool(thread.repository) and not self._given.is_worker
+
     def _set_up(self, thread: Thread, state: State | None, called_on: str, *, needs_model: bool = True) -> Setup:
         home = self._store.home
         setup = set_up(self._store, thread, state, self._given, called_on)
         if not self._announced and (warning := distrust(home, Path(thread.project))):
             self._emit(Notice(type="warning", text=warning))
+        Toolbox(setup.harness, agent=setup.persona)
+        if self._is_elsewhere(thread):
+            return setup
         if needs_model:
             check_endpoint(setup.settings, home)
-        Toolbox(setup.harness, agent=setup.persona)
         if self._given.trace:
             check_trace(self._given.trace)
         if setup.options.sandbox:
@@ -203,6 +232,11 @@ class Session:
     def _drive(self, thread: Thread, setup: Setup, work: Callable[["Driver"], None] | None = None) -> Stopped:
         store, settings = self._store, setup.settings
         thread.model, thread.error = settings.model, None
+        if self._is_elsewhere(thread):
+            with store.database.transaction(sync=True):
+                store.threads.save(thread)
+                store.queue.add(thread.id)
+            return self._result(thread)
         trace = Trace(self._given.trace, store.steps.head(self._id), setup.harness) if self._given.trace else None
 
         def tell(event: Event) -> None:

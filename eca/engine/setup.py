@@ -34,6 +34,7 @@ class Given:
     harness: Harness | str | None = None
     should_pause: Callable[[], bool] = _never  # asked between steps; it leaves the thread as interrupted
     trace: Path | None = None
+    is_worker: bool = False
     at_step: int | None = None  # the one at which the person saw what they answer; another window may have gone on
 
 
@@ -47,7 +48,7 @@ class Setup:
 
     def write_into(self, state: State, store: Store) -> None:
         workspace = self.options.workspace
-        if state.options:
+        if state.options and state.orders:  # until the model has been told anything, it knows of no other
             state.former_workspaces = sorted({*state.former_workspaces, store.options(state).workspace} - {workspace})
         state.options, state.harness = store.blobs.put_value(self.options), store.blobs.put_value(self.harness)
         state.agent = self.agent
@@ -57,11 +58,16 @@ class Setup:
 
 def set_up(store: Store, thread: Thread, state: State | None, given: Given, called_on: str) -> Setup:
     """`called_on` is the agent that the task names, if it names one."""
+    is_elsewhere = thread.repository and not given.is_worker
+    if is_elsewhere and (given.workspace or given.trace or given.flags.env_file):
+        raise UsageError(
+            "A worker runs this thread, and cannot see this machine. Leave out -C, --trace and --env-file."
+        )
     if given.workspace:
         folder = str(check_workspace(given.workspace, store.home))
         thread.project = folder if thread.project == thread.workspace else thread.project
         thread.workspace = folder
-    workspace, project = thread.folder(), Path(thread.project)
+    workspace, project = Path(thread.workspace) if is_elsewhere else thread.folder(), Path(thread.project)
     kept = store.options(state).flags if state else given.flags
 
     agent = given.flags.agent
@@ -77,6 +83,8 @@ def set_up(store: Store, thread: Thread, state: State | None, given: Given, call
         chosen = DEMO if settings.model == DEMO else given.harness or settings.harness
         harness = Manifests(store.home, project).load(chosen) if isinstance(chosen, str) else chosen
     options = resolve_options(store, workspace, project, kept.updated(given.flags), settings)
+    if is_elsewhere and state and not given.flags.model_dump(exclude_none=True):
+        options = store.options(state)  # the worker's settings count, and not this machine's
     return Setup(options, settings, harness, agent, persona)
 
 

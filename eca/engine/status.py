@@ -6,7 +6,6 @@ from eca.checkpoints.threads import Thread
 from eca.core.branch import Branch
 from eca.core.events import Stopped
 from eca.core.files import file_names
-from eca.core.locks import is_held
 from eca.core.records import Decision, Intent, Jump, Outcome, Result
 from eca.core.state import Status, Waiting
 from eca.graph.edges import INTERRUPTS
@@ -43,8 +42,10 @@ def status_of(thread: Thread, head: Step, store: Store) -> Status:
         return ending.status
     if waiting_at(head, store):
         return Status.WAITING
-    if is_held(store.home.thread_lock(thread.id)):
+    if store.is_in_use(thread.id):
         return Status.RUNNING
+    if thread.repository and store.queue.ticket(thread.id):
+        return Status.QUEUED
     return Status.ERROR if thread.error else Status.INTERRUPTED
 
 
@@ -55,9 +56,10 @@ def result_of(thread: Thread, head: Step, branch: Branch, store: Store) -> Stopp
         outcome = next(branch.latest(Outcome))
         return Stopped(thread=thread.id, usage=task.usage, **outcome.model_dump())
     waiting = waiting_at(head, store)
+    onward = Status.QUEUED if thread.repository and store.queue.ticket(thread.id) else Status.INTERRUPTED
     return Stopped(
         thread=thread.id,
-        status=Status.ERROR if thread.error else Status.WAITING if waiting else Status.INTERRUPTED,
+        status=Status.ERROR if thread.error else Status.WAITING if waiting else onward,
         changed_files=file_names(branch.changes(task.request)),
         warnings=[thread.error] if thread.error else [],
         waiting=waiting,

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from contextlib import ExitStack, closing, nullcontext
 from dataclasses import dataclass
 
-from eca.checkpoints.saver import Saver
+from eca.checkpoints.saver import open_saver
 from eca.checkpoints.store import Store
 from eca.checkpoints.sweep import remove_threads, sweep_blobs
-from eca.core.locks import Busy, holding
+from eca.core.locks import Busy
 from eca.memory.facts import outlive
 from eca.memory.index import empty_index
 from eca.tools.runner.jobs import Jobs
@@ -35,18 +35,21 @@ def collect(store: Store, threads: list[str]) -> Collected:
     size = store.database.size()
     with ExitStack() as locks:
         for thread in threads:
-            locks.enter_context(home.writing(thread))
-        saver = Saver(store.database, lambda checkpoint: nullcontext())
+            locks.enter_context(store.writing(thread))
+        saver = open_saver(store.database, lambda checkpoint: nullcontext())
         for thread in threads:
             with closing(Jobs(home.jobs(thread), {})) as jobs:
                 jobs.clear()
-            saver.delete_thread(thread)
+            store.queue.withdraw(thread)
+            with store.database.using():
+                saver.delete_thread(thread)
         with store.database.transaction(sync=True):
+            store.database.exclude()
             remove_threads(store, threads, cited=outlive(store.database, threads))
             if threads:
                 empty_index(store.database)
     try:
-        with holding(home.store_lock, busy=""):
+        with store.sweeping():
             sweep_blobs(store)
     except Busy:
         warnings.append("Another eca is at work, so stored files were not freed. Run `eca gc` again when it is done.")

@@ -22,6 +22,7 @@ class Listing(BaseModel):
     updated: datetime
     parent: str | None
     forked_at: int | None
+    repository: str | None  # from which workers make its workspace
 
     @classmethod
     def of(cls, thread: Thread, head: Step, store: Store) -> "Listing":
@@ -33,6 +34,7 @@ class Listing(BaseModel):
             updated=_moment(head.at),
             parent=thread.parent,
             forked_at=thread.forked_at,
+            repository=thread.repository,
         )
 
 

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from eca.evaluation.archive import Archive
 from eca.evaluation.intervals import Estimate, paired, rate
-from eca.evaluation.results import Measured, Results, Trial
+from eca.evaluation.results import Annotation, Measured, Results, Trial
 
 
 class Summary(BaseModel):
@@ -57,6 +57,7 @@ class Row(Summary):
     records: list[str]
     against_parent: Delta | None
     failure_modes: dict[str, int]
+    annotations: list[Annotation]
 
 
 def report(archive: Archive) -> list[Row]:
@@ -72,13 +73,15 @@ def report(archive: Archive) -> list[Row]:
             if (_conditions(each), each.harness.genes_hash) == (conditions, first.harness.parent_hash)
             for trial in each.trials
         ]
+        annotations = [each for name in names for each in archive.annotations(name)]
         rows.append(
             Row(
                 **dict(Summary.of(trials)),
                 **first.model_dump(include={"suite", "model", "options", "harness"}),
                 records=names,
                 against_parent=_delta(trials, parents),
-                failure_modes=Counter(each.tag for name in names for each in archive.annotations(name)),
+                failure_modes=Counter(each.tag for each in annotations),
+                annotations=annotations,
             )
         )
     return rows
@@ -96,10 +99,12 @@ def _delta(trials: Sequence[Trial], parents: Sequence[Trial]) -> Delta | None:
     if not (scores := change("passed")):
         return None
     estimate = paired(list(scores.values()))
+    # Five tasks that all fall one way would do so by chance one time in sixteen.
+    is_noise = estimate.low <= 0 <= estimate.high or sum(map(bool, scores.values())) < 6
     return Delta(
         tasks=len(scores),
         pass_rate=estimate,
-        verdict="gain" if estimate.low > 0 else "loss" if estimate.high < 0 else "within noise",
+        verdict="within noise" if is_noise else "gain" if estimate.low > 0 else "loss",
         tokens=_mean(change("tokens").values()),
         cost=_mean(change("cost").values()),
         better=[task for task, gain in scores.items() if gain > 0],

@@ -1,6 +1,7 @@
 """Running a suite. All that it knows is in its folder and its threads, so starting it again continues it."""
 
 import json
+import re
 import secrets
 import shutil
 import time
@@ -15,8 +16,9 @@ from eca.core.errors import EcaError, UsageError
 from eca.core.events import Stopped
 from eca.core.files import digest, replace_file
 from eca.core.harness import Harness
-from eca.core.locks import holding, is_held
+from eca.core.locks import holding
 from eca.core.options import Flags
+from eca.core.records import Intent
 from eca.core.state import Status
 from eca.engine.background import Background, interrupt_all
 from eca.engine.engine import Engine
@@ -25,6 +27,7 @@ from eca.engine.setup import Given
 from eca.evaluation.archive import read_json
 from eca.evaluation.results import Results, Trial
 from eca.evaluation.suites import OwnTask, Suite
+from eca.tools.runner.jobs import Jobs
 
 UNATTENDED = "Nobody is here to answer. Decide for yourself, and go on."
 
@@ -114,6 +117,10 @@ class Evaluation:
             if isinstance(task, OwnTask):
                 check = task.score(workspace, self.engine.home, self.secret, sandbox=bool(self.flags.sandbox))
                 self.folder.file(name, attempt, ".log").write_text(check.output, encoding="utf-8")
+                if missing := check.code == 127 and re.match(r"bash: .*?([\w.+-]+): command not found", check.output):
+                    raise EcaError(
+                        f"Its check needs `{missing[1]}`, which is not found. Install it, or correct the task."
+                    )
                 trial.passed = check.ending == "exited" and check.code == 0
             replace_file(file, trial.model_dump_json(indent=2).encode(), 0o644)
         except (EcaError, OSError) as error:
@@ -129,8 +136,10 @@ class Evaluation:
                 raise EcaError("It was interrupted.")
             return Background(engine.home, thread, given, action).result()
 
-        while is_held(engine.home.thread_lock(thread)) and not stopping.wait(0.2):
+        while engine.store.is_in_use(thread) and not stopping.wait(0.2):
             pass  # its process has outlived a killed evaluation
+        if engine.store.threads.find(thread) and self._was_cut_short(thread):
+            engine.collect([thread], None)
         if engine.store.threads.find(thread):
             result = drive(Session.resume, Given(self.flags))
         else:
@@ -143,6 +152,17 @@ class Evaluation:
         if result.status in (Status.ERROR, Status.INTERRUPTED):
             raise EcaError(" ".join(result.warnings) or "It was interrupted.")
         return result
+
+    def _was_cut_short(self, thread: str) -> bool:
+        """Ctrl-C stopped one of its commands, which would count against the harness. Such a trial begins again."""
+        store = self.engine.store
+        head = store.steps.head(thread)
+        intent = store.log.child(head.state.head, Intent)
+        if not isinstance(intent, Intent) or not (jobs := Jobs(store.home.jobs(thread), {})).has_started(
+            intent.job or "-"
+        ):
+            return False
+        return jobs.wait(intent.job, lambda text: None).ending in ("stopped", "unknown")
 
     def _write_predictions(self, plan: Plan) -> None:
         """SWE-bench's harness takes one patch for each instance, so these are the first attempts."""

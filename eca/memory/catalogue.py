@@ -36,7 +36,9 @@ class Catalogue:
         self.index.update(head)
         if self.passages and not self.index.has(self.passages[0].id):
             self._start_afresh()  # `eca gc` has emptied the index
-        for passage in map(Passage._make, self.index.passages(head, after=self._head)):
+        new = list(map(Passage._make, self.index.passages(head, after=self._head)))
+        self.index.postings.cover([passage.id for passage in new])
+        for passage in new:
             self._places[passage.id] = len(self.passages)
             self.sessions[passage.session].append(len(self.passages))
             self.passages.append(passage)
@@ -49,7 +51,7 @@ class Catalogue:
 
     def uses(self, term: str) -> dict[int, int]:
         """How often a term is used, by place in `passages`."""
-        places, uses = self._places, self.index.uses(term, self.passages[0].id)
+        places, uses = self._places, self.index.postings.uses(term, self.passages[0].id)
         return {places[passage]: count for passage, count in uses.items() if passage in places}
 
     def _start_afresh(self) -> None:

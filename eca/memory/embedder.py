@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 
-from sqlalchemy import insert, select
+from sqlalchemy import select
 
 from eca.core.database import Database
 from eca.core.errors import UsageError
@@ -104,9 +104,6 @@ class Meanings:
         if missing := [passage for passage in passages if passage.id not in found]:
             made = [self._embedder.embed(text).astype(np.float16).tobytes() for text in texts(missing)]
             found |= {passage.id: vector for passage, vector in zip(missing, made, strict=True)}
-            with self._database.transaction():
-                theirs = {row.passage for row in self._database.rows(stored)}  # a fork may have been quicker
-                rows = [{"passage": each, "model": name, "vector": found[each]} for each in ids if each not in theirs]
-                if rows:
-                    self._database.write(insert(EMBEDDING), rows)
+            rows = [{"passage": each.id, "model": name, "vector": found[each.id]} for each in missing]
+            self._database.write(self._database.insert_new(EMBEDDING), rows)  # a fork may have been quicker
         return np.array([np.frombuffer(found[each], np.float16) for each in ids], np.float32)

@@ -52,7 +52,7 @@ class Facts:
                 return f"m{known[0].id}"
             row = {"project": self._project, "lesson": lesson.model_dump_json(), "at": time.time(), "rewound": False}
             row |= {"topic": self._topic(lesson.key or lesson.content), "thread": thread, "origin": origin}
-            return f"m{self._database.write(insert(FACT), row)}"
+            return f"m{self._database.add(insert(FACT), row)}"
 
     def all(self, branch: Branch | None = None) -> list[Fact]:
         """Oldest first. One that its thread has rewound counts only on a branch that still holds it."""

@@ -11,7 +11,7 @@ from typing import Any, Concatenate, Literal, ParamSpec, Self, TypeVar
 
 from pydantic import AliasChoices, BaseModel, Field, NonNegativeInt, ValidationError, validate_call
 
-from eca.core.database import Database
+from eca.core.database import open_database
 from eca.core.errors import UsageError, problems
 from eca.core.home import Home
 from eca.core.records import Check, Finding, Result, Said, Verdict
@@ -82,7 +82,7 @@ class CodingMemory:
         project = valid_unicode(
             str(folder.relative_to(self._root) if folder.is_relative_to(self._root) else self._root)
         )
-        self._database = Database(Home(folder))
+        self._database = open_database(Home(folder, database_url=""))
         self._memory = Memory(self._database, project, self._root, embedder=embedder)
         self._notebook = Notebook(self._database, project, self._root, self._memory.catalogue.index)
         self._prompter = Prompter(self._memory, self._notebook)

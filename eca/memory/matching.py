@@ -28,7 +28,7 @@ class Matches:
         self.best_in_session = {catalogue.session_of[place]: score for place, score in reversed(self.words.items())}
 
     def _affordable_uses(self, wanted: Counter[str]) -> dict[str, dict[int, int]]:
-        counts, left = self._catalogue.index.counts(wanted), _MOST_USES
+        counts, left = self._catalogue.index.postings.counts(wanted), _MOST_USES
         uses: dict[str, dict[int, int]] = {}
         for term in sorted(counts, key=counts.__getitem__):
             # The counts take in every thread. Where this branch is a small part of that, so are its uses.

@@ -87,9 +87,14 @@ def report(rows: Sequence[Row]) -> Iterator[Text]:
         if row.against_parent:
             yield from _delta(row.against_parent, str(row.harness.parent))
         elif row.harness.parent:
-            yield line(("  parent     ", "dim"), f"{row.harness.parent} has no record under these conditions")
+            yield line(
+                ("  parent     ", "dim"), f"{row.harness.parent} has no record with these genes, tasks, model and flags"
+            )
         if row.failure_modes:
             yield line(("  failures   ", "dim"), ", ".join(f"{tag} ({n})" for tag, n in row.failure_modes.items()))
+            yield from (
+                line(" " * 13, f"{each.task}: {each.tag} {one_line(each.note)}".rstrip()) for each in row.annotations
+            )
         yield line(("  records    ", "dim"), " ".join(row.records), "\n")
 
 

@@ -19,6 +19,7 @@ STATUS_STYLES = {
     Status.WAITING: "yellow",
     Status.INTERRUPTED: "yellow",
     Status.RUNNING: "cyan",
+    Status.QUEUED: "cyan",
     Status.FAILED: "red",
     Status.BLOCKED: "red",
     Status.LIMIT: "red",

@@ -55,7 +55,7 @@ def threads(listings: Sequence[Listing]) -> Iterator[Text]:
             (f"{each.status:<12}", pieces.STATUS_STYLES[each.status]),
             (f"{each.updated.astimezone():%Y-%m-%d %H:%M}  ", "dim"),
             one_line(each.title, 50) if each.forked_at is None else f"forked at step {each.forked_at}",
-            (f"  {each.workspace}", "dim"),
+            (f"  {each.repository or each.workspace}", "dim"),
         )
 
 
@@ -72,6 +72,7 @@ def details(thread: Details) -> Iterator[Text]:
     yield line((thread.id, "bold"), " ", (thread.status, pieces.STATUS_STYLES[thread.status]))
     facts = {
         "task": one_line(thread.task, 300),
+        "repository": thread.repository,
         "workspace": thread.workspace,
         "runs with": f"{thread.model}, {thread.mode} mode, harness {thread.harness}",
         "agent": thread.agent,

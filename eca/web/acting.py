@@ -63,7 +63,7 @@ def start(task: Task, cockpit: Here) -> Listing:
 @router.post("/{thread}/say")
 def say(thread: str, words: Words, cockpit: Here) -> Listing:
     engine = cockpit.engine
-    if engine.listing(thread).status is not Status.RUNNING:
+    if engine.listing(thread).status not in (Status.RUNNING, Status.QUEUED):
         return _go(cockpit, thread, Given(Flags(mode=words.mode), at_step=words.step), methodcaller("say", words.text))
     settings = resolve_settings(engine.home, Path(engine.store.threads.get(thread).project), cockpit.given.flags)
     engine.steer(thread, words.text, settings)

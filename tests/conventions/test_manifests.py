@@ -21,6 +21,7 @@ def load(tmp_path, text):
         ("prompt: {notes: {budgett: x}}", "Did you mean `budget`"),
         ("parent: minimum", "Did you mean `minimal`"),
         ("parent: h.yaml", "its own ancestor"),
+        ("control: {}\ncontrol: {max_steps: 3}", "given twice"),
         ("- a list", "mapping"),
         ("a: [", "not valid YAML"),
     ],

@@ -62,7 +62,7 @@ CASES = {
     "context.strategy": crowded(["llm_summary"], "earlier part is replaced"),
     "context.compact_at": Case(0.3, LONG[-4:], "Compacting", SMALL),
     "context.compact_to": crowded(0.05, "earlier part is replaced"),
-    "context.tail_share": crowded(0.35, "7498..7499"),
+    "context.tail_share": crowded(0.45, "earlier part is replaced", "context.compact_to=0.55"),
     "context.summary_share": crowded(0.01, "at most 60 words", SUMS),
     "context.user_share": crowded(0.0001, "Never use tabs", SUMS, is_gone=True),
     "context.result_share": Case(0.01, [bash("seq 500"), DONE], "characters cut", SMALL),

@@ -5,6 +5,8 @@ from tests.support.world import tree
 
 FLAGS = ("--yes", "--verify", "true")
 
+pytestmark = pytest.mark.databases
+
 
 @pytest.fixture
 def forked(world):

@@ -3,7 +3,6 @@
 import itertools
 import os
 import signal
-import sqlite3
 from contextlib import closing
 
 import pytest
@@ -22,6 +21,8 @@ SCRIPT = [
     submit() + bash("echo leftover >> ../commands"),
 ]
 FLAGS = ("--mode", "plan", "--verify", f"echo ran >> ../checks; {CHECK}")
+
+pytestmark = pytest.mark.databases
 
 
 def play(world, fault=None):
@@ -49,9 +50,8 @@ def play(world, fault=None):
 
 
 def outcome(world, result):
-    with closing(sqlite3.connect(world.home / "eca.db")) as database:
-        assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
-        records = [kind for (kind,) in database.execute("SELECT kind FROM record ORDER BY id")]
+    assert world.env["ECA_DATABASE_URL"] or world.sql("PRAGMA integrity_check") == [("ok",)]
+    records = [kind for (kind,) in world.sql("SELECT kind FROM record ORDER BY id")]
     return {
         "result": (result["status"], result["changed_files"], result["warnings"]),
         "files": {str(p.relative_to(world.work)): p.read_text() for p in world.work.rglob("*") if p.is_file()},

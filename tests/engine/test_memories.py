@@ -1,8 +1,6 @@
 """Memory as a thread and the command line meet it."""
 
 import json
-import sqlite3
-from contextlib import closing
 
 import pytest
 
@@ -11,6 +9,8 @@ from tests.support.world import BUGGY, CHECK, KEY
 
 TASK = "Remember that we deploy with rsync."
 REMEMBER = call("remember", content="We deploy with rsync.", key="deploy")
+
+pytestmark = pytest.mark.databases
 
 
 def facts(world, *more):
@@ -72,7 +72,8 @@ def test_a_facts_source_outlives_its_thread_and_nothing_else_does(world):
     world.write({"port.txt": "The port is 9090.\n"})
     shown = world.json("memory", "show", "m1", "-C", world.work)
     assert shown["stale"] == ["port.txt"] and shown["evidence"][0]["text"] == "1\tThe port is 8080."
-    assert b"zebra" not in (world.home / "eca.db").read_bytes()
+    assert "zebra" not in str([world.sql(f"SELECT * FROM {table}") for table in ("record", "step", "passage_terms")])
+    assert world.env["ECA_DATABASE_URL"] or b"zebra" not in (world.home / "eca.db").read_bytes()
     assert "giraffe" in world.eca("memory", "search", "giraffe").out
 
 
@@ -144,13 +145,3 @@ def test_the_commands_show_sources_and_signals_and_keep_text_as_text(world):
     assert kinds == {"fact", "retrieval", "task", "entity"}
     missing = world.eca("memory", "forget", "m7")
     assert missing.code == 2 and "eca memory list" in missing.err
-
-
-def test_a_thread_stored_before_there_was_memory_is_migrated_and_searchable(world):
-    assert world.run([bash("echo giraffe"), bash("touch x"), DONE], "--verify", "true").status == "waiting"
-    with closing(sqlite3.connect(world.home / "eca.db")) as database, database:
-        added = "passage_terms_counts passage_terms_uses passage_terms passage embedding fact retrieval notebook inbox"
-        database.executescript("".join(f"DROP TABLE {name};" for name in added.split()))
-        database.execute("UPDATE alembic_version SET version_num = '0001'")
-    assert "giraffe" in world.eca("memory", "search", "giraffe").out
-    assert world.go("approve").status == "verified"

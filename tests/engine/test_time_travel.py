@@ -10,6 +10,8 @@ from tests.support.edits import random_edit
 from tests.support.model import DONE, bash, call
 from tests.support.world import tree
 
+pytestmark = pytest.mark.databases
+
 
 @dataclass
 class Point:

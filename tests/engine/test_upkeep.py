@@ -1,5 +1,4 @@
-import sqlite3
-from contextlib import closing
+import pytest
 
 from tests.support.model import DONE, bash
 from tests.support.world import eventually, tree
@@ -7,11 +6,18 @@ from tests.support.world import eventually, tree
 FLAGS = ("--yes", "--verify", "true")
 BULK = bash("head -c 3000000 /dev/urandom > bulk")
 
+pytestmark = pytest.mark.databases
+
 
 def rows(world):
-    with closing(sqlite3.connect(world.home / "eca.db")) as database:
-        tables = ("thread", "step", "record", "blob", "checkpoints")
-        return {table: database.execute(f"SELECT count(*) FROM {table}").fetchone()[0] for table in tables}
+    tables = ("thread", "step", "record", "blob", "checkpoints")
+    return {table: world.sql(f"SELECT count(*) FROM {table}")[0][0] for table in tables}
+
+
+def stored_bytes(world):
+    if world.env["ECA_DATABASE_URL"]:  # PostgreSQL reuses the space, and need not give it back
+        return world.sql("SELECT sum(length(data)) FROM blob")[0][0]
+    return (world.home / "eca.db").stat().st_size
 
 
 def test_a_fork_stays_whole_when_its_parent_goes_and_nothing_stays_after_both(world):
@@ -19,9 +25,9 @@ def test_a_fork_stays_whole_when_its_parent_goes_and_nothing_stays_after_both(wo
     start = tree(world.work)
     world.run([bash("echo two > a"), BULK, DONE], *FLAGS)
     world.eca("fork", "t", "--at", world.step("record"), "--thread", "f", "--into", world.outside)
-    history, size = world.json("history", "f"), (world.home / "eca.db").stat().st_size
+    history, size = world.json("history", "f"), stored_bytes(world)
     assert "Removed t" in world.eca("gc", "t").out
-    assert (world.home / "eca.db").stat().st_size < size - 2_900_000 and world.read("a") == "two\n"
+    assert stored_bytes(world) < size - 2_900_000 and world.read("a") == "two\n"
     assert world.run([DONE]).status == "answered", "the name is free again"
     assert world.json("history", "f") == history and world.eca("replay", "f").code == 0
     assert world.eca("fork", "f", "--at", 0, "--thread", "g").code == 0

@@ -70,3 +70,17 @@ def test_swe_bench_records_give_predictions_and_take_verdicts(world):
     world.write({"report.json": json.dumps({"submitted_ids": ["acme__lib-1"], "resolved_ids": ["acme__lib-1"]})})
     world.eca("harness", "record", "../out", "--verdicts", "report.json")
     assert world.json("harness", "report")[0]["pass_rate"]["value"] == 1
+
+
+def test_a_trial_whose_command_was_stopped_begins_again_and_a_missing_program_is_no_score(world):
+    world.write(
+        {"../suite/a.yaml": "task: Work\ncheck: no-such-program", "../suite/b.yaml": "task: Work\ncheck: ls done"}
+    )
+    world.model.play(bash(f"touch {world.root}/ran; sleep 30"))
+    running = world.start(*EVAL, "--task", "b")
+    eventually(lambda: world.read("../ran") is not None, 60)
+    running.signal(signal.SIGINT).wait()
+    world.model.play(lambda request: DONE if request["messages"][-1]["role"] != "user" else bash("touch done"))
+    ended = world.eca(*EVAL)
+    assert [each["passed"] for each in json.loads(ended.out)["trials"]] == [True] and "`no-such-program`" in ended.err
+    assert "interrupted" not in json.dumps(world.model.requests)

@@ -6,14 +6,17 @@ import os
 import shutil
 import signal
 import socket
+import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import closing
 from dataclasses import dataclass
 from multiprocessing import forkserver
 from pathlib import Path
 
+import psycopg
 import pytest
 
 from tests.support.model import Model
@@ -31,7 +34,18 @@ BUGGY = {
 # Forking from a process that has done the slow imports saves two seconds a command.
 _PROCESSES = multiprocessing.get_context("forkserver")
 _PROCESSES.set_forkserver_preload(
-    ["eca.cli", "eca.commands.driving", "eca.engine.driver", "alembic.command", "openai.resources", __name__]
+    [
+        "eca.cli",
+        "eca.commands.driving",
+        "eca.engine.driver",
+        "alembic.command",
+        "openai.resources",
+        "eca.core.database.postgres",
+        "sqlalchemy.dialects.postgresql.psycopg",
+        "langgraph.checkpoint.postgres",
+        "eca.terminal.reports",
+        __name__,
+    ]
 )
 
 
@@ -103,7 +117,7 @@ class Process:
 
 
 class World:
-    def __init__(self, root):
+    def __init__(self, root, database_url=""):
         self.root = root.resolve()
         self.work, self.home, self.outside = (self.root / name for name in ("the work", "home", "outside"))
         self.work.mkdir(parents=True)
@@ -114,6 +128,7 @@ class World:
             "HOME": str(self.root / "user"),
             "LANG": "C.UTF-8",
             "ECA_HOME": str(self.home),
+            "ECA_DATABASE_URL": database_url,
             "ECA_MODEL": "scripted",
             "ECA_BASE_URL": self.model.url,
             "ECA_API_KEY": KEY,
@@ -140,6 +155,14 @@ class World:
         names = {f"GIT_{who}_{what}": "test" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}
         options = {"cwd": folder or self.work, "env": self.env | names, "text": True}
         return subprocess.run(["bash", "-ec", script], check=True, stdout=subprocess.PIPE, **options).stdout
+
+    def sql(self, statement):
+        url = self.env["ECA_DATABASE_URL"]
+        with closing(psycopg.connect(url) if url else sqlite3.connect(self.home / "eca.db")) as database:
+            cursor = database.execute(statement)
+            rows = cursor.fetchall() if cursor.description else []
+            database.commit()
+            return rows
 
     def harness(self, text):
         (self.root / "custom.yaml").write_text(text)

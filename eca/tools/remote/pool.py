@@ -41,7 +41,7 @@ class Pool:
             raise Unreachable("the program that has it is not the one that runs the thread now")
         try:
             return str(tool.function(**tool.parse(values))), True
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             return f"{type(error).__name__}: {error}", False
 
     def offers(self, name: str, server: Server, folder: Path) -> Iterator[Offer]:

@@ -23,7 +23,7 @@ _BENDING = ("BASH_ENV", "BASHOPTS", "SHELLOPTS", "CDPATH", "PWD", "RIPGREP_CONFI
 
 def command_environment(secret: str) -> dict[str, str]:
     """The user's variables, without the model's key under any name."""
-    dropped = {*VARIABLES["api_key"], "ECA_FAULT", "ECA_SERVE_AUTH", *_BENDING}
+    dropped = {*VARIABLES["api_key"], "ECA_DATABASE_URL", "ECA_FAULT", "ECA_SERVE_AUTH", *_BENDING}
     kept = {
         name: value for name, value in os.environ.items() if name not in dropped and not (secret and secret in value)
     }

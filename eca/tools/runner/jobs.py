@@ -50,6 +50,11 @@ class Jobs:
     def has_started(self, name: str) -> bool:
         return is_held(self._folder / name) or (self._folder / name / "started").exists()
 
+    def write_off(self, name: str) -> None:
+        """It was meant for another machine, and may have run there. So it never starts, and its outcome is unknown."""
+        (self._folder / name).mkdir(mode=0o700, parents=True, exist_ok=True)
+        (self._folder / name / "started").touch()
+
     def run(self, name: str, argv: Sequence[str], cwd: Path, seconds: float, show: Callable[[str], None]) -> Exit:
         """Start the job unless it has ever started, and wait for it."""
         job = self._folder / name

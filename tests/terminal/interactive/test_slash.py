@@ -21,7 +21,7 @@ def test_commands_show_the_thread(world, prompt):
         "/model other": "Using other at",
     }.items():
         terminal.say(command).see(shown).idle()
-    terminal.say("Next").see("Done.", times=2).idle()
+    terminal.say("Next").until(lambda: len(world.model.requests) == 3).idle()
     assert world.model.requests[-1]["model"] == "other" and "Mode: Plan" in world.model.prompt
     assert terminal.leave("/exit\r") == 0
 

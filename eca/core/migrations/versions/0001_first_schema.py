@@ -6,6 +6,8 @@ from alembic import op
 revision = "0001"
 down_revision = None
 
+ID = sa.BigInteger().with_variant(sa.Integer, "sqlite")
+
 
 def upgrade() -> None:
     op.create_table(
@@ -17,14 +19,14 @@ def upgrade() -> None:
         sa.Column("created", sa.Float, nullable=False),
         sa.Column("model", sa.String, nullable=False),
         sa.Column("error", sa.String),
-        sa.Column("restoring", sa.Integer),
+        sa.Column("restoring", ID),
         sa.Column("parent", sa.String),
         sa.Column("forked_at", sa.Integer),
     )
     op.create_table(
         "record",
-        sa.Column("id", sa.Integer, primary_key=True),
-        sa.Column("parent", sa.Integer, index=True),
+        sa.Column("id", ID, primary_key=True),
+        sa.Column("parent", ID, index=True),
         sa.Column("kind", sa.String, nullable=False),
         sa.Column("at", sa.Float, nullable=False),
         sa.Column("data", sa.String, nullable=False),
@@ -32,8 +34,8 @@ def upgrade() -> None:
     )
     op.create_table(
         "step",
-        sa.Column("key", sa.Integer, primary_key=True),
-        sa.Column("parent", sa.Integer),
+        sa.Column("key", ID, primary_key=True),
+        sa.Column("parent", ID),
         sa.Column("thread", sa.String, nullable=False),
         sa.Column("number", sa.Integer, nullable=False),
         sa.Column("id", sa.String, nullable=False),

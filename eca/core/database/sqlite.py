@@ -1,0 +1,74 @@
+"""One file in the state folder. It has one writer at a time, and its locks are files beside it."""
+
+import sqlite3
+from contextlib import AbstractContextManager
+
+from sqlalchemy import Insert, Table, insert, text
+
+from eca.core import locks
+from eca.core.database.base import PATIENCE_SECONDS, Database
+from eca.core.errors import EcaError
+from eca.core.home import Home
+
+_RESTORE = "Restore it from a backup, or move it aside to start afresh."
+
+
+class Sqlite(Database):
+    dialect, failure = "sqlite", sqlite3.Error
+
+    def __init__(self, home: Home) -> None:
+        home.create()
+        self._home, self.name = home, str(home.database)
+        super().__init__()
+
+    def holding(
+        self, lock: str, *, busy: str, shared: bool = False, patience: float = 0.5
+    ) -> AbstractContextManager[None]:
+        return locks.holding(self._home.lock(lock), busy=busy, shared=shared, patience=patience)
+
+    def is_held(self, lock: str) -> bool:
+        return locks.is_held(self._home.lock(lock))
+
+    def insert_new(self, table: Table) -> Insert:
+        return insert(table).prefix_with("OR IGNORE")
+
+    def batch(self) -> AbstractContextManager[None]:
+        return self.transaction()
+
+    def exclude(self, subject: str | None = None) -> None:
+        """Every transaction does."""
+
+    def size(self) -> int:
+        return int(self.rows(text("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"))[0][0])
+
+    def shrink(self) -> None:
+        with self.using():
+            self.driver.execute("VACUUM")
+
+    def examine(self) -> None:
+        with self.transaction():
+            (verdict,), *_ = self.rows(text("PRAGMA quick_check"))
+        if verdict != "ok":
+            raise EcaError(f"{self.name} is damaged: {verdict}. {_RESTORE}")
+
+    def _open(self) -> sqlite3.Connection:
+        return sqlite3.connect(self.name, PATIENCE_SECONDS, isolation_level=None, check_same_thread=False)
+
+    def _refresh(self) -> None:
+        """A file's connection is never lost."""
+
+    def _begin(self, *, sync: bool) -> None:
+        self.driver.execute(f"PRAGMA synchronous = {'FULL' if sync else 'NORMAL'}")
+        self.driver.execute("BEGIN IMMEDIATE")
+
+    def _migrate(self) -> None:
+        if not self._revision():
+            self.driver.execute("PRAGMA journal_mode = WAL")
+        super()._migrate()
+
+    def _explain(self, cause: BaseException) -> EcaError:
+        is_damaged = getattr(cause, "sqlite_errorcode", None) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+        remedy = (
+            _RESTORE if is_damaged else "Check that its disk has room and that you can write to it, then try again."
+        )
+        return EcaError(f"Cannot use the database {self.name}: {cause}. {remedy}")

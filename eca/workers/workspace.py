@@ -1,0 +1,105 @@
+"""Making a thread's workspace on this machine, from its repository and its latest snapshot."""
+
+import os
+import shutil
+import subprocess
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from eca.checkpoints import restore
+from eca.checkpoints.snapshots import Snapshots
+from eca.checkpoints.store import Store
+from eca.checkpoints.threads import Thread
+from eca.core.branch import Branch
+from eca.core.errors import EcaError
+from eca.core.files import net
+from eca.core.records import Briefing, Check, Evidence, Intent, Result
+from eca.core.settings import Settings
+from eca.core.text import head_and_tail
+from eca.tools.runner.environment import command_environment
+from eca.tools.runner.jobs import Jobs
+
+_SETUP_SECONDS = 3600
+
+
+@dataclass
+class Workspace:
+    store: Store
+    thread: Thread
+    folder: Path
+    settings: Settings
+
+    def prepare(self) -> None:
+        branch, snapshot, in_flight = self._standing()
+        is_ready = (ready := self.folder / ".git" / "eca-ready").exists()
+        with closing(Jobs(self.store.home.jobs(self.thread.id), command_environment(self.settings.secret))) as jobs:
+            if is_ready and self.thread.workspace == str(self.folder) and in_flight and jobs.has_started(in_flight):
+                return  # the command runs or ran right here, so its result can be collected
+            jobs.clear()
+            if not (is_ready and snapshot):
+                self._clone(next((each.commit for each in branch.records if isinstance(each, Briefing)), None))
+                # The set-up needs the network and is not confined, so it may not run what a confined model wrote.
+                if not self.settings.sandbox:
+                    self._restore(branch, snapshot)
+                self._set_up(jobs)
+                ready.touch()
+            self._restore(branch, snapshot)
+            if in_flight:
+                jobs.write_off(in_flight)
+
+    def _standing(self) -> tuple[Branch, str | None, str]:
+        """The log, the latest snapshot, and the job of a command that has no result. A killed node's records count."""
+        state, log = self.store.steps.head(self.thread.id).state, self.store.log
+        branch, snapshot = self.store.branch(state), state.snapshot
+        while later := next(
+            filter(None, (log.child(branch.head, kind) for kind in (Briefing, Intent, Result, Check))), None
+        ):
+            assert isinstance(later, Briefing | Intent | Evidence)
+            branch.records.append(later)
+            snapshot = later.snapshot or snapshot
+        if not snapshot and next(branch.latest(Briefing), None):
+            raise EcaError("The workspace was too large for snapshots, so no worker can restore it. Add to .gitignore.")
+        last = branch.records[-1]
+        return branch, snapshot, last.job if isinstance(last, Intent) else ""
+
+    def _clone(self, commit: str | None) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)
+        self.folder.mkdir(parents=True)
+        self._git("clone", "--quiet", "--", str(self.thread.repository), ".")
+        if self.thread.ref:
+            self._git("checkout", "--quiet", self.thread.ref, "--")
+        if commit:  # the branch may have moved since the thread began
+            self._git("reset", "--quiet", "--hard", commit, "--")
+        self._git("submodule", "update", "--quiet", "--init", "--recursive")
+
+    def _git(self, *arguments: str) -> None:
+        environment = command_environment(self.settings.secret)
+        done = subprocess.run(
+            ["git", *arguments],
+            cwd=self.folder,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            start_new_session=True,
+        )
+        if done.returncode:
+            raise EcaError(
+                f"A worker cannot check out {self.thread.repository}: {os.fsdecode(done.stderr).strip()}\n"
+                "Check the URL, the ref and the worker's own git credentials, then resume."
+            )
+
+    def _restore(self, branch: Branch, snapshot: str | None) -> None:
+        if snapshot:
+            present = Snapshots.for_branch(self.store, branch, self.folder, self.settings.secret).take()
+            changes = net(self.store.trees.diff(present, snapshot))
+            # What no snapshot holds stays as the repository has it.
+            held = [each for each in changes if not (each.after and each.after.kind == "skipped")]
+            restore.apply(held, self.folder, self.store.blobs)
+
+    def _set_up(self, jobs: Jobs) -> None:
+        if command := self.settings.setup:
+            exit = jobs.run("setup", ["bash", "-c", command], self.folder, _SETUP_SECONDS, lambda text: None)
+            if exit.code != 0:
+                output = head_and_tail(exit.output.strip(), 2000)
+                raise EcaError(f"The set-up command `{command}` failed:\n{output}\nMend it, then resume with --setup.")

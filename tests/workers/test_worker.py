@@ -1,0 +1,203 @@
+import itertools
+import os
+import signal
+import subprocess
+import sys
+from contextlib import closing, suppress
+
+import pytest
+
+from tests.support.model import DONE, bash, call, submit
+from tests.support.postgres import PASSWORD, Postgres
+from tests.support.world import BUGGY, CHECK, KEY, World, eventually, free_port, is_running
+
+FIX = call("edit", path="calc.py", old_string="x + 2", new_string="x * 2")
+
+
+class Team(World):
+    """A client with no key and no model, and workers that each have a disk of their own."""
+
+    def __init__(self, root, database_url):
+        super().__init__(root, database_url)
+        self._keys = {name: self.env.pop(name) for name in ("ECA_MODEL", "ECA_BASE_URL", "ECA_API_KEY")}
+        self._workers, self._numbers = [], itertools.count()
+        self.write(BUGGY | {".gitignore": "env/\n"})
+        self.sh("git init -qb main; git add .; git commit -qm First")
+
+    def worker(self, **variables):
+        variables |= self._keys | {"ECA_HOME": str(self.root / f"machine{next(self._numbers)}")}
+        command = [sys.executable, "-m", "eca", "worker", "--takeover-after=3", "--concurrency=1"]
+        with (self.root / "log").open("a") as log:
+            self._workers.append(
+                subprocess.Popen(command, env=self.env | variables, stderr=log, start_new_session=True)
+            )
+        return self._workers[-1]
+
+    def submit(self, script, *flags, thread="t"):
+        self.model.play(*script)
+        ended = self.eca("submit", "Work", "--repo", self.work, "--thread", thread, *flags, folder=self.outside)
+        assert ended.out == f"{thread}\n", ended.err
+
+    def follow(self, thread="t"):
+        return self.eca("show", thread, "--follow", "--json")
+
+    def hold(self):
+        """A command that counts its runs, and lasts until it is released."""
+        return bash(f"echo $$ >> {self.root}/ran; until [ -e {self.root}/go ]; do sleep 0.05; done; echo late > late")
+
+    def is_held(self):
+        eventually(lambda: self.read("../ran"), 60)
+
+    def release(self):
+        (self.root / "go").touch()
+
+    def stored(self):
+        return [self.sql(f"SELECT * FROM {table}") for table in ("thread", "record", "step", "checkpoints", "blob")]
+
+    def close(self):
+        self.release()
+        for worker in self._workers:
+            with suppress(ProcessLookupError):
+                os.killpg(worker.pid, signal.SIGKILL)
+            worker.wait()
+        print(self.read("../log"))
+        super().close()
+
+
+@pytest.fixture
+def team(tmp_path, postgres):
+    with closing(Team(tmp_path, postgres.create())) as team:
+        yield team
+
+
+def test_a_thread_is_queued_approved_followed_up_forked_and_rewound_from_anywhere(team):
+    team.sh("git checkout -qb topic; touch on-topic; git add .; git commit -qm Topic; git checkout -q main")
+    script = [FIX, bash("mkdir d"), bash("mkdir e; ls; printenv"), submit()]
+    team.submit(script, "--ref", "topic", "--verify", CHECK, "--allow", "printenv")
+    assert team.json("threads")[0]["status"] == "queued"
+    team.worker()
+    assert team.follow().code == 3
+    eventually(lambda: team.sql("SELECT count(*) FROM procrastinate_jobs") == [(0,)])
+    assert team.go("approve", "--always").status == "queued" and team.follow().status == "verified"
+    assert (
+        "on-topic" in team.model.results[2]
+        and "PATH=" in team.model.results[2]
+        and PASSWORD not in team.model.prompt
+        and KEY not in team.model.prompt
+    )
+    assert "+    return x * 2" in team.eca("diff", "t").out and team.eca("replay", "t").code == 0
+    eventually(lambda: not list(team.root.glob("machine0-work/*")))
+
+    assert team.run([bash("cat calc.py"), DONE]).status == "queued" and team.follow().status == "answered"
+    assert "x * 2" in team.model.results[-1]
+    team.eca("fork", "t", "--at", team.step("record"), "--into", team.outside / "here")
+    assert "x * 2" in team.read("../outside/here/calc.py")
+    start = team.step("recall")
+    team.eca("fork", "t", "--at", start, "--thread", "f")
+    team.eca("rewind", "t", "--to", start)
+    for thread in "ft":
+        team.model.play(bash("cat calc.py"), DONE)
+        assert team.go(thread=thread).status == "queued" and team.follow(thread).status == "answered"
+        assert "x + 2" in team.model.results[0]
+
+
+def test_another_worker_takes_over_from_a_dead_one_and_repeats_no_command(team):
+    work = FIX + bash("echo new > new; rm test_calc.py; ln -s new link")
+    setup = "--setup=mkdir env; echo built > env/built"
+    team.submit([work, team.hold(), bash("cat calc.py link env/built; ls"), DONE], "--yes", setup)
+    first = team.worker()
+    team.is_held()
+    team.sh("echo moved > calc.py; git commit -qam Later")
+    os.killpg(first.pid, signal.SIGKILL)
+    team.worker()
+    assert team.follow().result["changed_files"] == ["calc.py", "link", "new", "test_calc.py"]
+    unknown, seen = team.model.results[-2:]
+    assert "Outcome unknown" in unknown and len(team.read("../ran").split()) == 1
+    assert "x * 2\nnew\nbuilt\ncalc.py\nenv\nlink\nnew\n[" in seen
+
+
+def test_a_frozen_worker_that_comes_back_writes_nothing(team):
+    team.submit([team.hold(), DONE], "--yes")
+    frozen = team.worker()
+    team.is_held()
+    os.killpg(frozen.pid, signal.SIGSTOP)
+    other = team.worker()
+    assert team.follow().status == "answered"
+    other.terminate()
+    other.wait()
+    stored = team.stored()
+    team.release()
+    os.killpg(frozen.pid, signal.SIGCONT)
+    eventually(lambda: team.read("../log").count("Thread t is answered") == 2)
+    assert team.stored() == stored
+    team.submit([DONE], thread="next")
+    assert team.follow("next").status == "answered"
+
+
+def test_sigterm_stops_at_the_next_step_and_hands_the_thread_on(team):
+    team.submit([team.hold(), bash("cat late"), DONE], "--yes")
+    first = team.worker()
+    team.is_held()
+    os.killpg(first.pid, signal.SIGTERM)
+    team.worker()
+    with pytest.raises(subprocess.TimeoutExpired):
+        first.wait(5)  # longer than a takeover, which must not happen
+    team.release()
+    assert first.wait(30) == 0 and team.follow().status == "unverified"
+    assert "Exit code 0" in team.model.results[0] and team.model.results[1].startswith("late")
+
+
+def test_cancel_stops_a_queued_or_a_running_thread(team):
+    team.submit([team.hold(), DONE], "--yes")
+    assert team.eca("cancel", "t").code == 0 and team.follow().status == "interrupted"
+    team.worker()
+    team.go()
+    team.is_held()
+    assert "is stopped" in team.eca("cancel", "t").out and not is_running(team.read("../ran"))
+    assert team.follow().status == "interrupted" and team.eca("cancel", "t").code == 2
+    team.go()
+    assert team.follow().status == "answered" and "The user interrupted" in team.model.results[0]
+
+
+@pytest.mark.usefixtures("postgres")
+def test_a_restart_of_the_database_is_ridden_out(tmp_path):
+    with closing(Postgres("fsync=off")) as own, closing(Team(tmp_path, own.create())) as team:
+        team.submit([team.hold(), DONE], "--yes")
+        worker = team.worker()
+        team.is_held()
+        following = team.start("show", "t", "--follow", "--json")
+        eventually(lambda: (following.streams / "stdout").read_text())
+        own.stop()
+        team.release()
+        with pytest.raises(subprocess.TimeoutExpired):
+            worker.wait(4)
+        own.start()
+        assert following.wait().result["changed_files"] == ["late"] and "Exit code 0" in team.model.results[0]
+        team.submit([DONE], thread="next")
+        assert team.follow("next").status == "answered" and "lost its worker" not in team.read("../log")
+
+
+def test_a_thread_that_keeps_killing_its_workers_ends_in_error(team):
+    team.submit([DONE])
+    team.worker(ECA_FAULT="journal.before.reply:1")
+    ended = team.follow()
+    assert ended.code == 1 and "4 workers in a row died" in ended.warnings and len(team.model.requests) == 4
+
+
+def test_credentials_are_neither_stored_nor_printed_and_a_failed_clone_says_why(team):
+    url = f"http://ann:hunter2@127.0.0.1:{free_port()}"
+    ended = team.eca("submit", "Work", "--repo", f"{url}/x.git?token=hunter2", "--thread", "t")
+    team.submit([DONE], "--setup", "echo broken; false", thread="u")
+    team.worker()
+    assert "cannot check out" in team.follow().warnings and "broken" in team.follow("u").warnings
+    team.go("resume", "--setup", "true", thread="u")
+    assert team.follow("u").status == "answered"
+    assert "were dropped" in ended.err and "hunter2" not in ended.err + str(team.stored()) + team.read("../log")
+    assert PASSWORD not in team.read("../log")
+
+
+def test_with_sqlite_submit_names_what_it_needs_and_cancel_stops_a_local_run(world):
+    assert "ECA_DATABASE_URL" in world.eca("submit", "Work", "--repo", ".").err
+    running = world.launch([bash("touch ../ran; sleep 30")], "--yes")
+    eventually(lambda: world.read("../ran") is not None)
+    assert world.eca("cancel", "t").code == 0 and running.wait().status == "interrupted"
