@@ -18,7 +18,7 @@ demo: install
 	$(BIN)/eca demo
 
 test: install
-	$(BIN)/pytest --numprocesses auto
+	$(BIN)/pytest --numprocesses $$(($$(getconf _NPROCESSORS_ONLN) * 2)) --dist worksteal # many wait on other processes
 
 lint: install
 	$(BIN)/ruff check

@@ -45,7 +45,7 @@ class Database(ABC):
     def connect(self) -> None:
         with self._explained():
             self.driver = self._open()
-            options = {"poolclass": StaticPool, "isolation_level": "AUTOCOMMIT"}
+            options = {"poolclass": StaticPool, "pool_reset_on_return": None, "isolation_level": "AUTOCOMMIT"}
             engine = create_engine(f"{self.dialect}://", creator=lambda: self.driver, **options)
             event.listen(engine, "handle_error", _keep_the_connection)
             self.connection = engine.connect()
