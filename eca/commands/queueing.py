@@ -56,6 +56,7 @@ def worker(concurrency: int, workdir: Path | None, takeover_after: float, **flag
     """Run queued threads, until SIGTERM or Ctrl-C."""
     import asyncio
 
+    from eca.core.files import digest
     from eca.core.options import Flags
     from eca.engine.setup import Given, check_workspace, resolve_settings
     from eca.terminal.safety import printable
@@ -69,6 +70,7 @@ def worker(concurrency: int, workdir: Path | None, takeover_after: float, **flag
         home, given = engine.home, Given(Flags.model_validate(flags))
         resolve_settings(home, home.path, given.flags)
         folder = check_workspace(workdir or home.path.with_name(f"{home.path.name}-work"), home)
+        folder /= f"eca-{digest(engine.store.database.name.encode())[:8]}"  # all in here is this database's to delete
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         asyncio.run(Worker(engine, given, folder, concurrency, takeover_after, tell).serve())
 

@@ -36,7 +36,7 @@ def broadcasting(home: Home, thread: str, emit: Emit) -> Iterator[Emit]:
     path, is_stoppable = home.live(thread), threading.current_thread() is threading.main_thread()
     with ExitStack() as stack:
         if is_stoppable:
-            stack.callback(signal.signal, STOP, signal.signal(STOP, _stop_once))
+            stack.enter_context(stoppable())
         stack.enter_context(holding(path, busy=f"Thread {thread} is in use by another eca process."))
         stack.callback(path.unlink)
         file = stack.enter_context(path.open("wb", buffering=0))
@@ -51,6 +51,16 @@ def broadcasting(home: Home, thread: str, emit: Emit) -> Iterator[Emit]:
             emit(event)
 
         yield tell
+
+
+@contextmanager
+def stoppable() -> Iterator[None]:
+    """Let `STOP` raise KeyboardInterrupt, once."""
+    before = signal.signal(STOP, _stop_once)
+    try:
+        yield
+    finally:
+        signal.signal(STOP, before)
 
 
 def stream_of(home: Home, thread: str) -> Stream:

@@ -1,5 +1,6 @@
 """The repository from which workers make a thread's workspace."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -19,6 +20,8 @@ class Source:
         url, ref = typed.strip(), ref and ref.strip()
         if not url or any(each.startswith("-") or not each.isprintable() for each in (url, ref or "")):
             raise UsageError("--repo takes what `git clone` does, and --ref a branch, a tag or a commit.")
+        if re.match(r"[^/@]*:(?!//)[^@]*@|[^@]*://[^/@]*:[^@]*[/?#][^@]*@", url):
+            raise UsageError("--repo seems to hold a password. Leave it out: workers use their own git credentials.")
         if "://" not in url:
             is_over_ssh = ":" in url.partition("/")[0]
             if not (is_over_ssh or Path(url).expanduser().exists()):
@@ -28,8 +31,6 @@ class Source:
             parts = urlsplit(url)
         except ValueError:
             raise UsageError("--repo is not a URL. Give it as `git clone` takes it.") from None
-        if parts.netloc and ":" in parts.netloc and "@" in parts.path + parts.query + parts.fragment:
-            raise UsageError("--repo seems to hold a password. Leave it out: workers use their own git credentials.")
         # Over SSH the user's name is no secret, and is needed. Over HTTP it is often a token.
         user = f"{parts.username}@" if "ssh" in parts.scheme and parts.username else ""
         public = without_credentials(url).replace("://", f"://{user}", 1)

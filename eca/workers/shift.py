@@ -16,6 +16,7 @@ from eca.core.home import Home
 from eca.core.locks import Busy, holding
 from eca.core.state import Status
 from eca.core.text import valid_unicode
+from eca.engine.broadcast import stoppable
 from eca.engine.engine import Engine
 from eca.engine.session import Session
 from eca.engine.setup import Given, resolve_settings
@@ -26,13 +27,14 @@ from eca.workers.workspace import Workspace
 _MARK = ".eca-lock"  # beside each workspace
 
 
-@dataclass(frozen=True)
+@dataclass
 class Shift:
     home: Home
     workdir: Path
     given: Given
     thread: str
     job: int
+    _is_prepared: bool = False  # it stays so across a lost connection, for as long as the ticket is ours
 
     def work(self, parent: Connection) -> None:
         """`parent` closes with this process, which is all that the worker needs to know."""
@@ -63,10 +65,17 @@ class Shift:
         try:
             kept = store.options(head.state).flags
             settings = resolve_settings(self.home, Path(thread.project), given.flags, kept)
-            Workspace(store, thread, folder, settings).prepare()
+            workspace = Workspace(store, thread, folder, settings)
+            if not self._is_prepared:
+                with stoppable():
+                    workspace.prepare()
+                self._is_prepared = True
             if self._is_wanted(store):
                 session.resume()
                 session.start_queued()
+            workspace.leave()
+        except KeyboardInterrupt:
+            pass
         except Disconnected:
             raise
         except (EcaError, OSError) as error:

@@ -11,12 +11,14 @@ MOST_DEATHS = 4
 _FORGIVEN_AFTER_STEPS = 100
 
 
-def take_over(store: Store, thread: str, job: int) -> str:
+def take_over(store: Store, thread: str, job: int, *, is_silent: bool = False) -> str:
     """Take the thread from that job, if it still has it. Many workers may try at once. Returns what was done."""
     database = store.database
     assert isinstance(database, Postgres)
     with database.transaction(sync=True):
         ticket = store.queue.ticket(thread, to_change=True)
+        if is_silent and not ticket:  # it was cancelled, and its worker never heard
+            database.evict(lock_of(thread))
         if not ticket or ticket.job != job:
             return ""
         database.evict(lock_of(thread))

@@ -88,20 +88,23 @@ class Worker:
         self._running.add(job := context.job.id or 0)
         try:
             self.tell(f"Took thread {thread}.")
-            process, pipe = fork_off(Shift(self.engine.home, self.workdir, self.given, thread, job).work)
-            with pipe:
-                while not pipe.poll(0.2):
-                    with suppress(ProcessLookupError):
-                        if self._signals:
-                            os.kill(process, signal.SIGTERM)
-                        if self._signals > 1 or context.should_abort():
-                            os.kill(process, STOP)
-            # A shift that ended well has given up its ticket.
-            fate = self._patiently(lambda: take_over(self.engine.store, thread, job))
-            status = self._patiently(lambda: self.engine.listing(thread)).status
-            self.tell(f"Thread {thread} {fate or f'is {status}'}.")
+            self._attend(Shift(self.engine.home, self.workdir, self.given, thread, job), context)
         finally:
+            # A shift that ended well has given up its ticket. Any other must not keep it, for its job now ends.
+            fate = self._patiently(lambda: take_over(self.engine.store, thread, job))
             self._running.discard(job)
+        status = self._patiently(lambda: self.engine.listing(thread)).status
+        self.tell(f"Thread {thread} {fate or f'is {status}'}.")
+
+    def _attend(self, shift: Shift, context: JobContext) -> None:
+        process, pipe = fork_off(shift.work)
+        with pipe:
+            while not pipe.poll(0.2):
+                with suppress(ProcessLookupError):
+                    if self._signals:
+                        os.kill(process, signal.SIGTERM)
+                    if self._signals > 1 or context.should_abort():
+                        os.kill(process, STOP)
 
     async def _watch(self, beat: float) -> None:
         jobs, unclaimed = self._app.job_manager, set[int | None]()
@@ -125,7 +128,7 @@ class Worker:
 
     async def _bury(self, job: Job) -> None:
         thread = str(job.task_kwargs["thread"])
-        if fate := await asyncio.to_thread(take_over, self.engine.store, thread, job.id or 0):
+        if fate := await asyncio.to_thread(take_over, self.engine.store, thread, job.id or 0, is_silent=True):
             self.tell(f"Thread {thread} {fate}.")
         await self._app.job_manager.finish_job(job, Status.FAILED, delete_job=True)
 

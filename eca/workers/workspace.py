@@ -1,9 +1,10 @@
 """Making a thread's workspace on this machine, from its repository and its latest snapshot."""
 
+import json
 import os
 import shutil
 import subprocess
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from eca.checkpoints.threads import Thread
 from eca.core.branch import Branch
 from eca.core.errors import EcaError
 from eca.core.files import net
-from eca.core.records import Briefing, Check, Evidence, Intent, Result
+from eca.core.records import Briefing, Check, Evidence, Intent, Jump, Result
 from eca.core.settings import Settings
 from eca.core.text import head_and_tail
 from eca.tools.runner.environment import command_environment
@@ -32,21 +33,37 @@ class Workspace:
 
     def prepare(self) -> None:
         branch, snapshot, in_flight = self._standing()
-        is_ready = (ready := self.folder / ".git" / "eca-ready").exists()
         with closing(Jobs(self.store.home.jobs(self.thread.id), command_environment(self.settings.secret))) as jobs:
-            if is_ready and self.thread.workspace == str(self.folder) and in_flight and jobs.has_started(in_flight):
+            if in_flight and jobs.has_started(in_flight) and self.folder.is_dir():
                 return  # the command runs or ran right here, so its result can be collected
             jobs.clear()
-            if not (is_ready and snapshot):
+            if not (snapshot and self._is_current(branch)):
                 self._clone(next((each.commit for each in branch.records if isinstance(each, Briefing)), None))
                 # The set-up needs the network and is not confined, so it may not run what a confined model wrote.
                 if not self.settings.sandbox:
                     self._restore(branch, snapshot)
                 self._set_up(jobs)
-                ready.touch()
             self._restore(branch, snapshot)
             if in_flight:
                 jobs.write_off(in_flight)
+
+    def leave(self) -> None:
+        """Note how far the thread had got, so that the folder can serve again if nothing happens elsewhere."""
+        with suppress(OSError):  # the model may have removed .git
+            self._mark.write_text(json.dumps([self._standing()[0].head, self.settings.setup]))
+
+    @property
+    def _mark(self) -> Path:
+        return self.folder / ".git" / "eca-left"
+
+    def _is_current(self, branch: Branch) -> bool:
+        try:
+            head, setup = json.loads(self._mark.read_text())
+        except (OSError, ValueError):
+            return False
+        self._mark.unlink()
+        has_moved = any(isinstance(each, Intent | Jump) for each in branch.since(head + 1))
+        return setup == self.settings.setup and bool(branch.find(head)) and not has_moved
 
     def _standing(self) -> tuple[Branch, str | None, str]:
         """The log, the latest snapshot, and the job of a command that has no result. A killed node's records count."""

@@ -86,7 +86,7 @@ def test_a_thread_is_queued_approved_followed_up_forked_and_rewound_from_anywher
         and KEY not in team.model.prompt
     )
     assert "+    return x * 2" in team.eca("diff", "t").out and team.eca("replay", "t").code == 0
-    eventually(lambda: not list(team.root.glob("machine0-work/*")))
+    eventually(lambda: not list(team.root.glob("machine0-work/*/*")))
 
     assert team.run([bash("cat calc.py"), DONE]).status == "queued" and team.follow().status == "answered"
     assert "x * 2" in team.model.results[-1]
@@ -151,12 +151,27 @@ def test_cancel_stops_a_queued_or_a_running_thread(team):
     team.submit([team.hold(), DONE], "--yes")
     assert team.eca("cancel", "t").code == 0 and team.follow().status == "interrupted"
     team.worker()
-    team.go()
+    team.go("resume", "--setup", f"touch {team.root}/setting-up; sleep 60")
+    eventually(lambda: team.read("../setting-up") is not None)
+    assert "is stopped" in team.eca("cancel", "t").out
+    team.go("resume", "--setup", "true")
     team.is_held()
     assert "is stopped" in team.eca("cancel", "t").out and not is_running(team.read("../ran"))
     assert team.follow().status == "interrupted" and team.eca("cancel", "t").code == 2
     team.go()
     assert team.follow().status == "answered" and "The user interrupted" in team.model.results[0]
+
+
+def test_a_kept_folder_serves_again_unless_the_thread_was_rewound(team):
+    look = bash("cat env/own; touch looked")
+    team.submit([call("write", path="env/own", content="mine"), look, look], f"--setup=echo >> {team.root}/set-ups")
+    team.worker()
+    team.follow(), team.go("approve"), team.follow()
+    assert team.model.results[1].startswith("mine") and team.read("../set-ups") == "\n"
+    team.eca("rewind", "t", "--to", team.step("recall"))
+    team.model.play(bash("ls env"), DONE)
+    team.go(), team.follow()
+    assert "No such file" in team.model.results[0] and team.read("../set-ups") == "\n\n"
 
 
 @pytest.mark.usefixtures("postgres")
