@@ -27,7 +27,6 @@ from eca.core.records import Call, Record, Reply, Request, Result
 from eca.core.text import head_and_tail
 from eca.models.compaction import compact
 from eca.models.request import Message, ModelRequest
-from eca.models.sizing import weigh
 from eca.models.view import View
 from eca.tools.catalogue import Toolbox
 
@@ -57,7 +56,7 @@ class Provider:
         self._totals.update(sent=tokens, repeated=repeated, summaries=request.aside, overflows=tokens > self._window)
         self._totals["largest"] = max(self._totals["largest"], tokens)
         self._previous = parts
-        reply = Reply(target=Target(), weight=weigh(request), counted=tokens)
+        reply = Reply(target=Target(), weight=request.weight, counted=tokens)
         if request.aside:
             prompt = request.messages[0]["content"]
             words = int(re.findall(r"at most (\d+) words", prompt)[0])

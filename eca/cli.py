@@ -8,6 +8,8 @@ from typing import Any
 
 import click
 
+from eca.commands.hollow import load_types_on_demand
+
 # Each command, in the order of the help, with the module that defines it.
 _COMMANDS = {
     "open": "opening",
@@ -50,6 +52,7 @@ class _Commands(click.Group):
             raise KeyboardInterrupt
 
         signal.signal(signal.SIGTERM, terminate)
+        load_types_on_demand()
         try:
             return super().invoke(ctx)
         except KeyboardInterrupt:

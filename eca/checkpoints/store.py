@@ -77,3 +77,7 @@ class Store:
 
     def harness(self, state: State) -> Harness:
         return resolve(json.loads(self.blobs.get(state.harness)))
+
+    def harness_id(self, state: State) -> str:
+        """Without reading the default harness, which takes as long as all else that `eca show` does."""
+        return str(json.loads(self.blobs.get(state.harness))["id"])

@@ -13,7 +13,7 @@ from eca.core.settings import without_credentials
 from eca.core.state import Status
 from eca.core.text import valid_unicode
 from eca.engine.session import Session
-from eca.engine.setup import MAX_TEXT_CHARS, Given
+from eca.engine.setup import Given
 from eca.engine.status import how_to_continue
 
 EXIT_CODES = {
@@ -45,10 +45,6 @@ def given_by(options: dict[str, Any]) -> Given:
     rules = {name: [valid_unicode(rule) for rule in options[name]] or None for name in ("allow", "deny")}
     flags = Flags.model_validate(typed | rules)
     return Given(flags, options["workspace"], options["harness"], trace=options.get("trace"))
-
-
-def read_stdin() -> str:
-    return sys.stdin.buffer.read(4 * MAX_TEXT_CHARS + 4).decode("utf-8-sig", "replace")
 
 
 def _as_json(thread: str | None, given: Given, action: Action) -> Stopped:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from eca.commands.shared import endpoint_options, open_engine, run_options, thread_argument, warn
+from eca.commands.shared import endpoint_options, open_engine, read_task, run_options, thread_argument, warn
 
 if TYPE_CHECKING:
     from eca.engine.engine import Engine
@@ -21,11 +21,11 @@ if TYPE_CHECKING:
 @run_options
 def submit(task: str, repo: str, ref: str | None, thread: str | None, **flags: Any) -> None:
     """Queue a task for the workers, and print its thread's id. TASK may be - to read it from stdin."""
-    from eca.commands.driving import given_by, read_stdin
+    from eca.commands.driving import given_by
     from eca.engine.source import Source
     from eca.terminal.safety import json_text
 
-    source, text = Source.of(repo, ref), read_stdin() if task == "-" else task
+    source, text = Source.of(repo, ref), read_task(task)
     with (
         _shared_engine() as engine,
         engine.session(thread or engine.new_id(), given_by(flags), lambda _: None) as session,

@@ -11,9 +11,9 @@ from eca.commands.shared import json_option, open_engine, thread_argument
 @json_option
 def threads(as_json: bool) -> None:
     """List the threads, each fork under its parent."""
-    from eca.terminal import reports
-
     with open_engine() as engine:
+        from eca.terminal import reports
+
         reports.present(engine.threads(), reports.threads, as_json=as_json)
 
 
@@ -28,11 +28,11 @@ def show(thread: str, ref: str | None, at: str | None, follow: bool, as_json: bo
 
     With a REF from its history, such as e12, show that piece of evidence in full.
     """
-    from eca.terminal import reports
-
     if sum(map(bool, (ref, at, follow))) > 1:
         raise click.UsageError("Give only one of a REF, --at and --follow.")
     with open_engine() as engine:
+        from eca.terminal import reports
+
         if follow:
             from eca.commands.driving import EXIT_CODES
             from eca.terminal.following import follow_thread
@@ -55,9 +55,9 @@ def history(thread: str, every_branch: bool, as_json: bool) -> None:
 
     Each says what its node did, its evidence, and why the graph went on as it did.
     """
-    from eca.terminal import reports
-
     with open_engine() as engine:
+        from eca.terminal import reports
+
         reports.present(engine.history(thread, every_branch=every_branch), reports.history, as_json=as_json)
 
 
@@ -67,11 +67,11 @@ def history(thread: str, every_branch: bool, as_json: bool) -> None:
 @click.option("--to", "end", metavar="STEP", help="[default: the latest]")
 def diff(thread: str, start: str | None, end: str | None) -> None:
     """Print what a thread changed, as a patch that `git apply` takes."""
-    from eca.terminal import reports
-
     with open_engine() as engine:
         patch = engine.diff(thread, start, end)
     if sys.stdout.isatty():
+        from eca.terminal import reports
+
         reports.present_patch(patch.decode(errors="replace"))
     else:
         sys.stdout.buffer.write(patch)

@@ -1,11 +1,15 @@
 """Commands that run the graph."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from eca.commands.completing import thread_ids
-from eca.commands.shared import run_options, thread_argument
+from eca.commands.shared import read_task, run_options, thread_argument
+from eca.engine.loading import quick_imports
+
+if TYPE_CHECKING:
+    from eca.commands.driving import Action
 
 
 @click.command()
@@ -19,12 +23,10 @@ from eca.commands.shared import run_options, thread_argument
 @run_options
 def run(task: str | None, thread: str | None, **flags: Any) -> None:
     """Carry out a task. TASK may be - to read it from stdin."""
-    from eca.commands.driving import drive, read_stdin
-
     if task is None and thread is None:
         raise click.UsageError('Give a task, as in: eca run "Fix the failing test"')
-    text = read_stdin() if task == "-" else task
-    drive(thread, flags, lambda session: session.resume() if text is None else session.start(text))
+    text = task and read_task(task)
+    _drive(thread, flags, lambda session: session.resume() if text is None else session.start(text))
 
 
 @click.command()
@@ -32,9 +34,7 @@ def run(task: str | None, thread: str | None, **flags: Any) -> None:
 @run_options
 def resume(thread: str, **flags: Any) -> None:
     """Go on from a thread's last checkpoint."""
-    from eca.commands.driving import drive
-
-    drive(thread, flags, lambda session: session.resume())
+    _drive(thread, flags, lambda session: session.resume())
 
 
 @click.command()
@@ -43,9 +43,7 @@ def resume(thread: str, **flags: Any) -> None:
 @run_options
 def approve(thread: str, always: bool, **flags: Any) -> None:
     """Approve the call or phase that a thread waits for, and go on."""
-    from eca.commands.driving import drive
-
-    drive(thread, flags, lambda session: session.approve(always=always))
+    _drive(thread, flags, lambda session: session.approve(always=always))
 
 
 @click.command()
@@ -54,9 +52,7 @@ def approve(thread: str, always: bool, **flags: Any) -> None:
 @run_options
 def reject(thread: str, reason: str, **flags: Any) -> None:
     """Reject the call or phase that a thread waits for, and go on."""
-    from eca.commands.driving import drive
-
-    drive(thread, flags, lambda session: session.reject(reason))
+    _drive(thread, flags, lambda session: session.reject(reason))
 
 
 @click.command()
@@ -65,6 +61,10 @@ def reject(thread: str, reason: str, **flags: Any) -> None:
 @run_options
 def answer(thread: str, text: str, **flags: Any) -> None:
     """Answer the question that a thread waits for, and go on."""
-    from eca.commands.driving import drive
+    _drive(thread, flags, lambda session: session.answer(text))
 
-    drive(thread, flags, lambda session: session.answer(text))
+
+def _drive(thread: str | None, flags: dict[str, Any], action: "Action") -> None:
+    with quick_imports():
+        from eca.commands.driving import drive
+    drive(thread, flags, action)

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from eca.commands.completing import agent_names, thread_ids
+from eca.core.text import MAX_TEXT_CHARS
+from eca.engine.loading import quick_imports
 
 if TYPE_CHECKING:
     from eca.engine.engine import Engine
@@ -28,9 +30,11 @@ def warn(text: str) -> None:
     print(f"Warning: {printable(text)}", file=sys.stderr)
 
 
-def open_engine() -> "Engine":
-    from eca.engine.loading import quick_imports
+def read_task(task: str) -> str:
+    return sys.stdin.buffer.read(4 * MAX_TEXT_CHARS + 4).decode("utf-8-sig", "replace") if task == "-" else task
 
+
+def open_engine() -> "Engine":
     with quick_imports():
         from eca.engine.engine import Engine
     return Engine(warn=warn)

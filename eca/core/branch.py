@@ -21,7 +21,7 @@ class Branch:
 
     @property
     def compaction(self) -> Compaction:
-        return next(self.latest(Compaction), None) or Compaction()
+        return next((each for each in reversed(self.records) if type(each) is Compaction), None) or Compaction()
 
     def since(self, record_id: int) -> list[Record]:
         """That record and all later ones. Ids rise along a branch."""

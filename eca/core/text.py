@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+MAX_TEXT_CHARS = 1_000_000  # of a task, a message or an answer
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 

@@ -16,9 +16,7 @@ from eca.core.home import Home
 from eca.core.options import Flags, Options
 from eca.core.settings import DEMO, Settings, load_settings, without_credentials
 from eca.core.state import State
-from eca.core.text import valid_unicode
-
-MAX_TEXT_CHARS = 1_000_000
+from eca.core.text import MAX_TEXT_CHARS, valid_unicode
 
 
 def _never() -> bool:

@@ -76,7 +76,7 @@ class Details(Listing):
             task=branch.get(state.task.request, Request).text,
             mode=options.mode,
             model=options.target.model,
-            harness=store.harness(state).id,
+            harness=store.harness_id(state),
             agent=state.agent or None,
             queued=queued.text if queued else None,
             check=options.verify or state.task.check or None,

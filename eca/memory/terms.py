@@ -32,7 +32,7 @@ def name_term(name: str) -> str:
     return "§" + re.sub(r"[\W_]+", "", name.casefold())[-_LONGEST:]
 
 
-@lru_cache(maxsize=100_000)
+@lru_cache(maxsize=4096)
 def _terms_of(word: str) -> tuple[str, ...]:
     if _IS_UNSPACED.match(word):
         return (*word, *(word[start : start + 2] for start in range(len(word) - 1)))

@@ -19,7 +19,7 @@ from eca.models import quirks
 from eca.models.draft import Draft
 from eca.models.failures import Category, Failure, from_body
 from eca.models.request import ModelRequest
-from eca.models.sizing import is_implausibly_low, weigh, weigh_text
+from eca.models.sizing import weigh_text
 from eca.models.transport import Transport
 
 # What went wrong, and the remedy for when trying again has not helped.
@@ -96,7 +96,7 @@ class Client:
         if not counted:  # a budget must hold even where the endpoint counts nothing
             written = "".join([reply.text, reply.reasoning, *(call.arguments for call in reply.calls)])
             reply.usage = Usage(input_tokens=reply.weight, output_tokens=round(weigh_text(written)), estimated=True)
-        elif counted > reply.weight / 2 or not is_implausibly_low(counted, request):
+        elif counted > reply.weight / 2 or not request.cannot_fit_in(counted):
             reply.counted = counted
         elif not self._has_warned:
             self._has_warned = True
@@ -117,7 +117,7 @@ class Client:
         return self._described(Reply(target=self._settings.target, fault="overflow", window=failure.window), request)
 
     def _described(self, reply: Reply, request: ModelRequest) -> Reply:
-        reply.quirks, reply.streamed, reply.weight = list(self._quirks), self._settings.stream, weigh(request)
+        reply.quirks, reply.streamed, reply.weight = list(self._quirks), self._settings.stream, request.weight
         return reply
 
     def _wait_or_give_up(self, failure: Failure, attempt: int) -> None:

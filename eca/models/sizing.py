@@ -1,10 +1,8 @@
 """Guessing how many tokens a request takes. There is no one tokenizer, so the guess only bridges reported figures."""
 
-import json
 import string
 from functools import lru_cache
-
-from eca.models.request import Message, ModelRequest
+from typing import Any
 
 # Tokens for each byte, by its kind. Plain words are cheap; digits, capitals and symbols are what make a guess by
 # length go wrong.
@@ -15,19 +13,13 @@ _FRAMING = 6  # for each message or call
 _SEALED_BYTES_A_TOKEN = 8  # encrypted reasoning is far longer than the tokens that it stands for
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=1024)
 def weigh_text(text: str) -> float:
     kinds = text.encode().translate(_KIND_OF)
     return sum(kinds.count(number) * tokens for number, tokens in enumerate([*_KINDS.values(), _OTHER]))
 
 
-def weigh(request: ModelRequest) -> int:
-    return round(
-        weigh_text(json.dumps(request.tools, separators=(",", ":"))) + sum(map(weigh_message, request.messages))
-    )
-
-
-def weigh_message(message: Message) -> float:
+def weigh_message(message: dict[str, Any]) -> float:
     total = float(_FRAMING)
     for key, value in message.items():
         if key == "tool_calls":
@@ -37,11 +29,3 @@ def weigh_message(message: Message) -> float:
         elif value:
             total += len(str(value)) / _SEALED_BYTES_A_TOKEN
     return total
-
-
-def is_implausibly_low(tokens: int, request: ModelRequest) -> bool:
-    """No tokenizer packs plain text so tightly, so the server must have dropped some of it."""
-    visible = sum(
-        len(" ".join(each["content"].split())) for each in request.messages if isinstance(each["content"], str)
-    )
-    return visible > 8 * tokens + 2000

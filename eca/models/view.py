@@ -1,13 +1,12 @@
 """How a thread is shown to one model, and how much of that model's window it fills."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from eca.core.branch import Branch
 from eca.core.harness import Harness, Tools
 from eca.core.options import Target
 from eca.core.records import Compaction, Record, Reply, Request
-from eca.models.request import ModelRequest, Schemas, build_request
-from eca.models.sizing import weigh
+from eca.models.request import ModelRequest, Requests, Schemas
 
 _CHARS_A_TOKEN = 3
 
@@ -19,6 +18,7 @@ class View:
     tools: Schemas
     target: Target
     window: int | None  # None until it is set or an overflow shows it
+    requests: Requests = field(default_factory=Requests)
 
     @property
     def limits(self) -> Tools:
@@ -32,11 +32,11 @@ class View:
         )
 
     def request(self, compaction: Compaction | None = None) -> ModelRequest:
-        return build_request(self.branch, self.harness, self.tools, self.target, compaction)
+        return self.requests.build(self.branch, self.harness, self.tools, self.target, compaction)
 
     def tokens(self, compaction: Compaction | None = None) -> int:
         """The provider's count for the last request, plus a guess for what has been added since."""
-        weight, last = weigh(self.request(compaction)), self._measured()
+        weight, last = self.request(compaction).weight, self._measured()
         if last is None:
             return weight
         if compaction is None and self.branch.compaction.id < last.id and weight >= last.weight:

@@ -20,7 +20,7 @@ from eca.core.settings import Settings
 from eca.core.state import State, Usage
 from eca.memory.memory import Memory
 from eca.memory.sourcing import Unsourced
-from eca.models.request import ModelRequest
+from eca.models.request import ModelRequest, Requests
 from eca.models.view import View
 from eca.tools.catalogue import Toolbox
 from eca.tools.context import Context, ToolError
@@ -48,6 +48,7 @@ class Run:
     toolbox: Toolbox = field(init=False)
     is_equipped: bool = False  # whether this process has looked for skills and servers
     _following: object = None
+    _requests: Requests = field(default_factory=Requests)
 
     @cached_property
     def workspace(self) -> Path:
@@ -77,7 +78,8 @@ class Run:
         return self.tools[name]
 
     def view(self, state: State) -> View:
-        return View(self.journal, self.harness, self.toolbox.schemas, self.options.target, self.options.window(state))
+        target, window = self.options.target, self.options.window(state)
+        return View(self.journal, self.harness, self.toolbox.schemas, target, window, self._requests)
 
     def context(self, state: State) -> Context:
         memory = _Remembering(self.memory, self.journal)

@@ -61,7 +61,8 @@ class Progress:
         """End what is in progress on the screen."""
         self._spinner.stop()
         self._end_line()
-        self._print(*markdown(self._blocks.end(), self.console))
+        if rest := self._blocks.end():
+            self._print(*markdown(rest, self.console))
 
     def conclude(self, result: events.Stopped, ways_on: Sequence[str]) -> None:
         answer = result.answer or ""

@@ -6,7 +6,7 @@ from eca.core.harness import default_harness
 from eca.core.options import Target
 from eca.core.records import Briefing, Call, Note, Outcome, Reply, Request, Result
 from eca.core.state import Status
-from eca.models.request import build_request
+from eca.models.request import Requests, build_request
 from tests.support.model import complaint_about
 
 HARNESS = default_harness()
@@ -66,3 +66,11 @@ def test_every_request_is_well_formed_and_extends_the_one_before(turns):
         assert messages[: len(earlier)] == earlier
         assert str(messages).count("between") == sum(getattr(each, "text", "") == "between" for each in log)
         earlier = messages
+
+
+@given(TURNS)
+def test_a_request_built_record_by_record_is_the_one_built_at_once(turns):
+    *_, log = [[], *logs_at_each_request(turns)]
+    branches, requests = [Branch(log[: end + 1]) for end in range(len(log))], Requests()
+    grown = [requests.build(branch, HARNESS, [], Target()) for branch in branches]
+    assert grown == [build_request(branch, HARNESS, [], Target()) for branch in branches]

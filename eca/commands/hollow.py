@@ -1,0 +1,45 @@
+"""Starting a second sooner. The SDKs under LangChain import some 800 modules of types, of which a run needs 60.
+
+Only the command line does this, since it owns its process. A program that uses `eca.api` keeps its imports as they are.
+"""
+
+import re
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from types import ModuleType
+
+# Packages whose `__init__` does nothing but pass on names. A test holds them to that.
+PACKAGES = re.compile(r"(openai|langsmith)\.types(\.\w+)*|langchain_openai(\.chat_models)?")
+_IMPORT = re.compile(r"^from ([\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
+
+
+class _Loader(SourceFileLoader):
+    def exec_module(self, module: ModuleType) -> None:
+        imports = _IMPORT.findall(self.get_data(self.path).decode())
+        origins = {name: origin for origin, names in imports for name in re.findall(r"(\w+)(?:,|$)", names)}
+
+        def fetch(name: str) -> object:
+            if name in origins:
+                return getattr(import_module(origins[name], self.name), name)
+            if PathFinder.find_spec(f"{self.name}.{name}", module.__path__):
+                return import_module(f"{self.name}.{name}")
+            del module.__getattr__  # not as we know it, so load the package whole after all
+            SourceFileLoader.exec_module(self, module)
+            return getattr(module, name)
+
+        vars(module)["__getattr__"] = fetch
+
+
+class _Finder:
+    @staticmethod
+    def find_spec(name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+        spec = PathFinder.find_spec(name, path) if PACKAGES.fullmatch(name) else None
+        if spec and spec.origin and spec.origin.endswith("__init__.py"):
+            spec.loader = _Loader(name, spec.origin)
+        return spec
+
+
+def load_types_on_demand() -> None:
+    sys.meta_path.insert(0, _Finder)
