@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install embedder demo test lint
+.PHONY: install embedder reference demo test lint
 
 install: .venv/installed
 
@@ -13,6 +13,9 @@ install: .venv/installed
 
 embedder: install
 	$(BIN)/python -c 'from eca.memory.embedder import Embedder; Embedder("default")'
+
+reference: install
+	$(BIN)/python -m tests.commands.test_reference
 
 demo: install
 	$(BIN)/eca demo

@@ -19,7 +19,7 @@ try:
     from tokenizers import Tokenizer, Truncation
 except ImportError as error:
     raise UsageError(
-        f"An embedder is set, but {error.name} is missing. Install eca with its `embeddings` extra, or unset it."
+        f"An embedder is set, but {error.name} is missing. Unset it, or in a clone: pip install '.[embeddings]'"
     ) from None
 
 DEFAULT = "Xenova/all-MiniLM-L6-v2"

@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from langchain_openai.chat_models.base import BaseChatOpenAI
+from openai import Stream
+from pydantic_core import to_json
 
 from eca.core.settings import Settings
 
@@ -28,11 +30,17 @@ class Transport(BaseChatOpenAI):
 
     def exchange(self, body: dict[str, Any]) -> Iterator[dict[str, Any]]:
         """Each event of the stream, or the one whole reply. Some servers answer a request for a stream with that."""
-        resource = self.root_client.responses if self.use_responses_api else self.client
-        # The SDK walks its own arguments type by type, and leaves `extra_body` alone.
-        payload = self._get_request_payload([], stream=body["stream"], extra_body=body)
-        with resource.with_streaming_response.create(**payload) as response:
-            if body["stream"] and "application/json" not in response.headers.get("content-type", ""):
-                yield from (event.to_dict(warnings=False) for event in response.parse())
+        # The SDK's own methods walk the arguments type by type, encode them slowly, and build a model of each chunk.
+        stream = self.root_client.post(
+            "/responses" if self.use_responses_api else "/chat/completions",
+            content=to_json(self._get_request_payload([]) | body),
+            options={"security": {"bearer_auth": True}},
+            cast_to=object,
+            stream=True,
+            stream_cls=Stream[object],
+        )
+        with stream:
+            if body["stream"] and "application/json" not in stream.response.headers.get("content-type", ""):
+                yield from stream
             else:
-                yield json.loads(response.read())
+                yield json.loads(stream.response.read())

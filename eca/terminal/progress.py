@@ -111,5 +111,5 @@ class Progress:
             self._spinner.start()
 
     def _print(self, *lines: Text) -> None:
-        for each in lines:
-            self.console.print(each)
+        if lines:
+            self.console.print(Text("\n").join(lines))

@@ -73,7 +73,7 @@ class Pool:
         try:
             from eca.tools.remote.connection import Connection
         except ImportError:
-            raise Unreachable("the MCP library is missing. Install eca with its `mcp` extra") from None
+            raise Unreachable("the MCP library is missing. In a clone: pip install '.[mcp]'") from None
         if name in self._open and self._open[name][0] != (server, folder):
             self._drop(name)
         if name not in self._open:

@@ -1,0 +1,132 @@
+"""Kill eca at random instants, and compare each task with an undisturbed run of it."""
+
+import json
+import random
+import shutil
+import signal
+import tempfile
+import time
+from collections import Counter
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import click
+
+from tests.support.model import DONE, Turn, bash, call, say, submit
+from tests.support.world import BUGGY, CHECK, World, tree
+
+_LONGEST_SECONDS = 0.45  # before a kill; a process that is forked with its imports done takes about this for a task
+
+
+def script(chance: random.Random, name: str) -> list[Turn]:
+    """Edits, patches and commands in any order, long outputs among them, and a check that fails once."""
+
+    def turn(number: int) -> Turn:
+        file = f"{name}{number}.txt"
+        edits = [{"path": file, "old_string": old, "new_string": old.upper()} for old in ("one", "two")]
+        return chance.choice(
+            [
+                call("write", path=file, content="one two") + call("apply_patch", edits=edits),
+                bash(f"echo {name}{number} >> ../ledger; mkdir -p made; echo {number} > made/{file}"),
+                bash(f"echo {name}{number} >> ../ledger; sleep 0.05; rm -rf made"),
+                bash(f"seq {number}0000 {number}3000"),
+            ]
+        )
+
+    def mend(old: str, new: str) -> Turn:
+        return call("read", path="calc.py") + call("edit", path="calc.py", old_string=old, new_string=new) + submit()
+
+    long = [bash(f"seq {number}00000 {number}02000") for number in (1, 2, 3)]
+    return [*long, *map(turn, range(1, 7)), mend("x + 2", "x * 3"), mend("x * 3", "x * 2"), DONE]
+
+
+class Trial:
+    """One task, then a fork and a rewind of it, each of which gets a task of its own."""
+
+    def __init__(self, world: World, seed: int, killer: random.Random | None) -> None:
+        self.world, self.chance, self.killer = world, random.Random(seed), killer
+        self.kills, self.asked_again = Counter[str](), 0
+        self._paid: dict[str, int] = {}
+        self._respond, world.model.respond = world.model.respond, self._audited
+        world.model.intercept = lambda request: None if "tools" in request else say("Numbers were printed.")
+
+    def play(self) -> dict[str, Any]:
+        world = self.world
+        world.write(BUGGY)
+        outcomes = [self._task("t", "first")]
+        step = world.step("record", self.chance.randint(3, 8))
+        while len(world.json("threads")) < 2:
+            shutil.rmtree(world.root / "fork", ignore_errors=True)  # a killed fork can leave its folder, and no thread
+            self._attempt("fork", "t", "--at", step, "--thread", "f", "--into", world.root / "fork")
+        while not world.json("history", "t")[-1]["summary"].startswith("Rewound"):
+            self._attempt("rewind", "t", "--to", step)
+        outcomes += [self._task("f", "forked"), self._task("t", "rewound")]
+        return {
+            "outcomes": outcomes,
+            "files": [tree(world.work), tree(world.root / "fork")],
+            "commands": world.read("../ledger"),
+            "compacted": "compact" in world.nodes(),
+            "integrity": world.sql("PRAGMA integrity_check"),
+        }
+
+    def _task(self, thread: str, name: str) -> tuple[str, list[str]]:
+        world = self.world
+        world.model.play(*script(self.chance, name))
+        while True:
+            shown = json.loads(ended.out) if (ended := world.eca("show", thread, "--json")).code == 0 else {}
+            if shown.get("task") != name:
+                check = f"echo check >> ../ledger; {CHECK}"
+                self._attempt("run", name, "--thread", thread, "--verify", check, "--context-window", 9000, "--json")
+            elif shown["next"]:
+                self._attempt("approve" if shown["waiting"] else "resume", thread, "--json")
+            else:
+                return shown["status"], shown["changed_files"]
+
+    def _attempt(self, *arguments: object) -> None:
+        process = self.world.start(*arguments)
+        if self.killer:
+            time.sleep(self.killer.uniform(0, _LONGEST_SECONDS))
+            process.signal()
+        ended = process.wait()
+        self.kills[str(arguments[0])] += ended.code == -signal.SIGKILL
+        if ended.code not in (0, 3, -signal.SIGKILL):
+            raise RuntimeError(f"eca {arguments} exited with {ended.code}: {ended.err}")
+
+    def _audited(self, request: dict[str, Any]) -> Any:
+        """A request may come again only if nothing that was paid for has been recorded since it first came."""
+        ((paid,),) = self.world.sql("SELECT count(*) FROM record WHERE kind IN ('reply', 'compaction')")
+        self.asked_again += self._paid.setdefault(json.dumps(request), paid) != paid
+        return self._respond(request)
+
+
+def torture(root: Path, seed: int) -> tuple[Counter[str], list[str]]:
+    """The kills by command, and what differs from the undisturbed run."""
+    ends = []
+    for name, killer in (("calm", None), ("torn", random.Random(seed))):
+        with closing(World(root / name)) as world:
+            ends.append((trial := Trial(world, seed, killer)).play())
+    calm, torn = ends
+    if [status for status, _ in calm["outcomes"]] != ["verified"] * 3 or not calm["compacted"]:
+        raise RuntimeError(f"The undisturbed run of seed {seed} is not as meant: {calm['outcomes']}")
+    faults = [key for key in calm if calm[key] != torn[key]]
+    return trial.kills, faults + ["a recorded reply was asked for again"] * trial.asked_again
+
+
+@click.command(help=__doc__)
+@click.option("--kills", "wanted", default=1000, show_default=True)
+@click.option("--seed", default=1, show_default=True, help="The first; each trial takes the next.")
+def main(wanted: int, seed: int) -> None:
+    kills, trials, failed = Counter[str](), 0, 0
+    while kills.total() < wanted:
+        with tempfile.TemporaryDirectory() as scratch:
+            made, faults = torture(Path(scratch), seed + trials)
+        if faults:
+            print(f"Seed {seed + trials} differs in: {', '.join(faults)}", flush=True)
+        kills, trials, failed = kills + made, trials + 1, failed + bool(faults)
+    print(f"{kills.total()} kills in {trials} trials, of which {failed} differ. By command: {dict(kills)}")
+    raise SystemExit(bool(failed))
+
+
+if __name__ == "__main__":
+    main()
