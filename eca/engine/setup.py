@@ -13,7 +13,7 @@ from eca.conventions.shelf import Shelf
 from eca.core.errors import UsageError, suggest
 from eca.core.harness import Harness
 from eca.core.home import Home
-from eca.core.options import Flags, Options
+from eca.core.options import Flags, Options, Target
 from eca.core.settings import DEMO, Settings, load_settings, without_credentials
 from eca.core.state import State
 from eca.core.text import MAX_TEXT_CHARS, valid_unicode
@@ -80,6 +80,8 @@ def set_up(store: Store, thread: Thread, state: State | None, given: Given, call
     else:
         chosen = DEMO if settings.model == DEMO else given.harness or settings.harness
         harness = Manifests(store.home, project).load(chosen) if isinstance(chosen, str) else chosen
+    if state and not is_elsewhere:
+        _check_not_diverted(settings, store.options(state).target)
     options = resolve_options(store, workspace, project, kept.updated(given.flags), settings)
     if is_elsewhere and state and not given.flags.model_dump(exclude_none=True):
         options = store.options(state)  # the worker's settings count, and not this machine's
@@ -154,6 +156,16 @@ def check_endpoint(settings: Settings, home: Home) -> None:
         )
     if not settings.can_run:
         raise UsageError("No key is set for OpenAI. Set ECA_API_KEY, or set ECA_BASE_URL to another endpoint.")
+
+
+def _check_not_diverted(settings: Settings, before: Target) -> None:
+    """A shell that only lacks ECA_BASE_URL must not send a local model's thread to OpenAI."""
+    is_named = "base_url" in settings.model_fields_set
+    if not is_named and settings.model == before.model and settings.target.host != before.host:
+        raise UsageError(
+            f"This thread's model is at {before.host}, and no endpoint is set now. "
+            "Set ECA_BASE_URL as it was, or pass --base-url."
+        )
 
 
 def check_workspace(workspace: Path, home: Home) -> Path:

@@ -13,7 +13,7 @@ from eca.tools.registry import Effect, tool
 
 # Linux takes at most 128 KiB in one argument.
 MAX_SCRIPT_BYTES = 100_000
-_INTERPRETERS = {"python": "python3 -", "node": "node -", "r": "Rscript -"}
+_INTERPRETERS = {"python": "python3", "node": "node", "r": "Rscript '-'"}  # tree-sitter misreads a bare - before <<
 
 Language = Annotated[Literal["python", "bash", "node", "r"], BeforeValidator(lambda name: str(name).lower())]
 Timeout = Annotated[Annotated[float, Field(gt=0)] | None, "Seconds; default $command_seconds"]
@@ -22,7 +22,7 @@ Timeout = Annotated[Annotated[float, Field(gt=0)] | None, "Seconds; default $com
 @tool(Effect.COMMAND)
 def bash(context: Context, command: str, timeout: Timeout = None) -> Command:
     """Run a bash command in the workspace. No folder or variable carries over to the next call. Long output comes back
-    as its head and tail, so do not pipe it to `tail`, which hides the exit code. Start a server with
+    as its head and tail, with the last command's exit code, so do not pipe it to `tail`. Start a server with
     `cmd > file 2>&1 &`: it lives until the task ends."""
     return _command(context, command, timeout)
 

@@ -21,8 +21,8 @@ MAX_FILE_BYTES = 20 * 2**20
 
 @tool(Effect.READ)
 def read(context: Context, path: str, offset: Offset = 1, limit: Limit = None) -> Observation:
-    """Read a text file. Each line comes after its number and a tab, which are not part of the file. Of a long file,
-    ask for just the part that you need."""
+    """Read a text file. Each line comes after its number and a tab, which are not part of the file. A page holds
+    up to $read_chars characters; of a long file, ask for just the part that you need."""
     real = context.resolve(path)
     data = _existing(context, real)
     seen = {context.name(real): digest(data)}

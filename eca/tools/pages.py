@@ -37,5 +37,6 @@ def page(text: str, offset: int, limit: int | None, budget: int, *, numbered: bo
         shown.append(f"{number}\t{line}" if numbered else line)
     last = first + len(shown) - 1
     if last < len(lines):
-        shown.append(f"[Lines {first}-{last} of {len(lines)}. Go on with offset={last + 1}.]")
+        onward = "" if len(shown) == limit else f" Go on with offset={last + 1}."
+        shown.append(f"[Lines {first}-{last} of {len(lines)}.{onward}]")
     return "\n".join(shown)

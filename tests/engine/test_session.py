@@ -96,6 +96,14 @@ def test_the_key_reaches_the_endpoint_and_nothing_else(world):
     assert world.home.stat().st_mode & 0o077 == 0
 
 
+def test_a_thread_does_not_go_to_openai_just_because_its_endpoint_is_unset(world):
+    world.run([bash("touch a"), DONE], "--verify=true")
+    nowhere = dict.fromkeys(("https_proxy", "HTTPS_PROXY"), "http://127.0.0.1:1")
+    ended = world.go("approve", ECA_BASE_URL="", **nowhere)
+    assert ended.code == 2 and "model is at 127.0.0.1" in ended.out + ended.err and world.read("a") is None
+    assert world.go("approve").status == "verified"
+
+
 def test_tracing_meant_for_the_users_own_project_stays_off(world):
     variables = {"LANGSMITH_TRACING": "true", "LANGSMITH_API_KEY": "x", "LANGSMITH_ENDPOINT": world.model.url}
     world.run([bash("printenv LANGSMITH_TRACING"), DONE], "--yes", **variables)

@@ -86,7 +86,7 @@ def test_a_failed_match_says_what_is_there(before, old, told):
 def test_read_numbers_and_pages_lines(context):
     (context.workspace / "a").write_bytes(b"\xef\xbb\xbfone\r\ntwo\x0c\r\nthree")
     assert files.read(context, "a").text == "1\tone\n2\ttwo\x0c\n3\tthree"
-    assert files.read(context, "a", offset=2, limit=1).text == "2\ttwo\x0c\n[Lines 2-2 of 3. Go on with offset=3.]"
+    assert files.read(context, "a", offset=2, limit=1).text == "2\ttwo\x0c\n[Lines 2-2 of 3.]"
     with pytest.raises(ToolError, match="it has 3 lines"):
         files.read(context, "a", offset=9)
 

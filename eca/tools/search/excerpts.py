@@ -7,6 +7,7 @@ from eca.tools.search.scope import Scope
 from eca.tools.search.source import DEFINITIONS, Item, Source
 
 _MOST_LINES = 150
+_MOST_HEADING_LINES = 30
 
 Excerpts = Iterator[tuple[Item, str]]
 
@@ -18,7 +19,7 @@ def as_lines(scope: Scope, source: Source, items: Iterable[Item]) -> Excerpts:
         if (number := source.line_number(item.start)) not in shown:
             shown.add(number)
             lines = _span(source, item) if item.kind in DEFINITIONS else range(number, number + 1)
-            yield item, f"{_place(scope, source, item, lines)} {_text(source, number, item).strip()}"
+            yield item, f"{_place(scope, source, item, lines)} {_heading(source, number, item)}"
 
 
 def as_definitions(scope: Scope, source: Source, items: Iterable[Item]) -> Excerpts:
@@ -34,6 +35,15 @@ def as_definitions(scope: Scope, source: Source, items: Iterable[Item]) -> Excer
             if len(window) < len(lines):
                 rows.append(f"[These are lines {min(window)}-{max(window)}; `read` has the rest.]")
             yield item, "\n".join(rows)
+
+
+def _heading(source: Source, number: int, item: Item) -> str:
+    """An item's line, and for a function the further lines that its parameters take."""
+    holder = (item.node.child_by_field_name("declarator") or item.node) if item.kind == "def" else None
+    parameters = holder and holder.child_by_field_name("parameters")
+    last = max(number, source.line_number(parameters.end_byte - 1)) if parameters else number
+    rows = [_text(source, each, item).strip() for each in range(number, last + 1)]
+    return " ".join(rows[:_MOST_HEADING_LINES] + ["..."] * (len(rows) > _MOST_HEADING_LINES))
 
 
 def _enclosing(source: Source, item: Item) -> Item:

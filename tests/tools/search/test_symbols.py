@@ -67,6 +67,19 @@ def test_members_constants_and_odd_names_are_symbols(project, file, code, name):
     assert row.startswith(f"{file}:1") and row.endswith(code)
 
 
+@pytest.mark.parametrize(
+    ("file", "code", "heading"),
+    [
+        ("a.py", "def total(\n    a,\n    b=1,\n) -> int:\n    pass\n", "def total( a, b=1, ) -> int:"),
+        ("a.c", "int total(int a,\n          int b) {\n  return 1;\n}\n", "int total(int a, int b) {"),
+        ("a.go", "func total(\n\ta int,\n) int {\n\treturn 1\n}\n", "func total( a int, ) int {"),
+    ],
+)
+def test_a_signature_of_several_lines_is_given_whole(project, file, code, heading):
+    project.write({file: code})
+    assert project.call("find_symbol", name="total").endswith(f": {heading}")
+
+
 def test_a_variable_is_defined_where_it_is_first_assigned(project):
     code = "class A:\n  def f(self):\n    self.size = size = 1\n  def g(self):\n    self.size = 2\nsize = 3\nsize = 4"
     project.write({"a.py": code})

@@ -2,9 +2,12 @@
 
 mode_code: "Mode: Code. You may change files and run commands."
 mode_plan: >-
-  Mode: Plan. Changes, and commands such as tests that could make some, are refused except in a phase that the user has
-  approved. To get one, explore with read-only tools, then call `propose_plan`. A question needs no plan.
-mode_chat: "Mode: Chat. You may read and search, but every change is refused. Reply in text."
+  Mode: Plan. Outside a phase that the user has approved, you may only read, search, and run commands known to be
+  read-only, such as cat, grep and git log: no scripts or tests. Explore, then call `propose_plan`, with your design
+  choices in the text of that reply. A question needs no plan.
+mode_chat: >-
+  Mode: Chat. You may only read, search, and run commands known to be read-only, such as cat, grep and git log. Edits,
+  scripts, tests and `execute_code` are refused. Reply in text.
 moved: "The workspace is now $new. Use it in place of $old, which is no longer yours to touch."
 sandbox: >-
   Commands run in a sandbox: there is no network, only the workspace (less .git) and /tmp can be written, and a server
@@ -27,8 +30,9 @@ leftover_todos: |-
   These todos are left from earlier. Take them up only if this request calls for it:
   $todos
 
-refused_in_plan: "Not run: Plan mode allows no changes until a phase is approved. Call `propose_plan` first."
-refused_in_chat: "Not run: Chat mode allows no changes. Say what you would do instead."
+refused_in_plan: >-
+  Not run: Plan mode allows no changes until a phase is approved. Keep to what only reads, or call `propose_plan`.
+refused_in_chat: "Not run: Chat mode allows no changes. Answer from what you can read, and say what you could not try."
 refused_by_agent: "Not run: the agent $name may change nothing. Say what you would do instead."
 forbidden: "Not run: $reason Do not work around this; find another way, or tell the user."
 call_rejected: "Not run: the user refused this call. $reason"
