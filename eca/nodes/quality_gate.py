@@ -35,7 +35,8 @@ def quality_gate(state: State, run: Run) -> Report:
     run.journal.write(Verdict(accepted=accepted, reason=ending.reason or ending.status))
     if accepted and task.phases_left:
         title, task.phase = task.phase, None
-        run.tell(state, Result(text=run.harness.note("phase_accepted", title=title), source="gate"))
+        text = run.harness.note("phase_accepted", title=title, status=ending.status, reason=ending.reason)
+        run.tell(state, Result(text=text, source="gate"))
         run.emit(Notice(text=f'The phase "{title}" is done. {task.claim.summary}'))
         task.claim = task.checked = None
         task.repairs = task.todo_refusals = 0

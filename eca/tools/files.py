@@ -67,7 +67,8 @@ class Edit(BaseModel, extra="forbid"):
 
 @tool(Effect.EDIT)
 def apply_patch(context: Context, edits: Annotated[list[Edit], Field(min_length=1)]) -> Rewrites:
-    """Make several edits in order, in one or more files: all of them or none. An empty old_string creates a file."""
+    """Make several edits in order, each as `edit` does, in one or more files: all of them or none. An empty old_string
+    creates a file."""
     files: dict[str, Rewrite] = {}
     for number, each in enumerate(edits, 1):
         real = context.resolve(each.path)

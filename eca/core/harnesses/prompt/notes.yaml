@@ -43,9 +43,10 @@ phase_approved: |-
   The user approved the phase "$title". Carry out this phase only, then call `submit_result`. Its todos:
   $todos
 phase_rejected: >-
-  The user rejected the phase "$title", so it and any later phases are dropped. Propose another plan, or reply in text
-  if there is nothing more to do. $reason
-phase_accepted: 'The phase "$title" is accepted.'
+  The user rejected the phase "$title". $reason
+
+  It and any later phases are dropped. Propose a revised plan, or reply in text if the user wants nothing more.
+phase_accepted: 'The phase "$title" has ended as $status. $reason'
 task_ended: "The task has ended as $status. $reason"
 users_reason: "Their reason: $text"
 users_answer: "The user answered: $text"
