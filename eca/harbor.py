@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from eca.conventions.manifests import Manifests
+from eca.core.errors import how_to_install
 from eca.core.home import Home
 from eca.core.settings import VARIABLES
 from eca.evaluation.runner import UNATTENDED
@@ -17,7 +18,7 @@ try:
     from harbor.environments.base import BaseEnvironment
     from harbor.models.agent.context import AgentContext
 except ImportError as error:
-    raise ImportError("This needs Harbor, and Python 3.12 or newer. In a clone: pip install '.[harbor]'") from error
+    raise ImportError(f"This needs Harbor, and Python 3.12 or newer. {how_to_install('harbor')}") from error
 
 _PLACE = "/installed-agent"
 _PATH = f'PATH="$PATH:{_PLACE}/bin:$HOME/.local/bin"'

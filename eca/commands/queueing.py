@@ -20,7 +20,10 @@ if TYPE_CHECKING:
 @click.option("--thread", metavar="ID", help="A name for the new thread.")
 @run_options
 def submit(task: str, repo: str, ref: str | None, thread: str | None, **flags: Any) -> None:
-    """Queue a task for the workers, and print its thread's id. TASK may be - to read it from stdin."""
+    """Queue a task for the workers, and print its thread's id. TASK may be - to read it from stdin.
+
+    A worker cannot see this machine, so -C, --trace and --env-file are refused.
+    """
     from eca.commands.driving import given_by
     from eca.engine.source import Source
     from eca.terminal.safety import json_text

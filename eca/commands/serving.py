@@ -18,7 +18,7 @@ from eca.commands.shared import open_engine, thread_options
 def serve(port: int, host: str, names: tuple[str, ...], **flags: Any) -> None:
     """Watch, approve and branch threads in a browser.
 
-    The flags of `run` apply to the threads that are started there.
+    The options of a thread apply to those that are started there.
     """
     from eca.commands.driving import given_by
     from eca.core.errors import EcaError, UsageError

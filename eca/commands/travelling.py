@@ -82,5 +82,5 @@ def _fork(thread: str, at: str, name: str | None, into: Path | None, harness: st
         for warning in forked.warnings:
             warn(warning)
         if not quiet:
-            reports.arrival(f"Forked {thread} as {forked.thread}, in {forked.workspace}", engine.show(forked.thread))
+            reports.arrival(f"Forked {thread} as {forked.thread}, {forked.place}", engine.show(forked.thread))
     return forked.thread

@@ -1,5 +1,7 @@
 """Errors that reach the user. Each message names the cause and the remedy."""
 
+import shlex
+import sys
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -26,6 +28,11 @@ def suggest(word: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known word, with a leading space, or nothing."""
     close = get_close_matches(word.lower(), list(known), n=1)
     return f" Did you mean `{close[0]}`?" if close else ""
+
+
+def how_to_install(extra: str) -> str:
+    """With eca's own Python, since the `pip` on the PATH is often another's."""
+    return f"In a clone of eca, run: {shlex.quote(sys.executable)} -m pip install '.[{extra}]'"
 
 
 def problems(error: ValidationError, known: Iterable[str] = ()) -> str:

@@ -20,8 +20,12 @@ from eca.engine.setup import check_workspace
 @dataclass(frozen=True)
 class Forked:
     thread: str
-    workspace: str
+    workspace: str  # empty if a worker is to make it
     warnings: list[str]
+
+    @property
+    def place(self) -> str:
+        return f"in {self.workspace}" if self.workspace else "on a worker"
 
 
 def fork(store: Store, parent: Thread, at: Step, name: str, into: Path | None, harness: Harness | None) -> Forked:
@@ -51,7 +55,7 @@ def fork(store: Store, parent: Thread, at: Step, name: str, into: Path | None, h
         state.harness = store.blobs.put_value(harness) if harness else state.harness
         mutated = f", with the harness {harness.id}" if harness else ""
         add_step(store, name, at, state, f"Forked from {parent.id} at step {at.number}{mutated}", [jump.ref])
-    return Forked(name, thread.workspace, warnings)
+    return Forked(name, "" if thread.repository else thread.workspace, warnings)
 
 
 def _copy(store: Store, at: Step, original: Path, folder: Path) -> tuple[str, list[str]]:

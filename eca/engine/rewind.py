@@ -36,7 +36,7 @@ class Rewound:
 
     @property
     def summary(self) -> str:
-        return f"Reverted {some(self.restored, 30)}." if self.restored else "No file was changed."
+        return f"Restored {some(self.restored, 30)}." if self.restored else "No file was changed."
 
 
 def rewind(store: Store, thread: Thread, target: Step, secret: str, *, force: bool) -> Rewound:

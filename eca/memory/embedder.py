@@ -7,7 +7,7 @@ from pathlib import Path
 from sqlalchemy import select
 
 from eca.core.database import Database
-from eca.core.errors import UsageError
+from eca.core.errors import UsageError, how_to_install
 from eca.core.tables import EMBEDDING
 from eca.memory.catalogue import Passage
 
@@ -18,9 +18,7 @@ try:
     from numpy.typing import NDArray
     from tokenizers import Tokenizer, Truncation
 except ImportError as error:
-    raise UsageError(
-        f"An embedder is set, but {error.name} is missing. Unset it, or in a clone: pip install '.[embeddings]'"
-    ) from None
+    raise UsageError(f"An embedder is set, but {error.name} is missing. {how_to_install('embeddings')}") from None
 
 DEFAULT = "Xenova/all-MiniLM-L6-v2"
 _FILES = ("onnx/model_quantized.onnx", "tokenizer.json")

@@ -1,7 +1,7 @@
 """The database: one SQLite file, or a PostgreSQL that many machines share."""
 
 from eca.core.database.base import REVISION, Database, Disconnected
-from eca.core.errors import UsageError
+from eca.core.errors import UsageError, how_to_install
 from eca.core.home import Home
 
 __all__ = ["REVISION", "Database", "Disconnected", "open_database"]
@@ -15,5 +15,5 @@ def open_database(home: Home) -> Database:
     try:
         from eca.core.database.postgres import Postgres
     except ImportError as error:
-        raise UsageError(f"ECA_DATABASE_URL needs {error.name}. In a clone: pip install '.[postgres]'") from None
+        raise UsageError(f"ECA_DATABASE_URL needs {error.name}. {how_to_install('postgres')}") from None
     return Postgres(home)

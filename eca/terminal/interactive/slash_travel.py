@@ -33,9 +33,7 @@ def fork(conversation: Conversation, text: str) -> None:
         for warning in forked.warnings:
             conversation.dialogue.warn(warning)
         conversation.open(forked.thread)
-        conversation.dialogue.tell(
-            f"Now on {forked.thread}, which works in {forked.workspace}. /resume {parent} goes back."
-        )
+        conversation.dialogue.tell(f"Now on {forked.thread}, which works {forked.place}. /resume {parent} goes back.")
 
 
 def _pick_step(conversation: Conversation, question: str) -> str | None:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import JsonValue
 
+from eca.core.errors import how_to_install
 from eca.conventions.servers import Server
 from eca.core.files import digest
 from eca.core.records import Offer
@@ -73,7 +74,7 @@ class Pool:
         try:
             from eca.tools.remote.connection import Connection
         except ImportError:
-            raise Unreachable("the MCP library is missing. In a clone: pip install '.[mcp]'") from None
+            raise Unreachable(f"the MCP library is missing. {how_to_install('mcp')}") from None
         if name in self._open and self._open[name][0] != (server, folder):
             self._drop(name)
         if name not in self._open:

@@ -43,7 +43,7 @@ function exhibit({ ref, kind, record, output: printed }) {
 
 async function fork(thread, step) {
   const forked = await post(`threads/${thread}/fork`, { step });
-  toast([`Forked into ${forked.workspace}.`, ...forked.warnings].join(" "));
+  toast([`Forked into ${forked.workspace || "a worker's folder"}.`, ...forked.warnings].join(" "));
   location.hash = `thread/${forked.thread}`;
 }
 

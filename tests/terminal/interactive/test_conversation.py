@@ -26,7 +26,7 @@ def test_a_task_is_approved_verified_and_undone(world, prompt):
     assert "It added." in terminal.text and "● 1. Mend double" in terminal.text
     assert "Code · scripted" in terminal.toolbar and "context" in terminal.toolbar
 
-    terminal.say("/undo").see("Reverted calc.py").see("> Fix it", times=2)
+    terminal.say("/undo").see("Restored calc.py").see("> Fix it", times=2)
     assert world.read("calc.py") == BUGGY["calc.py"]
     resume, rewind = re.search(r"take this back: (.+), then (.+)", terminal.text).groups()
     terminal.type(CTRL_C).say(resume).see("/resume runs it").say(rewind).see("Rewound to step")
@@ -37,7 +37,7 @@ def test_undo_takes_back_only_the_last_task_and_asks_before_replacing_an_edit(wo
     world.model.play(call("write", path="a", content="1"), DONE, call("write", path="b", content="2"), DONE)
     terminal = prompt("--verify", "true").say("One").see("changed a").idle().say("Two").see("changed b").idle()
     world.write({"b": "mine"})
-    terminal.say("/undo").see("You have edited b").see("2. Yes").type(DOWN + ENTER).see("Reverted b")
+    terminal.say("/undo").see("You have edited b").see("2. Yes").type(DOWN + ENTER).see("Restored b")
     assert (world.read("a"), world.read("b")) == ("1", None)
     terminal.see("> Two", times=2).type(CTRL_C).say("Three").see("Done.", times=3)
     assert "One" in world.model.prompt and "Two" not in world.model.prompt

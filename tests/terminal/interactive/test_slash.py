@@ -29,7 +29,7 @@ def test_commands_show_the_thread(world, prompt):
 def test_commands_move_between_steps_and_threads(world, prompt):
     world.run([WRITE + call("todo_update", id=1, status="skipped"), DONE], "--verify", "true")
     last = world.step("finish")
-    terminal = prompt("open", "t", columns=160).see("verified").say("/rewind 1").see("Reverted a.txt")
+    terminal = prompt("open", "t", columns=160).see("verified").say("/rewind 1").see("Restored a.txt")
     assert world.read("a.txt") is None
     terminal.say(f"/fork {last}").see("Now on")
     fork = world.json("threads")[-1]
