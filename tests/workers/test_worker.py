@@ -93,7 +93,7 @@ def test_a_thread_is_queued_approved_followed_up_forked_and_rewound_from_anywher
     team.eca("fork", "t", "--at", team.step("record"), "--into", team.outside / "here")
     assert "x * 2" in team.read("../outside/here/calc.py")
     start = team.step("recall")
-    team.eca("fork", "t", "--at", start, "--thread", "f")
+    assert "as f, on a worker" in team.eca("fork", "t", "--at", start, "--thread", "f").out
     team.eca("rewind", "t", "--to", start)
     for thread in "ft":
         team.model.play(bash("cat calc.py"), DONE)

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from pydantic import JsonValue
 
-from eca.core.errors import how_to_install
 from eca.conventions.servers import Server
+from eca.core.errors import how_to_install
 from eca.core.files import digest
 from eca.core.records import Offer
 
