@@ -14,9 +14,7 @@ from typing import Any
 import click
 
 from tests.support.model import DONE, Turn, bash, call, say, submit
-from tests.support.world import BUGGY, CHECK, World, tree
-
-_LONGEST_SECONDS = 0.45  # before a kill; a process that is forked with its imports done takes about this for a task
+from tests.support.world import BUGGY, CHECK, Ended, Process, World, tree
 
 
 def script(chance: random.Random, name: str) -> list[Turn]:
@@ -41,10 +39,23 @@ def script(chance: random.Random, name: str) -> list[Turn]:
     return [*long, *map(turn, range(1, 7)), mend("x + 2", "x * 3"), mend("x * 3", "x * 2"), DONE]
 
 
+class Killer:
+    """Strikes within a span that follows the machine's speed, so that about three processes in four die."""
+
+    def __init__(self, seed: int) -> None:
+        self._chance, self._span = random.Random(seed), 0.5
+
+    def strike(self, process: Process) -> Ended:
+        time.sleep(self._chance.uniform(0, self._span))
+        ended = process.signal().wait()
+        self._span *= 1.1 if ended.code == -signal.SIGKILL else 0.75
+        return ended
+
+
 class Trial:
     """One task, then a fork and a rewind of it, each of which gets a task of its own."""
 
-    def __init__(self, world: World, seed: int, killer: random.Random | None) -> None:
+    def __init__(self, world: World, seed: int, killer: Killer | None) -> None:
         self.world, self.chance, self.killer = world, random.Random(seed), killer
         self.kills, self.asked_again = Counter[str](), 0
         self._paid: dict[str, int] = {}
@@ -85,10 +96,7 @@ class Trial:
 
     def _attempt(self, *arguments: object) -> None:
         process = self.world.start(*arguments)
-        if self.killer:
-            time.sleep(self.killer.uniform(0, _LONGEST_SECONDS))
-            process.signal()
-        ended = process.wait()
+        ended = self.killer.strike(process) if self.killer else process.wait()
         self.kills[str(arguments[0])] += ended.code == -signal.SIGKILL
         if ended.code not in (0, 3, -signal.SIGKILL):
             raise RuntimeError(f"eca {arguments} exited with {ended.code}: {ended.err}")
@@ -103,7 +111,7 @@ class Trial:
 def torture(root: Path, seed: int) -> tuple[Counter[str], list[str]]:
     """The kills by command, and what differs from the undisturbed run."""
     ends = []
-    for name, killer in (("calm", None), ("torn", random.Random(seed))):
+    for name, killer in (("calm", None), ("torn", Killer(seed))):
         with closing(World(root / name)) as world:
             ends.append((trial := Trial(world, seed, killer)).play())
     calm, torn = ends
