@@ -24,6 +24,7 @@ class Transport(BaseChatOpenAI):
             "api_key": settings.api_key.get_secret_value() or "none",
             "timeout": idle_seconds,
             "max_retries": 0,  # ours are shown to the user
+            "async_client": object(),  # none is used, and making one would load the certificates again
             "use_responses_api": settings.target.api == "responses",  # or some model names would switch it on
         }
         return cls(**options)
