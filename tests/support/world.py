@@ -33,20 +33,7 @@ BUGGY = {
 
 # Forking from a process that has done the slow imports saves two seconds a command.
 _PROCESSES = multiprocessing.get_context("forkserver")
-_PROCESSES.set_forkserver_preload(
-    [
-        "eca.cli",
-        "eca.commands.driving",
-        "eca.engine.driver",
-        "alembic.command",
-        "openai.resources",
-        "eca.core.database.postgres",
-        "sqlalchemy.dialects.postgresql.psycopg",
-        "langgraph.checkpoint.postgres",
-        "eca.terminal.reports",
-        __name__,
-    ]
-)
+_PROCESSES.set_forkserver_preload(["tests.support.warm"])
 
 
 def _main(arguments, folder, environment, streams):

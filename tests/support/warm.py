@@ -1,0 +1,28 @@
+"""What the process that forks each `eca` does once, so that no test pays for it."""
+
+import gc
+from importlib import import_module
+
+from eca.core.harness import default_harness
+
+for module in (
+    "alembic.command",
+    "eca.cli",
+    "eca.commands.driving",
+    "eca.commands.reading",
+    "eca.commands.running",
+    "eca.core.database.postgres",
+    "eca.core.database.sqlite",
+    "eca.engine.driver",
+    "eca.engine.engine",
+    "eca.terminal.reports",
+    "httpcore2",
+    "langchain_core.tracers.context",
+    "langgraph.checkpoint.postgres",
+    "openai.resources.chat.chat",
+    "sqlalchemy.dialects.postgresql.psycopg",
+    "tests.support.world",
+):
+    import_module(module)
+default_harness()
+gc.freeze()  # or a child's first collection would copy every page
