@@ -3,7 +3,7 @@ import subprocess
 
 from bench.torture import torture
 from tests.support.model import DONE, bash, call
-from tests.support.world import needs
+from tests.support.world import PATIENCE, needs
 
 
 def test_kills_at_random_instants_change_nothing(tmp_path):
@@ -27,7 +27,7 @@ def test_eight_threads_at_once_share_one_new_database(world):
 def confined(world, mounts, script):
     """Real mounts of the test's own, since root may write to a folder whatever its mode."""
     command = ["bwrap", "--dev-bind", "/", "/", *map(str, mounts), "bash", "-c", script]
-    return subprocess.run(command, cwd=world.work, env=world.env, capture_output=True, text=True, timeout=120)
+    return subprocess.run(command, cwd=world.work, env=world.env, capture_output=True, text=True, timeout=PATIENCE)
 
 
 @needs("bwrap")

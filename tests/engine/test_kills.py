@@ -151,7 +151,7 @@ def test_a_command_whose_supervisor_died_is_reported_as_unknown_and_not_repeated
 
 @pytest.mark.parametrize(("number", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
 def test_a_signal_stops_the_command_and_keeps_the_thread(world, number, code):
-    process = world.launch([bash("echo 1 >> ../log; sleep 60 & echo $! > ../pid; wait"), DONE], "--yes")
+    process = world.launch([bash("echo 1 >> ../log; sleep 600 & echo $! > ../pid; wait"), DONE], "--yes")
     eventually(lambda: world.read("../pid"))
     ended = process.signal(number).wait()
     assert (ended.code, ended.status) == (code, "interrupted")

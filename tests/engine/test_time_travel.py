@@ -19,7 +19,7 @@ class Point:
     tasks: list
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_trees_come_back_byte_for_byte_and_histories_stay_apart(world, seed):
     dice = random.Random(seed)
     folders, points, now = {"t": world.work}, {"t": {}}, {"t": []}

@@ -29,7 +29,7 @@ def test_killed_or_interrupted_it_redoes_nothing(world, suite):
 
         world.model.intercept = hold
         running = world.start(*EVAL, "--jobs", "1")
-        eventually(reached.is_set, 60)
+        eventually(reached.is_set)
         running.signal(number)
         if number == signal.SIGINT:
             assert running.wait().code == 130
@@ -78,7 +78,7 @@ def test_a_trial_whose_command_was_stopped_begins_again_and_a_missing_program_is
     )
     world.model.play(bash(f"touch {world.root}/ran; sleep 30"))
     running = world.start(*EVAL, "--task", "b")
-    eventually(lambda: world.read("../ran") is not None, 60)
+    eventually(lambda: world.read("../ran") is not None)
     running.signal(signal.SIGINT).wait()
     world.model.play(lambda request: DONE if request["messages"][-1]["role"] != "user" else bash("touch done"))
     ended = world.eca(*EVAL)

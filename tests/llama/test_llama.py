@@ -46,7 +46,7 @@ def server(tmp_path_factory):
         subprocess.Popen(map(str, command), stdout=log, stderr=log) as process,
     ):
         try:
-            eventually(lambda: process.poll() is not None or is_up(f"http://127.0.0.1:{port}"), 90)
+            eventually(lambda: process.poll() is not None or is_up(f"http://127.0.0.1:{port}"))
             assert process.poll() is None, Path(log.name).read_text()
             yield f"http://127.0.0.1:{port}/v1"
         finally:

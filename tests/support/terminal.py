@@ -6,6 +6,8 @@ import time
 import pexpect
 import pyte
 
+from tests.support.world import PATIENCE
+
 ENTER, ESC, UP, DOWN, TAB, SHIFT_TAB, CTRL_C, CTRL_D = "\r", "\x1b", "\x1b[A", "\x1b[B", "\t", "\x1b[Z", "\x03", "\x04"
 
 
@@ -51,7 +53,7 @@ class Terminal:
         return self.until(lambda: self.toolbar and "Esc stops" not in self.text)
 
     def until(self, condition):
-        deadline = time.monotonic() + 60
+        deadline = time.monotonic() + PATIENCE
         while self._read() or not condition():
             if condition():
                 break

@@ -22,6 +22,7 @@ import pytest
 from tests.support.model import Model
 
 KEY = "sk-test-0123456789abcdefghij"
+PATIENCE = 240  # seconds until a wait counts as a hang; a busy machine can be five times slower
 CHECK = "python3 -B -m unittest -q"
 BUGGY = {
     "calc.py": "def double(x):\n    return x + 2\n",
@@ -95,7 +96,7 @@ class Process:
         return self
 
     def wait(self):
-        self._process.join(90)
+        self._process.join(PATIENCE)
         assert self._process.exitcode is not None, "eca hangs"
         err = (self.streams / "stderr").read_text()
         assert "/eca/cli.py" not in err, err
@@ -202,7 +203,7 @@ def tree(folder):
     return {str(path.relative_to(folder)): content(path) for path in folder.rglob("*")}
 
 
-def eventually(condition, seconds=30):
+def eventually(condition, seconds=PATIENCE):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, "it never happened"

@@ -8,14 +8,14 @@ from hypothesis import strategies as st
 
 from eca.terminal.safety import printable
 from tests.support.model import DONE, bash, call, say
-from tests.support.world import BUGGY, CHECK
+from tests.support.world import BUGGY, CHECK, PATIENCE
 
 FIX = call("edit", path="calc.py", old_string="x + 2", new_string="x * 2")
 
 
 def in_a_terminal(world, *arguments):
     options = {"cwd": world.work, "env": world.env | {"TERM": "xterm", "NO_COLOR": "1"}, "encoding": "utf-8"}
-    return pexpect.spawn(sys.executable, ["-m", "eca", *arguments], timeout=30, **options)
+    return pexpect.spawn(sys.executable, ["-m", "eca", *arguments], timeout=PATIENCE, **options)
 
 
 def test_piped_the_answer_goes_to_stdout_and_progress_to_stderr(world):

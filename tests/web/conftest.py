@@ -9,9 +9,9 @@ import httpx2
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.support.world import eventually, free_port
+from tests.support.world import PATIENCE, eventually, free_port
 
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=PATIENCE * 1000)
 
 
 class Server:
@@ -22,7 +22,7 @@ class Server:
         self.process = subprocess.Popen(command, stdout=subprocess.PIPE, **options)
         self.link = self.process.stdout.readline().split()[-1]
         self.url, _, self.token = self.link.partition("/?token=")
-        options = {"base_url": f"http://127.0.0.1:{self.port}/api", "trust_env": False, "timeout": 60}
+        options = {"base_url": f"http://127.0.0.1:{self.port}/api", "trust_env": False, "timeout": PATIENCE}
         self.stranger = httpx2.Client(**options)
         self.api = httpx2.Client(**options, headers={"Authorization": f"Bearer {self.token}".strip()})
 

@@ -8,7 +8,7 @@ from eca.graph.edges import EDGES
 from eca.web import acting, looking
 from eca.web.guard import Access
 from tests.support.model import DONE, bash
-from tests.support.world import KEY, eventually, is_running
+from tests.support.world import KEY, PATIENCE, eventually, is_running
 
 HOLD = bash("echo $$ > ../pid; until [ -e ../go ]; do sleep 0.05; done")
 
@@ -94,7 +94,7 @@ def test_a_run_outlives_a_killed_server_and_is_interrupted_by_a_stopped_one(worl
         server.api.post("threads", json={"text": "Work"})
         eventually(lambda: world.read("../pid") and is_running(world.read("../pid")))
         server.process.send_signal(number)
-        server.process.wait(30)
+        server.process.wait(PATIENCE)
         if number == signal.SIGKILL:
             (world.root / "go").touch()
         eventually(lambda status=status: world.json("threads")[-1]["status"] == status)

@@ -9,7 +9,7 @@ import pytest
 
 from tests.support.model import DONE, bash, call, submit
 from tests.support.postgres import PASSWORD, Postgres
-from tests.support.world import BUGGY, CHECK, KEY, World, eventually, free_port, is_running
+from tests.support.world import BUGGY, CHECK, KEY, PATIENCE, World, eventually, free_port, is_running
 
 FIX = call("edit", path="calc.py", old_string="x + 2", new_string="x * 2")
 
@@ -46,7 +46,7 @@ class Team(World):
         return bash(f"echo $$ >> {self.root}/ran; until [ -e {self.root}/go ]; do sleep 0.05; done; echo late > late")
 
     def is_held(self):
-        eventually(lambda: self.read("../ran"), 60)
+        eventually(lambda: self.read("../ran"))
 
     def release(self):
         (self.root / "go").touch()
@@ -143,7 +143,7 @@ def test_sigterm_stops_at_the_next_step_and_hands_the_thread_on(team):
     with pytest.raises(subprocess.TimeoutExpired):
         first.wait(5)  # longer than a takeover, which must not happen
     team.release()
-    assert first.wait(30) == 0 and team.follow().status == "unverified"
+    assert first.wait(PATIENCE) == 0 and team.follow().status == "unverified"
     assert "Exit code 0" in team.model.results[0] and team.model.results[1].startswith("late")
 
 
@@ -151,7 +151,7 @@ def test_cancel_stops_a_queued_or_a_running_thread(team):
     team.submit([team.hold(), DONE], "--yes")
     assert team.eca("cancel", "t").code == 0 and team.follow().status == "interrupted"
     team.worker()
-    team.go("resume", "--setup", f"touch {team.root}/setting-up; sleep 60")
+    team.go("resume", "--setup", f"touch {team.root}/setting-up; sleep 600")
     eventually(lambda: team.read("../setting-up") is not None)
     assert "is stopped" in team.eca("cancel", "t").out
     team.go("resume", "--setup", "true")
