@@ -40,15 +40,15 @@ def script(chance: random.Random, name: str) -> list[Turn]:
 
 
 class Killer:
-    """Strikes within a span that follows the machine's speed, so that about three processes in four die."""
+    """Strikes within the time that a command took undisturbed, then adapts, so that about three in four die."""
 
-    def __init__(self, seed: int) -> None:
-        self._chance, self._span = random.Random(seed), 0.5
+    def __init__(self, seed: int, took: dict[str, float]) -> None:
+        self._chance, self._spans = random.Random(seed), took | {"resume": took["approve"]}
 
-    def strike(self, process: Process) -> Ended:
-        time.sleep(self._chance.uniform(0, self._span))
+    def strike(self, verb: str, process: Process) -> Ended:
+        time.sleep(self._chance.uniform(0, self._spans[verb]))
         ended = process.signal().wait()
-        self._span *= 1.1 if ended.code == -signal.SIGKILL else 0.75
+        self._spans[verb] *= 1.1 if ended.code == -signal.SIGKILL else 0.75
         return ended
 
 
@@ -58,6 +58,7 @@ class Trial:
     def __init__(self, world: World, seed: int, killer: Killer | None) -> None:
         self.world, self.chance, self.killer = world, random.Random(seed), killer
         self.kills, self.asked_again = Counter[str](), 0
+        self.took: dict[str, float] = {}
         self._paid: dict[str, int] = {}
         self._respond, world.model.respond = world.model.respond, self._audited
         world.model.intercept = lambda request: None if "tools" in request else say("Numbers were printed.")
@@ -84,6 +85,7 @@ class Trial:
     def _task(self, thread: str, name: str) -> tuple[str, list[str]]:
         world = self.world
         world.model.play(*script(self.chance, name))
+        self._paid.clear()  # a branch asks for its own summary of the past that it shares
         while True:
             shown = json.loads(ended.out) if (ended := world.eca("show", thread, "--json")).code == 0 else {}
             if shown.get("task") != name:
@@ -94,12 +96,13 @@ class Trial:
             else:
                 return shown["status"], shown["changed_files"]
 
-    def _attempt(self, *arguments: object) -> None:
-        process = self.world.start(*arguments)
-        ended = self.killer.strike(process) if self.killer else process.wait()
-        self.kills[str(arguments[0])] += ended.code == -signal.SIGKILL
+    def _attempt(self, verb: str, *arguments: object) -> None:
+        process, began = self.world.start(verb, *arguments), time.monotonic()
+        ended = self.killer.strike(verb, process) if self.killer else process.wait()
+        self.took[verb] = time.monotonic() - began
+        self.kills[verb] += ended.code == -signal.SIGKILL
         if ended.code not in (0, 3, -signal.SIGKILL):
-            raise RuntimeError(f"eca {arguments} exited with {ended.code}: {ended.err}")
+            raise RuntimeError(f"eca {verb} {arguments} exited with {ended.code}: {ended.err}")
 
     def _audited(self, request: dict[str, Any]) -> Any:
         """A request may come again only if nothing that was paid for has been recorded since it first came."""
@@ -110,13 +113,12 @@ class Trial:
 
 def torture(root: Path, seed: int) -> tuple[Counter[str], list[str]]:
     """The kills by command, and what differs from the undisturbed run."""
-    ends = []
-    for name, killer in (("calm", None), ("torn", Killer(seed))):
-        with closing(World(root / name)) as world:
-            ends.append((trial := Trial(world, seed, killer)).play())
-    calm, torn = ends
-    if [status for status, _ in calm["outcomes"]] != ["verified"] * 3 or not calm["compacted"]:
+    with closing(World(root / "calm")) as world:
+        calm = (trial := Trial(world, seed, None)).play()
+    if [status for status, _ in calm["outcomes"]] != ["verified"] * 3 or not calm["compacted"] or trial.asked_again:
         raise RuntimeError(f"The undisturbed run of seed {seed} is not as meant: {calm['outcomes']}")
+    with closing(World(root / "torn")) as world:
+        torn = (trial := Trial(world, seed, Killer(seed, trial.took))).play()
     faults = [key for key in calm if calm[key] != torn[key]]
     return trial.kills, faults + ["a recorded reply was asked for again"] * trial.asked_again
 
