@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from multiprocessing import forkserver
 from pathlib import Path
@@ -92,7 +92,8 @@ class Process:
 
     def signal(self, number=signal.SIGKILL):
         if self._process.is_alive():
-            os.kill(self._process.pid, number)
+            with suppress(ProcessLookupError):  # it has only just ended
+                os.kill(self._process.pid, number)
         return self
 
     def wait(self):
