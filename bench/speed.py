@@ -18,6 +18,7 @@ import click
 import psutil
 
 from bench.endpoint import ECA, Request, Turn, serving
+from bench.search import milliseconds
 from eca.core.home import Home
 from eca.core.options import Flags
 from eca.engine.engine import Engine
@@ -116,12 +117,8 @@ def _memory(process: psutil.Popen) -> int:
 
 
 def seconds_of(*command: str, **variables: str) -> float:
-    def once() -> float:
-        began = time.perf_counter()
-        subprocess.run(command, env=os.environ | variables, capture_output=True, check=True)
-        return time.perf_counter() - began
-
-    return statistics.median(once() for _ in range(5))
+    once = partial(subprocess.run, command, env=os.environ | variables, capture_output=True, check=True)
+    return milliseconds(once, runs=5)[0] / 1000
 
 
 def with_help(program: str, launch: Callable[[str, Path], Launch], root: Path) -> dict[str, float]:
