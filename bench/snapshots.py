@@ -19,7 +19,6 @@ from statistics import median
 from eca.checkpoints.snapshots import Snapshots
 from eca.checkpoints.store import Store
 from eca.core.home import Home
-from eca.core.records import Intent
 
 ROUNDS = 31
 
@@ -56,9 +55,9 @@ def measure(work: Path, store: Store) -> None:
             file.write("more\n")
 
     def command(effect: Callable[[], None]) -> None:
-        before = snapshots.take()
+        before, start = snapshots.take(), time.time_ns()
         effect()
-        snapshots.since(Intent(snapshot=before))
+        snapshots.since(before, start)
 
     calls: dict[str, Callable[[], object]] = {
         "git status": lambda: git("status", "--porcelain"),

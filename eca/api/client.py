@@ -2,6 +2,7 @@
 
 import inspect
 import re
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal, Self, TypedDict, TypeVar, Unpack
@@ -26,7 +27,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 class Options(TypedDict, total=False):
-    """As the flags of `eca run`. A thread keeps each but `trace` until it is given again."""
+    """As the flags of `eca run`. A thread keeps each but `trace`, `restore` and `at` until it is given again."""
 
     workspace: str | Path
     mode: Literal["code", "plan", "chat"]
@@ -47,6 +48,8 @@ class Options(TypedDict, total=False):
     stream: bool
     env_file: str | Path
     trace: str | Path
+    restore: bool
+    at: int | str  # for `approve`, `reject` and `answer`: the step that `waiting` named
 
 
 class Eca:
@@ -133,7 +136,11 @@ class Eca:
         return self._engine.history(thread)
 
     def diff(self, thread: str) -> bytes:
-        return self._engine.diff(thread)
+        """The thread's changes as a patch. What that lacks is reported through `warnings.warn`."""
+        found = self._engine.diff(thread)
+        for text in found.warnings:
+            warnings.warn(text, stacklevel=2)
+        return found.patch
 
     def _run(self, thread: str, options: Options, action: Callable[[Session], Stopped]) -> Run:
         tools = list(self._tools.values())
@@ -152,4 +159,5 @@ def _given(options: Options) -> Given:
         flags = Flags.model_validate({**options, "env_file": env_file and str(env_file)})
     except ValidationError as error:
         raise UsageError(f"Correct an option: {problems(error)}") from None
-    return Given(flags, workspace, str(options["harness"]) if options.get("harness") else None, trace=trace)
+    harness, restore = str(options["harness"]) if options.get("harness") else None, options.get("restore", False)
+    return Given(flags, workspace, harness, trace=trace, at_step=options.get("at"), restore=restore)

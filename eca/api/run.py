@@ -52,7 +52,11 @@ class Run:
     def _work(self, open_engine: Callable[[], Engine], given: Given, action: Callable[[Session], Stopped]) -> None:
         try:
             with open_engine() as engine, engine.session(self.thread, given, self._hear) as session:
-                self._outcome = action(session)
+                for result in session.results(action):
+                    if isinstance(self._outcome, Stopped):  # of the task before a queued message
+                        self._events.put(self._outcome)
+                    self._outcome = result
+            assert isinstance(self._outcome, Stopped)
             self._events.put(self._outcome)
         except Exception as error:
             self._outcome = error

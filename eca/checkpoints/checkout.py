@@ -2,10 +2,14 @@
 
 import os
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from eca.checkpoints.snapshots import Snapshots
 from eca.checkpoints.store import Store
+from eca.core.faults import fault_point
 from eca.core.files import FOLDER, draft_of
 from eca.core.git import git
 
@@ -16,19 +20,38 @@ class LeftOut:
     skipped: dict[str, str] = field(default_factory=dict)  # with the reason for each
 
 
-def check_out(store: Store, snapshot: str, folder: Path, original: Path, commit: str | None) -> LeftOut:
-    """`folder` must be absent or empty. It is built beside its place, so that a failure leaves nothing in it."""
-    draft = draft_of(folder)
+@contextmanager
+def checking_out(store: Store, snapshot: str, folder: Path, original: Path, commit: str | None) -> Iterator[LeftOut]:
+    """Fill a folder for which `is_free` holds. Until the block ends, a mark beside it says that it is unfinished."""
+    draft, mark = draft_of(folder), _mark_of(folder)
     shutil.rmtree(draft, ignore_errors=True)
     draft.mkdir(parents=True)
     try:
         left_out = _fill(store, snapshot, draft, original, commit)
+        mark.write_text(snapshot)
         folder.mkdir(exist_ok=True)
         for entry in list(draft.iterdir()):
-            shutil.move(entry, folder)
+            if not os.path.lexists(folder / entry.name):
+                shutil.move(entry, folder)
+                fault_point("fork.moved")
     finally:
         shutil.rmtree(draft, ignore_errors=True)
-    return left_out
+    yield left_out
+    mark.unlink()
+
+
+def is_free(store: Store, snapshot: str, folder: Path) -> bool:
+    """Whether a folder is absent, empty, or holds only what a killed check-out of this snapshot put there."""
+    if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
+        return True
+    mark = _mark_of(folder)
+    if not (mark.is_file() and mark.read_text() == snapshot and (present := Snapshots(store, folder).take())):
+        return False
+    return not any(change.after for change in store.trees.diff(snapshot, present))
+
+
+def _mark_of(folder: Path) -> Path:
+    return draft_of(folder).with_suffix(".unfinished")
 
 
 def _fill(store: Store, snapshot: str, folder: Path, original: Path, commit: str | None) -> LeftOut:

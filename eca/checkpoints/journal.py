@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from eca.checkpoints.in_flight import InFlight
 from eca.core.branch import Branch, R
 from eca.core.log import Log
 from eca.core.records import Record
@@ -31,6 +32,10 @@ class Journal(Branch):
     def write(self, record: R) -> R:
         """`once`, for a record that costs nothing to work out again."""
         return self.once(type(record), lambda: record)
+
+    def is_behind(self) -> bool:
+        """Whether an earlier run of this node got further, so that a new record here would cut off what it wrote."""
+        return not self._caught_up and bool(InFlight.after(self.head, self._log).records)
 
     def _recorded(self, kind: type[Record]) -> Record | None:
         return None if self._caught_up else self._log.child(self.head, kind)

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from eca.core.blobs import Blobs
 from eca.core.faults import fault_point
-from eca.core.files import FOLDER, Change, Version, draft_of, read_version, replace_file
+from eca.core.files import FOLDER, Change, Version, draft_of, is_behind_link, read_version, replace_file
+from eca.core.ignore import walk
 
 
 def conflicts(changes: Sequence[Change], root: Path, blobs: Blobs) -> list[str]:
@@ -40,16 +41,11 @@ def apply(changes: Sequence[Change], root: Path, blobs: Blobs, sparing: Collecti
             _clear(root / change.path, change.after)
     for change in changes:
         if change.after and change.path not in sparing:
-            _put(root / change.path, change.after, blobs)
+            _put(root / change.path, change.after, blobs, root)
 
 
 def _now(path: Path) -> tuple[Version | None, bytes]:
-    return (None, b"") if _is_behind_link(path) else read_version(path)
-
-
-def _is_behind_link(path: Path) -> bool:
-    """Where a folder has become a link, what is beyond it is another file than the one that was recorded."""
-    return os.path.realpath(path.parent) != str(path.parent)
+    return (None, b"") if is_behind_link(path) else read_version(path)
 
 
 def _is_expected(change: Change, root: Path, blobs: Blobs) -> bool:
@@ -70,7 +66,7 @@ def _is_expected(change: Change, root: Path, blobs: Blobs) -> bool:
 
 def _clear(path: Path, after: Version | None) -> None:
     """Remove what cannot simply be replaced by `after`."""
-    if not os.path.lexists(path) or _is_behind_link(path):
+    if not os.path.lexists(path) or is_behind_link(path):
         return
     if path.is_dir() and not path.is_symlink():
         if after != FOLDER:
@@ -81,8 +77,8 @@ def _clear(path: Path, after: Version | None) -> None:
         fault_point("file.removed")
 
 
-def _put(path: Path, version: Version, blobs: Blobs) -> None:
-    if _is_behind_link(path):
+def _put(path: Path, version: Version, blobs: Blobs, root: Path) -> None:
+    if is_behind_link(path):
         raise OSError(errno.ELOOP, "A folder on the way has become a link", str(path))
     if read_version(path)[0] == version:
         return
@@ -93,7 +89,7 @@ def _put(path: Path, version: Version, blobs: Blobs) -> None:
         draft = draft_of(path)
         draft.symlink_to(os.fsdecode(blobs.get(version.content)))
         draft.replace(path)
-    elif _is_shared(path):
+    elif _is_shared(path) and _has_all_links_in(root, path):
         _write_in_place(path, blobs.get(version.content), version.mode)
     else:
         replace_file(path, blobs.get(version.content), version.mode)
@@ -103,6 +99,12 @@ def _put(path: Path, version: Version, blobs: Blobs) -> None:
 def _is_shared(path: Path) -> bool:
     """Whether the file has another hard link, which replacing it would cut off."""
     return path.is_file() and not path.is_symlink() and path.stat().st_nlink > 1
+
+
+def _has_all_links_in(root: Path, path: Path) -> bool:
+    """Whether writing in place changes only the project's own files. uv and pnpm link to a cache that others share."""
+    own = path.stat()
+    return sum(os.path.samestat(own, each.lstat()) for each in walk(root)) >= own.st_nlink
 
 
 def _write_in_place(path: Path, data: bytes, mode: int) -> None:

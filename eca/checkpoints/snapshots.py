@@ -6,7 +6,6 @@ folder like any other, and when nothing has changed a snapshot costs one stat fo
 
 import json
 import os
-import re
 import time
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
@@ -17,10 +16,11 @@ from pathlib import Path, PurePosixPath
 
 from sqlalchemy import delete, select
 
+from eca.checkpoints import ignored
 from eca.checkpoints.store import Store
 from eca.checkpoints.trees import IGNORED
 from eca.core.branch import Branch
-from eca.core.files import FOLDER, Change, Version, read_version
+from eca.core.files import FOLDER, Change, Version, is_behind_link, read_version
 from eca.core.git import git
 from eca.core.ignore import Rules
 from eca.core.records import Intent
@@ -36,12 +36,17 @@ TOO_LARGE = (
 )
 _SECOND_NS = 10**9
 _TICK_NS = 30_000_000
-_MOVES = re.compile(r"\b(mv|move|rename|os\.replace)\b")
-_MOVED_IN = Version("skipped", "it was moved from a place that snapshots do not cover, and may be the only copy")
 
 Stamp = tuple[int, int, int, int]
 _STAMP = attrgetter("st_ctime_ns", "st_size", "st_mtime_ns", "st_ino")
 _ABSENT: Stamp = (0, 0, 0, 0)
+
+
+@dataclass(frozen=True)
+class Changed:
+    snapshot: str | None
+    changes: list[Change]
+    removed_unkept: bool = False  # a file is gone whose content no snapshot has
 
 
 @dataclass
@@ -104,24 +109,36 @@ class Snapshots:
             self._store_folder(folder, now)
         return self._root.tree
 
-    def since(self, intent: Intent, until: int | None = None) -> tuple[str | None, list[Change]]:
-        """A new snapshot, and what a command has changed. Files written after `until` (in ns) are not counted."""
-        after = intent.snapshot and self.take()
-        changes = list(self._store.trees.diff(intent.snapshot, after)) if after else []
-        stamps = _stamps([f"{self._root.path}/{change.path}" for change in changes])
-        written = {change.path: stamp[2] for change, stamp in zip(changes, stamps, strict=True)}
-        changes = [each for each in changes if until is None or each.is_folder or written[each.path] <= until]
-        if _MOVES.search(intent.command):
-            # A file that is older than the command, and that was nowhere in the snapshot, may be the only copy.
-            known = {each.before.content for each in changes if each.before}
-            old = {path for path, at in written.items() if at < intent.at * _SECOND_NS - _TICK_NS}
-            changes = [
-                each._replace(before=_MOVED_IN)
-                if each.path in old and each.after and each.after.has_content and each.after.content not in known
-                else each
-                for each in changes
-            ]
-        return after, changes
+    def since(self, before: str | None, start: int, command: str = "") -> Changed:
+        """Take a snapshot, and compare it with one that was taken at `start` (in ns), before `command` ran."""
+        if not (before and (after := self.take())):
+            return Changed(None, [])
+        trees, root = self._store.trees, Path(self._root.path)
+        found = list(trees.compare(before, after))
+        if newly_ignored := tuple(each.path for each in found if each.before and each.after == IGNORED):
+            # To ignore a file must not hide what the same command did to it.
+            held = (name for name, version in trees.walk(before) if version != IGNORED)
+            self.cover(name for name in held if name.startswith(newly_ignored))
+            after = self.take()
+            found = list(trees.compare(before, after)) if after else []
+        changes = [each for each in found if IGNORED not in (each.before, each.after)]
+        created = {each.path for each in found if each.before is None}
+        were_ignored = [each for each in found if each.before == IGNORED]
+        removed = [each.path for each in were_ignored if not (each.after or ignored.is_cache(each.path))]
+        unkept = [*self._ignored(self._root), *(each.path for each in were_ignored if each.after)]
+        changes += ignored.changed_since(start, root, unkept, created, command)
+        changes += ignored.removals(removed, command)
+        is_gone = (each.why_not_covered and (not each.after or (root / each.path).is_dir()) for each in changes)
+        return Changed(after, sorted(changes, key=attrgetter("path")), bool(removed) or any(is_gone))
+
+    def keep(self, name: str) -> Version | None:
+        """Store one path's present content, whether or not it is ignored."""
+        path = Path(self._root.path, name)
+        if is_behind_link(path):
+            return None
+        return (
+            FOLDER if path.is_dir() and not path.is_symlink() else self._store_file(str(path), _stamps([str(path)])[0])
+        )
 
     def save_cache(self) -> None:
         if self._learned:
@@ -134,8 +151,19 @@ class Snapshots:
     @cached_property
     def _known(self) -> dict[str, tuple[Stamp, Version]]:
         rows = self._store.database.rows(select(SCAN.c.data).where(SCAN.c.workspace == self._root.path))
-        saved = json.loads(zlib.decompress(rows[0].data)) if rows else {}
-        return {path: (tuple(stamp), Version(*version)) for path, (stamp, version) in saved.items()}
+        try:
+            saved = json.loads(zlib.decompress(rows[0].data)) if rows else {}
+            return {path: (tuple(stamp), Version(*version)) for path, (stamp, version) in saved.items()}
+        except (zlib.error, ValueError, TypeError, AttributeError):
+            return {}  # a damaged cache is rebuilt
+
+    def _ignored(self, folder: _Folder) -> Iterator[str]:
+        """The ignored files and folders of the latest snapshot, less the state folder."""
+        for name, version in folder.left_out.items():
+            if version == IGNORED and (path := f"{folder.path}/{name}") != str(self._store.home.path):
+                yield path[len(self._root.path) :].lstrip("/")
+        for inner in folder.folders.values():
+            yield from self._ignored(inner)
 
     def _survey(self, folder: _Folder, inherited: Rules) -> Iterator[_Folder]:
         """Stat everything, and mark what must be stored again. Yields each folder after those inside it."""
@@ -170,8 +198,8 @@ class Snapshots:
             name, is_folder = entry.name, entry.is_dir(follow_symlinks=False)
             if (name, is_folder) not in verdicts:
                 verdicts[name, is_folder] = rules.ignore(entry.path, is_folder=is_folder)
-            ignored = folder.hidden or verdicts[name, is_folder]
-            if (ignored and entry.path not in self._covered) or entry.path == str(self._store.home.path):
+            is_ignored = folder.hidden or verdicts[name, is_folder]
+            if (is_ignored and entry.path not in self._covered) or entry.path == str(self._store.home.path):
                 folder.left_out[valid_unicode(name)] = IGNORED
             elif name != valid_unicode(name):
                 folder.left_out[valid_unicode(name)] = Version("skipped", "its name is not UTF-8")
@@ -179,7 +207,7 @@ class Snapshots:
                 folder.left_out[name] = Version("skipped", "it cannot be read")
             elif is_folder:
                 folder.folders[name] = previous.get(name) or _Folder(entry.path)
-                folder.folders[name].hidden = ignored
+                folder.folders[name].hidden = is_ignored
             else:
                 folder.files.append(name)
 

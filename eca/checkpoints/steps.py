@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from sqlalchemy import Row, bindparam, func, insert, select
+from sqlalchemy import bindparam, func, insert, select
 
 from eca.core.database import Database
 from eca.core.errors import EcaError, Unknown
@@ -25,6 +25,7 @@ _LATER = _OWN.where(STEP.c.number > bindparam("number")).order_by(STEP.c.number)
 _NUMBERS = select(STEP.c.key, STEP.c.number).where(STEP.c.key.in_(bindparam("keys", expanding=True)))
 _last = select(func.max(STEP.c.number)).where(STEP.c.thread == THREAD.c.id).correlate(THREAD).scalar_subquery()
 _HEADS = select(STEP).select_from(THREAD).join(STEP, (STEP.c.thread == THREAD.c.id) & (STEP.c.number == _last))
+_ACTIVE = _HEADS.add_columns(THREAD.c.workspace).where(STEP.c.next.is_not(None) | (STEP.c.at >= bindparam("since")))
 _tip = select(STEP.c.key, STEP.c.parent).where(STEP.c.key == bindparam("tip")).cte(recursive=True)
 _line = _tip.union_all(select(STEP.c.key, STEP.c.parent).join(_tip, STEP.c.key == _tip.c.parent))
 _ANCESTORS = select(STEP).join(_line, STEP.c.key == _line.c.key).order_by(STEP.c.number)
@@ -83,6 +84,10 @@ class Steps:
     def heads(self) -> dict[str, Step]:
         return {row.thread: _load(row) for row in self._database.rows(_HEADS)}
 
+    def active_heads(self, since: float) -> list[tuple[str, Step]]:
+        """The workspace and head of each thread that is unfinished, or has taken a step since that time."""
+        return [(row[-1], _load(row[:-1])) for row in self._database.rows(_ACTIVE, {"since": since})]
+
     def branch(self, tip: Step) -> list[Step]:
         """The steps that led to `tip`, oldest first, itself included."""
         return [_load(row) for row in self._database.rows(_ANCESTORS, {"tip": tip.key})]
@@ -111,7 +116,7 @@ class Steps:
         )
 
 
-def _load(row: Row[*tuple[Any, ...]]) -> Step:
+def _load(row: Sequence[Any]) -> Step:
     key, parent, thread, number, name, node, onward, why, summary, evidence, usage, at, state = row
     usage = usage and Usage.model_validate_json(usage)
     return Step(thread, number, parent, node, onward, why, summary, evidence.split(), state, usage, name, at, key)

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Mapping
 
 from sqlalchemy import Column, bindparam, delete, select, update
 
+from eca.checkpoints.in_flight import INPUT_KINDS
 from eca.checkpoints.store import Store
 from eca.core.blobs import TREE
-from eca.core.records import Jump, Request
 from eca.core.tables import BLOB, NOTEBOOK, RECORD, SCAN, STEP, THREAD
 
 # Anything that looks like a digest keeps its blob, so a new kind of record needs no code here.
@@ -62,7 +62,7 @@ def _sweep_records(store: Store, heads: set[int], cited: set[int]) -> None:
     rows = store.database.rows(select(RECORD.c.id, RECORD.c.parent, RECORD.c.kind))
     journalled = defaultdict(list)
     for row in rows:
-        if row.kind not in (Request.kind, Jump.kind):
+        if row.kind not in INPUT_KINDS:
             journalled[row.parent].append(row.id)
     # What a killed node wrote hangs below its thread's head, and resuming needs it.
     tips = [json.loads(step.stored_state)["head"] for step in store.steps.heads().values()]

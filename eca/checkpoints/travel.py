@@ -1,48 +1,105 @@
 """What must happen to the files to get from one point of a thread to another, on any of its branches."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 
-from eca.core.files import Change, Version, net
-from eca.core.records import Evidence, Overwritten, Record
+from eca.core.files import Change, Version
+from eca.core.records import OwnedChange, Owner, Record
 
-
-@dataclass(frozen=True)
-class Journey:
-    changes: list[Change]
-    # Files that someone else changed between two changes of the thread's. Their work would go with the thread's.
-    entangled: list[str]
-    # Why each of the other changed paths cannot be put back.
-    not_covered: dict[str, str]
+_UNCERTAIN = "eca cannot tell whether the thread or someone else changed it"
+_ONLY_COPY = "the command that made it removed or moved a file that no snapshot holds, so it may be the only copy"
 
 
-def journey(start: Sequence[Record], end: Sequence[Record], unrecorded: Sequence[Change] = ()) -> Journey:
-    """Undo what only `start` did, then redo what only `end` did. `unrecorded` changes follow `start`."""
+@dataclass
+class PathHistory:
+    """One path's changes since two branches parted: on the one that is left, and on the one that is entered."""
+
+    path: str
+    undone: list[OwnedChange] = field(default_factory=list)
+    redone: list[OwnedChange] = field(default_factory=list)
+
+    @property
+    def change(self) -> Change:
+        """From what the first branch last recorded to what the second did."""
+        start = self.undone[-1].change.after if self.undone else self.redone[0].change.before
+        end = self.redone[-1].change.after if self.redone else self.undone[0].change.before
+        return Change(self.path, start, end)
+
+    def unwind(self, version: Version | None) -> Iterator[OwnedChange]:
+        """The changes that led to `version`, newest first, back to a version that the second branch also had.
+
+        Wherever the records do not join up, someone else changed the file.
+        """
+        shared = {self.change.after, *(each for redone in self.redone for each in redone.change[1:])}
+        for undone in reversed(self.undone):
+            if version in shared:
+                return
+            if version != undone.change.after and undone.owner is Owner.THREAD:
+                yield OwnedChange(Change(self.path, undone.change.after, version), Owner.OTHER)
+                version = undone.change.after
+            yield undone._replace(change=undone.change._replace(after=version))
+            version = undone.change.before
+        # The branches began from different versions. The user made the later of those from the earlier.
+        if version not in shared and not (self.undone and self.undone[0].record < self.redone[0].record):
+            yield OwnedChange(Change(self.path, self.redone[0].change.before, version), Owner.OTHER)
+
+
+def path_histories(start: Sequence[Record], end: Sequence[Record], *owners: Owner) -> list[PathHistory]:
+    """The paths that differ between the ends of two branches, by the changes of these owners (default: all)."""
     shared = next(
         (n for n, (a, b) in enumerate(zip(start, end, strict=False)) if a.id != b.id), min(len(start), len(end))
     )
-    undo = [change.reversed() for change in reversed([*_changes(start[shared:]), *unrecorded])]
-    steps = undo + net(_changes(end[shared:]))
-
-    held: dict[str, Version | None] = {}
-    gaps = set()
-    for path, before, after in steps:
-        if held.get(path, before) != before:
-            gaps.add(path)
-        held[path] = after
-
-    total = net(steps)
-    not_covered = {change.path: reason for change in total if (reason := _why_not_covered(change))}
-    changes = [change for change in total if change.path not in not_covered]
-    return Journey(changes, [each.path for each in changes if each.path in gaps and not each.is_folder], not_covered)
+    sides: dict[str, tuple[list[OwnedChange], list[OwnedChange]]] = defaultdict(lambda: ([], []))
+    for side, records in enumerate((start[shared:], end[shared:])):
+        for each in (each for record in records for each in record.owned_changes()):
+            if each.owner in (owners or Owner):
+                sides[each.change.path][side].append(each)
+    histories = (PathHistory(path, *sides[path]) for path in sorted(sides))
+    return [each for each in histories if each.change.before != each.change.after]
 
 
-def _changes(records: Iterable[Record]) -> Iterable[Change]:
-    return (change for each in records if isinstance(each, Evidence | Overwritten) for change in each.changes)
+@dataclass
+class RestorePlan:
+    changes: list[Change] = field(default_factory=list)  # from the files as they are now
+    conflicts: list[str] = field(default_factory=list)  # the paths where `changes` revert someone else's work
+    edits: list[Change] = field(default_factory=list)  # that no record has yet, and that undoing must bring back
+    left: list[Change] = field(default_factory=list)  # the changes that only `force` reverts
+    left_because: dict[str, str] = field(default_factory=dict)
+    not_covered: dict[str, str] = field(default_factory=dict)  # why each of these paths cannot be restored
 
 
-def _why_not_covered(change: Change) -> str | None:
-    if change.path.startswith("/"):
-        return "it is outside the workspace"
-    versions = (change.before, change.after)
-    return next((version.content for version in versions if version and version.kind == "skipped"), None)
+def plan_restore(
+    histories: Sequence[PathHistory], keep: Callable[[str], Version | None], *, force: bool
+) -> RestorePlan:
+    """`keep` stores a path's present content and returns its version."""
+    plan = RestorePlan()
+    for history in histories:
+        path, recorded, wanted = history.change
+        reason = history.change.why_not_covered
+        present = None if reason else keep(path)
+        if reason := reason or Change(path, present, wanted).why_not_covered:
+            plan.not_covered[path] = reason
+            continue
+        target = wanted if force else _stop_at(history, present, plan)
+        if present != target:
+            plan.changes.append(Change(path, present, target))
+        if target == wanted and present != recorded and not Change(path, recorded, present).is_folder:
+            plan.edits.append(Change(path, recorded, present))
+    return plan
+
+
+def _stop_at(history: PathHistory, present: Version | None, plan: RestorePlan) -> Version | None:
+    """The version that a path can go back to without reverting an uncertain change. Notes what is in the way."""
+    path, _, wanted = history.change
+    for each in history.unwind(present):
+        if each.change.is_folder:
+            continue
+        if each.owner is Owner.OTHER:
+            plan.conflicts.append(path)
+            break
+        if each.owner is Owner.UNCERTAIN or each.is_only_copy:
+            plan.left.append(Change(path, wanted, each.change.after))
+            plan.left_because[path] = _ONLY_COPY if each.is_only_copy else _UNCERTAIN
+            return each.change.after
+    return wanted

@@ -26,19 +26,31 @@ class Trees:
             if version.kind == "folder":
                 yield from self.walk(version.content, f"{prefix}{name}/")
 
-    def diff(self, before: str | None, after: str | None, prefix: str = "") -> Iterator[Change]:
+    def diff(self, before: str | None, after: str | None) -> Iterator[Change]:
+        """A path that enters or leaves a .gitignore was neither created nor removed, so it is not among these."""
+        return (change for change in self.compare(before, after) if IGNORED not in (change.before, change.after))
+
+    def compare(self, before: str | None, after: str | None, prefix: str = "") -> Iterator[Change]:
+        """Every entry that differs, also those that are ignored on one side."""
         if before == after:
             return
         old, new = (self.entries(tree) if tree else {} for tree in (before, after))
         for name in sorted(name for name in old.keys() | new.keys() if old.get(name) != new.get(name)):
             was, now = old.get(name), new.get(name)
-            # A path that enters or leaves a .gitignore was neither created nor removed.
-            if IGNORED in (was, now):
-                continue
             change = Change(prefix + name, was and _plain(was), now and _plain(now))
             if change.before != change.after:
                 yield change
-            yield from self.diff(_subtree(was), _subtree(now), f"{prefix}{name}/")
+            if IGNORED not in (was, now):
+                yield from self.compare(_subtree(was), _subtree(now), f"{prefix}{name}/")
+
+    def find(self, tree: str, path: str) -> Version | None:
+        """A snapshot's entry for a path. Inside an ignored folder, that is `IGNORED`."""
+        version: Version | None = Version("folder", tree)
+        for name in path.split("/"):
+            if version is None or version.kind != "folder":
+                return version if version == IGNORED else None
+            version = self.entries(version.content).get(name)
+        return version and _plain(version)
 
 
 def _plain(version: Version) -> Version:

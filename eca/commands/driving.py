@@ -1,18 +1,15 @@
 """What the running commands share: open a session, show its events, ask the person if one is there, and exit."""
 
-import shlex
 import sys
-from collections.abc import Callable
 from typing import Any, NoReturn
 
 from eca.commands.shared import open_engine
 from eca.core.errors import EcaError, UsageError
 from eca.core.events import Event, Stopped
 from eca.core.options import Flags
-from eca.core.settings import without_credentials
 from eca.core.state import Status
 from eca.core.text import valid_unicode
-from eca.engine.session import Session
+from eca.engine.session import Action
 from eca.engine.setup import Given
 from eca.engine.status import how_to_continue
 
@@ -29,8 +26,6 @@ EXIT_CODES = {
     Status.LIMIT: 4,
 }
 
-Action = Callable[[Session], Stopped]
-
 
 def drive(thread: str | None, options: dict[str, Any], action: Action) -> NoReturn:
     given = given_by(options)
@@ -44,7 +39,8 @@ def given_by(options: dict[str, Any]) -> Given:
     typed = {name: valid_unicode(value) if isinstance(value, str) else value for name, value in options.items()}
     rules = {name: [valid_unicode(rule) for rule in options[name]] or None for name in ("allow", "deny")}
     flags = Flags.model_validate(typed | rules)
-    return Given(flags, options["workspace"], options["harness"], trace=options.get("trace"))
+    more = {"trace": options.get("trace"), "at_step": options.get("at"), "restore": options.get("restore", False)}
+    return Given(flags, options["workspace"], options["harness"], **more)
 
 
 def _as_json(thread: str | None, given: Given, action: Action) -> Stopped:
@@ -55,15 +51,15 @@ def _as_json(thread: str | None, given: Given, action: Action) -> Stopped:
 
     try:
         with open_engine() as engine, engine.session(thread or engine.new_id(), given, emit) as session:
-            result = action(session)
+            for result in session.results(action):
+                emit(result)
     except UsageError:
         raise
     except (EcaError, OSError) as error:
-        result = Stopped(thread=thread or "", status=Status.ERROR, warnings=[valid_unicode(str(error))])
-    emit(result)
+        emit(result := Stopped(thread=thread or "", status=Status.ERROR, warnings=[valid_unicode(str(error))]))
     if result.status is Status.ERROR:
         print(f"Error: {printable(result.warnings[0])}", file=sys.stderr)
-    elif ways := _ways_on(result, given):
+    elif ways := _ways_on(result):
         print("Continue with:", " or ".join(ways), file=sys.stderr)
     return result
 
@@ -72,29 +68,30 @@ def _for_a_person(thread: str | None, given: Given, action: Action) -> Stopped:
     from eca.terminal.asking import ask
     from eca.terminal.progress import Progress
 
-    with Progress() as progress, open_engine() as engine:
-        with engine.session(thread or engine.new_id(), given, progress.show) as session:
-            result = action(session)
-            while result.waiting and sys.stdin.isatty() and result.status is Status.WAITING:
-                progress.settle()
-                try:
-                    reply = ask(result.waiting, progress.console)
-                except (EOFError, KeyboardInterrupt) as leaving:
-                    progress.console.print()
-                    progress.conclude(result.model_copy(update={"waiting": None}), _ways_on(result, given))
-                    if isinstance(leaving, EOFError):
-                        return result
-                    raise
-                result = reply(session)
-        progress.conclude(result, _ways_on(result, given))
-    return result
+    with (
+        Progress() as progress,
+        open_engine() as engine,
+        engine.session(thread or engine.new_id(), given, progress.show) as session,
+    ):
+        while True:
+            for result in session.results(action):
+                if not (result.status is Status.WAITING and sys.stdin.isatty()):
+                    progress.conclude(result, _ways_on(result))
+            if not (result.waiting and result.status is Status.WAITING and sys.stdin.isatty()):
+                return result
+            progress.settle()
+            try:
+                action = ask(result.waiting, progress.console)
+            except (EOFError, KeyboardInterrupt) as leaving:
+                progress.console.print()
+                progress.conclude(result.model_copy(update={"waiting": None}), _ways_on(result))
+                if isinstance(leaving, EOFError):
+                    return result
+                raise
 
 
-def _ways_on(result: Stopped, given: Given) -> list[str]:
+def _ways_on(result: Stopped) -> list[str]:
     if result.status is Status.QUEUED:
         return [f"eca show {result.thread} --follow"]
-    if result.status not in (Status.WAITING, Status.ERROR, Status.INTERRUPTED):
-        return []
-    url = given.flags.base_url
-    flags = f" --base-url {shlex.quote(without_credentials(url))}" if url and result.status is not Status.ERROR else ""
-    return how_to_continue(result.thread, result.waiting, flags)
+    can_go_on = result.status in (Status.WAITING, Status.ERROR, Status.INTERRUPTED)
+    return how_to_continue(result.thread, result.waiting) if can_go_on else []

@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from eca.commands.shared import json_option, open_engine, thread_argument
+from eca.commands.shared import json_option, open_engine, thread_argument, warn
 
 
 @click.command()
@@ -66,15 +66,18 @@ def history(thread: str, every_branch: bool, as_json: bool) -> None:
 @click.option("--from", "start", metavar="STEP", help="[default: the first]")
 @click.option("--to", "end", metavar="STEP", help="[default: the latest]")
 def diff(thread: str, start: str | None, end: str | None) -> None:
-    """Print what a thread changed, as a patch that `git apply` takes."""
+    """Print what a thread changed, as a patch that `git apply` takes. Exits 1 if that is incomplete."""
     with open_engine() as engine:
-        patch = engine.diff(thread, start, end)
+        found = engine.diff(thread, start, end)
+    for warning in found.warnings:
+        warn(warning)
     if sys.stdout.isatty():
         from eca.terminal import reports
 
-        reports.present_patch(patch.decode(errors="replace"))
+        reports.present_patch(found.patch.decode(errors="replace"))
     else:
-        sys.stdout.buffer.write(patch)
+        sys.stdout.buffer.write(found.patch)
+    sys.exit(0 if found.is_complete else 1)
 
 
 @click.command()

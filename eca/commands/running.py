@@ -5,11 +5,17 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from eca.commands.completing import thread_ids
-from eca.commands.shared import read_task, run_options, thread_argument
+from eca.commands.shared import read_task, run_options, thread_argument, together
 from eca.engine.loading import quick_imports
 
 if TYPE_CHECKING:
-    from eca.commands.driving import Action
+    from eca.engine.session import Action
+
+_at_option = click.option("--at", metavar="STEP", help="Do nothing unless the thread still waits at this step.")
+_restore_option = click.option(
+    "--restore", is_flag=True, help="Lay the thread's changes over the folder that -C names."
+)
+_continue_options = together(_restore_option, run_options)
 
 
 @click.command()
@@ -20,7 +26,7 @@ if TYPE_CHECKING:
     shell_complete=thread_ids,
     help="A name for the new thread, or a finished thread to follow up.",
 )
-@run_options
+@_continue_options
 def run(task: str | None, thread: str | None, **flags: Any) -> None:
     """Carry out a task. TASK may be - to read it from stdin."""
     if task is None and thread is None:
@@ -31,7 +37,7 @@ def run(task: str | None, thread: str | None, **flags: Any) -> None:
 
 @click.command()
 @thread_argument
-@run_options
+@_continue_options
 def resume(thread: str, **flags: Any) -> None:
     """Go on from a thread's last checkpoint."""
     _drive(thread, flags, lambda session: session.resume())
@@ -40,7 +46,8 @@ def resume(thread: str, **flags: Any) -> None:
 @click.command()
 @thread_argument
 @click.option("--always", is_flag=True, help="Allow commands like this one in this project from now on.")
-@run_options
+@_at_option
+@_continue_options
 def approve(thread: str, always: bool, **flags: Any) -> None:
     """Approve the call or phase that a thread waits for, and go on."""
     _drive(thread, flags, lambda session: session.approve(always=always))
@@ -49,7 +56,8 @@ def approve(thread: str, always: bool, **flags: Any) -> None:
 @click.command()
 @thread_argument
 @click.option("--reason", default="", metavar="TEXT", help="Why; the model is told.")
-@run_options
+@_at_option
+@_continue_options
 def reject(thread: str, reason: str, **flags: Any) -> None:
     """Reject the call or phase that a thread waits for, and go on."""
     _drive(thread, flags, lambda session: session.reject(reason))
@@ -58,10 +66,11 @@ def reject(thread: str, reason: str, **flags: Any) -> None:
 @click.command()
 @thread_argument
 @click.argument("text")
-@run_options
+@_at_option
+@_continue_options
 def answer(thread: str, text: str, **flags: Any) -> None:
     """Answer the question that a thread waits for, and go on."""
-    _drive(thread, flags, lambda session: session.answer(text))
+    _drive(thread, flags, lambda session: session.answer(text, by_position=True))
 
 
 def _drive(thread: str | None, flags: dict[str, Any], action: "Action") -> None:

@@ -4,8 +4,8 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from typing import TypeVar
 
-from eca.core.files import Change, net
-from eca.core.records import Call, Compaction, Evidence, Record, Reply, Result
+from eca.core.files import Change, file_names, net
+from eca.core.records import Call, Compaction, OwnedChange, Owner, Record, Reply, Result
 from eca.core.state import Usage
 
 R = TypeVar("R", bound=Record)
@@ -65,12 +65,20 @@ class Branch:
                 results = []
 
     def changes(self, since: int = 0) -> list[Change]:
-        """What the thread's own calls and checks changed, in sum."""
-        return net(change for each in self.since(since) if isinstance(each, Evidence) for change in each.changes)
+        """What the thread changed or may have changed, in sum."""
+        return net(each.change for each in self._owned_changes(since) if each.owner is not Owner.OTHER)
+
+    def uncertain_files(self, since: int = 0) -> list[str]:
+        """Those of the changed files that someone else may have changed."""
+        uncertain = {each.change.path for each in self._owned_changes(since) if each.owner is Owner.UNCERTAIN}
+        return [name for name in file_names(self.changes(since)) if name in uncertain]
 
     def usage(self, since: int = 0) -> Usage:
         paid = (each.usage for each in self.since(since) if isinstance(each, Reply | Compaction))
         return sum(filter(None, paid), Usage())
+
+    def _owned_changes(self, since: int) -> Iterator[OwnedChange]:
+        return (each for record in self.since(since) for each in record.owned_changes())
 
     def _position(self, record_id: int) -> int:
         return bisect_left(self.records, record_id, key=lambda record: record.id)

@@ -40,6 +40,13 @@ class Change(NamedTuple):
     def is_folder(self) -> bool:
         return {self.before, self.after} == {None, FOLDER}
 
+    @property
+    def why_not_covered(self) -> str | None:
+        """Why snapshots can neither show nor revert this change, if they cannot."""
+        if self.path.startswith("/"):
+            return "it is outside the workspace"
+        return next((each.content for each in (self.before, self.after) if each and each.kind == "skipped"), None)
+
     def reversed(self) -> "Change":
         return Change(self.path, self.after, self.before)
 
@@ -53,7 +60,21 @@ def net(changes: Iterable[Change]) -> list[Change]:
 
 
 def file_names(changes: Iterable[Change]) -> list[str]:
-    return [change.path for change in changes if not change.is_folder]
+    return list(dict.fromkeys(change.path for change in changes if not change.is_folder))
+
+
+def changed_at(path: Path | str) -> int:
+    """When a file last changed or moved, in ns, or 0 if it is not there. Whole seconds are rounded up to be safe."""
+    try:
+        at = os.lstat(path).st_ctime_ns
+    except OSError:
+        return 0
+    return at if at % 10**9 else at + 2 * 10**9
+
+
+def file_clock(timestamp: float) -> int:
+    """The earliest time, in ns, that a file written at `timestamp` can show. The kernel's clock for files lags."""
+    return int(timestamp * 1e9) - 10_000_000
 
 
 def digest(data: bytes) -> str:
@@ -75,6 +96,11 @@ def read_version(path: Path) -> tuple[Version | None, bytes]:
         return Version("skipped", "it is not a regular file"), b""
     data = path.read_bytes()
     return Version("file", digest(data), stat.S_IMODE(mode)), data
+
+
+def is_behind_link(path: Path) -> bool:
+    """Whether a folder on the way has become a link, so that the path is another file than the one recorded."""
+    return os.path.realpath(path.parent) != str(path.parent)
 
 
 def replace_file(path: Path, data: bytes, mode: int = 0o600) -> None:

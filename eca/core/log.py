@@ -14,7 +14,7 @@ from eca.core.tables import RECORD
 
 _RECORDS = select(RECORD.c.id, RECORD.c.kind, RECORD.c.at, RECORD.c.data)
 _SOME = _RECORDS.where(RECORD.c.id.in_(bindparam("ids", expanding=True)))
-_CHILD = _RECORDS.where(RECORD.c.parent == bindparam("parent"), RECORD.c.kind == bindparam("kind"))
+_CHILDREN = _RECORDS.where(RECORD.c.parent == bindparam("parent")).order_by(RECORD.c.id)
 
 
 def line_back(goes_on: Callable[[CTE], ColumnElement[bool]] = lambda line: true()) -> CTE:
@@ -53,8 +53,11 @@ class Log:
     def some(self, ids: Collection[int]) -> dict[int, Record]:
         return {record.id: record for record in self.select(_SOME, ids=list(ids))}
 
+    def children(self, parent: int) -> list[Record]:
+        return self.select(_CHILDREN, parent=parent)
+
     def child(self, parent: int, kind: type[Record]) -> Record | None:
-        return next(iter(self.select(_CHILD, parent=parent, kind=kind.kind)), None)
+        return next((each for each in self.children(parent) if type(each) is kind), None)
 
     def nearest(self, head: int, kind: type[Record]) -> Record | None:
         """The latest record of a kind on the branch that ends in `head`."""

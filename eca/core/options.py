@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, JsonValue
 
 from eca.core.harness import Harness
 from eca.core.state import Mode, State, Task, Waiting
@@ -57,6 +57,8 @@ class Options(BaseModel):
     max_tokens: int | None = None
     max_cost: float | None = None
     target: Target = Target()
+    endpoint: str = ""  # the base URL that the thread's requests have gone to
+    submitted: dict[str, JsonValue] = {}  # the settings of whoever queued the thread, which workers do not have
     priced: bool = False
     context_window: int | None = None
     allow: list[str] = []

@@ -2,16 +2,33 @@
 
 import json
 import re
-from typing import Annotated, Any, ClassVar, Literal
+from collections.abc import Iterable
+from enum import Enum, auto
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
 from pydantic import BaseModel, Field, JsonValue
 
 from eca.core.files import Change
 from eca.core.options import Target
 from eca.core.state import Status, Todo, Usage
-from eca.core.text import one_line
+from eca.core.text import one_line, some
 
 KINDS: dict[str, type["Record"]] = {}
+
+
+class Owner(Enum):
+    """Who changed a file."""
+
+    THREAD = auto()
+    UNCERTAIN = auto()
+    OTHER = auto()
+
+
+class OwnedChange(NamedTuple):
+    change: Change
+    owner: Owner
+    record: int = 0
+    is_only_copy: bool = False
 
 
 class Record(BaseModel):
@@ -28,6 +45,10 @@ class Record(BaseModel):
     @property
     def ref(self) -> str:
         return ref_of(self.id)
+
+    def owned_changes(self) -> Iterable[OwnedChange]:
+        """What this record adds to the history of the files on its branch."""
+        return ()
 
 
 def ref_of(record_id: int) -> str:
@@ -87,6 +108,16 @@ class Note(Record, kind="note"):
 
 class Recollection(Note, kind="recollection"):
     """What memory brought back, at the start of a task or after a cut. It may be nothing."""
+
+
+class Missing(Note, kind="missing"):
+    """Files that the thread made, that no snapshot holds, and that its workspace no longer has."""
+
+    files: list[str]
+
+    @property
+    def warnings(self) -> list[str]:
+        return [f"The thread made {some(self.files)}, which no snapshot holds and its present workspace lacks."]
 
 
 class Said(Record, kind="said"):
@@ -181,7 +212,30 @@ class Intent(Record, kind="intent"):
 CommandEnding = Literal["exited", "timeout", "stopped", "unknown"]
 
 
-class Evidence(Record):
+class FileChanges(Record):
+    """What changed in the workspace, and the snapshot that was taken afterwards."""
+
+    changes: list[Change] = []
+    uncertain: list[str] = []  # the paths of those that someone else may have made
+    only_copies: list[str] = []  # the paths that may hold all that is left of a file that no snapshot has
+    snapshot: str | None = None
+
+    @property
+    def uncertain_paths(self) -> set[str]:
+        return set(self.uncertain)
+
+    def owned_changes(self) -> Iterable[OwnedChange]:
+        uncertain, only_copies = self.uncertain_paths, set(self.only_copies)
+        for change in self.changes:
+            owner = Owner.UNCERTAIN if change.path in uncertain else Owner.THREAD
+            yield OwnedChange(change, owner, self.id, change.path in only_copies)
+
+
+class Unwatched(FileChanges, kind="unwatched"):
+    """The workspace changed between two effects. `changes` has what a background process may have done."""
+
+
+class Evidence(FileChanges):
     """What came of carrying something out."""
 
     text: str
@@ -190,10 +244,13 @@ class Evidence(Record):
     command: str = ""
     ending: CommandEnding | None = None
     exit_code: int | None = None
-    changes: list[Change] = []
-    snapshot: str | None = None
     commit: str | None = None
     warnings: list[str] = []
+
+    @property
+    def uncertain_paths(self) -> set[str]:
+        """After a power cut, not even the files' times can be relied on."""
+        return {each.path for each in self.changes} if self.ending == "unknown" else super().uncertain_paths
 
     @property
     def outcome(self) -> str:
@@ -229,6 +286,12 @@ class Result(Evidence, kind="result"):
 
 class Check(Evidence, kind="check"):
     """The harness's own run of the check."""
+
+    void: str = ""  # why a command that the model named can show nothing, whatever its result
+
+    @property
+    def counts(self) -> bool:
+        return self.could_run and not self.void
 
 
 class Finding(BaseModel):
@@ -289,9 +352,14 @@ class Jump(Record, kind="jump"):
     """Starts the branch of a fork or a rewind, so that the journal finds nothing from the branch that was left."""
 
     changes: list[Change] = []  # what a rewind does to the files
+    left: list[Change] = []  # what it did not revert, which the new branch therefore starts with
+
+    def owned_changes(self) -> Iterable[OwnedChange]:
+        return (OwnedChange(change, Owner.UNCERTAIN, self.id) for change in self.left)
 
 
-class Overwritten(Record, kind="overwritten"):
-    """The user's edits that a forced rewind replaced. They end the branch that was left, so undoing restores them."""
+class Overwritten(FileChanges, kind="overwritten"):
+    """The user's edits that a rewind replaced. They end the branch that was left, so undoing restores them."""
 
-    changes: list[Change]
+    def owned_changes(self) -> Iterable[OwnedChange]:
+        return (OwnedChange(change, Owner.OTHER, self.id) for change in self.changes)

@@ -80,6 +80,17 @@ class Waiting(BaseModel):
     reason: str = ""
     detail: str = ""
     rules: list[str] = []  # what answering "always" would allow
+    step: int | None = None  # at which the thread waits; set only for front ends, which pass it back with the answer
+
+    @property
+    def is_numbered(self) -> bool:
+        """Whether the options are shown with positions. These would mislead beside options that are numbers."""
+        return not any(option.lstrip(" +-$v")[:1].isdigit() for option in self.options)
+
+    def chosen(self, typed: str) -> str:
+        """The answer that someone means by `typed`, when they have been shown the options."""
+        by_position = {str(number): option for number, option in enumerate(self.options, 1)}
+        return by_position.get(typed.strip(), typed) if self.is_numbered else typed
 
 
 class Ending(BaseModel):
@@ -140,6 +151,7 @@ class Task(BaseModel):
 
     pending: list[int] = []  # positions in the latest reply
     withdrawn: bool = False  # the user has since rejected their plan, or changed course
+    objected: bool = False  # the user has rejected a call of that reply
     call: OpenCall | None = None
     waiting: Waiting | None = None
 
@@ -148,6 +160,7 @@ class Task(BaseModel):
 
     claim: Claim | None = None
     check: str = ""
+    must_check: bool = False  # the check was given with the task, so it runs even if nothing changed
     checked: int | None = None
     repairs: int = 0
     todo_refusals: int = 0
@@ -202,4 +215,4 @@ class State(BaseModel):
         task = self.task
         if task.claim is None or task.claim.blocked_reason or self.open_todos:
             return False
-        return task.touched_files or task.repairs > 0
+        return task.touched_files or task.repairs > 0 or (task.must_check and not task.phases_left)

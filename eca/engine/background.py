@@ -65,7 +65,7 @@ def _run(home: Home, thread: str, given: Given, action: Callable[[Session], Stop
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with suppress(KeyboardInterrupt), Engine(home) as engine, engine.session(thread, given, tell) as session:
-            tell(action(session))
-            session.start_queued()
+            for result in session.results(action):
+                tell(result)
     except (EcaError, OSError) as error:
         tell(error)

@@ -1,5 +1,6 @@
 """Wiring a thread to the graph. Importing this loads LangGraph and the model client, which takes over a second."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,6 +10,7 @@ from eca.checkpoints.saver import open_saver
 from eca.checkpoints.snapshots import Snapshots
 from eca.checkpoints.store import Store
 from eca.checkpoints.threads import Thread
+from eca.core.errors import EcaError
 from eca.core.events import Emit, Notice, StepSaved
 from eca.core.settings import DEMO
 from eca.engine.position import add_step
@@ -48,19 +50,25 @@ class Driver:
             memory=Memory(store.database, thread.project, Path(thread.workspace), thread.id, setup.settings.embedder),
             inbox=store.inbox(thread.id),
             servers=servers,
-            project=Path(thread.project),
+            thread=thread,
             ask=model.ask,
             emit=emit,
         )
 
     def drive(self, should_pause: Callable[[], bool]) -> None:
         saver = open_saver(self._store.database, self._saving)
-        machine = Machine(self._head.thread, self._run, saver, self._observe, should_pause)
-        if machine.checkpoint != self._head.id:
-            machine.seat(self._head.state)
-        if self._trace:
-            self._trace.begin()
-        machine.go()
+        with _watching(self._run.workspace, self._head.thread) as check_workspace:
+
+            def before_node() -> bool:
+                check_workspace()
+                return should_pause()
+
+            machine = Machine(self._head.thread, self._run, saver, self._observe, before_node)
+            if machine.checkpoint != self._head.id:
+                machine.seat(self._head.state)
+            if self._trace:
+                self._trace.begin()
+            machine.go()
         self._run.snapshots.save_cache()
 
     def compact(self) -> None:
@@ -97,3 +105,21 @@ class Driver:
             self._trace.step(head, self._run.journal)
         if made:
             self._emit(StepSaved(step=head.number, node=head.node, summary=head.summary, usage=head.usage))
+
+
+@contextmanager
+def _watching(workspace: Path, thread: str) -> Iterator[Callable[[], None]]:
+    """Gives a function that raises once the folder has been removed or replaced."""
+    descriptor = os.open(workspace, os.O_RDONLY)  # while it is open, no new folder can take its inode
+
+    def check() -> None:
+        if not (workspace.is_dir() and os.path.samestat(os.fstat(descriptor), workspace.stat())):
+            raise EcaError(
+                f"The workspace {workspace} was removed or replaced while the thread ran. To go on in another folder, "
+                f"run `eca resume {thread} -C DIR`, with --restore if that lacks the thread's changes."
+            )
+
+    try:
+        yield check
+    finally:
+        os.close(descriptor)

@@ -6,12 +6,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from eca.checkpoints.diffs import patch
 from eca.checkpoints.steps import Step
 from eca.checkpoints.store import Store
 from eca.checkpoints.threads import check_id
-from eca.checkpoints.travel import journey
 from eca.conventions.manifests import Manifests
+from eca.core.branch import Branch
 from eca.core.errors import EcaError, UsageError
 from eca.core.events import Emit, Stopped
 from eca.core.harness import Harness
@@ -22,9 +21,10 @@ from eca.core.records import Record, id_of
 from eca.core.settings import Settings
 from eca.core.state import Status
 from eca.engine import broadcast, rewind
+from eca.engine.changes import Diff
 from eca.engine.fork import Forked, fork
 from eca.engine.setup import Given, check_text, refuse_mention, resolve_settings
-from eca.engine.status import has_just_jumped, result_of
+from eca.engine.status import branch_so_far, has_just_jumped, result_of
 from eca.engine.views import Checkpoint, Details, Listing
 from eca.tools.remote.pool import Pool
 
@@ -72,18 +72,32 @@ class Engine:
         return thread
 
     @contextmanager
-    def session(self, thread: str, given: Given, emit: Emit, patience: float = 0.5) -> Iterator["Session"]:
+    def session(self, thread: str, given: Given, emit: Emit) -> Iterator["Session"]:
         """Become the thread's one writer, to run it."""
         from eca.engine.session import Session
 
-        with self._writing(check_id(thread), patience):
+        with self._writing(check_id(thread), given.wait_seconds):
             yield Session(self.store, thread, given, self._servers, emit)
 
-    def steer(self, thread: str, text: str, settings: Settings) -> None:
-        """Queue a message, which the model gets at the thread's next request. It needs no lock."""
+    def steer(self, thread: str, text: str, settings: Settings) -> bool:
+        """Queue a message, which the model gets at the thread's next request. It needs no lock.
+
+        Returns False if the task has ended meanwhile. Its process may then miss the message, so resume the thread.
+        """
         if found := self.store.threads.find(thread):
             refuse_mention(text, found, self.home)
         self.store.inbox(thread).add(settings.redact(check_text(text, "message")))
+        return not found or self.store.steps.head(thread).next is not None
+
+    def doubled_budgets(self, thread: str) -> Flags:
+        """Twice the latest task's budgets, or twice what it has used where that is more."""
+        state = self._step(thread).state
+        options, used = self.store.options(state), state.task.usage
+        return Flags(
+            max_steps=2 * max(options.step_budget(self.store.harness(state)), state.task.steps),
+            max_tokens=options.max_tokens and 2 * max(options.max_tokens, used.tokens),
+            max_cost=options.max_cost and 2 * max(options.max_cost, used.cost or 0),
+        )
 
     def stop(self, thread: str) -> None:
         """As Ctrl-C would, in whichever process runs it."""
@@ -125,8 +139,7 @@ class Engine:
         return Details.at(self.store.threads.get(thread), self._step(thread), self.store)
 
     def result(self, thread: str) -> Stopped:
-        head = self._step(thread)
-        return result_of(self.store.threads.get(thread), head, self.store.branch(head.state), self.store)
+        return result_of(self.store.threads.get(thread), self._step(thread), self.store)
 
     def history(self, thread: str, *, every_branch: bool = False) -> list[Checkpoint]:
         current = self.store.steps.branch(self._step(thread))
@@ -144,16 +157,13 @@ class Engine:
 
         return Exhibit.of(open_ref(self.store.threads.get(thread).id, ref, self.store), self.store)
 
-    def diff(self, thread: str, start: str | None = None, end: str | None = None) -> bytes:
+    def diff(self, thread: str, start: str | None = None, end: str | None = None) -> Diff:
         """The thread's own changes between two steps, by default its first and its latest."""
-        first = self.store.branch(self._step(thread, start).state).records if start else []
-        last = self.store.branch(self._step(thread, end).state).records
-        way = journey(first, last)
-        for path, reason in way.not_covered.items():
-            self._warn(f"{path} is not in the patch: {reason}.")
-        for path in journey(last, first).entangled:
-            self._warn(f"The patch for {path} also holds what someone else changed between the thread's own changes.")
-        return patch(way.changes, self.store.blobs)
+        first = self.store.branch(self._step(thread, start).state) if start else Branch([])
+        last = self._step(thread, end)
+        return Diff.between(
+            first, self.store.branch(last.state) if end else branch_so_far(last, self.store), self.store
+        )
 
     def export(self, thread: str, form: str) -> Iterator[str]:
         from eca.engine.trajectory import as_atif
@@ -193,8 +203,8 @@ class Engine:
         target = self._step(thread, to)
         with self._writing(thread):
             found, kept = self.store.threads.get(thread), self.store.options(self._step(thread).state).flags
-            secret = resolve_settings(self.home, Path(found.project), Flags(), kept).secret
-            return rewind.rewind(self.store, found, target, secret, force=force)
+            settings = resolve_settings(self.home, Path(found.project), Flags(), kept)
+            return rewind.rewind(self.store, found, target, settings, force=force)
 
     def before_last_task(self, thread: str) -> Checkpoint | None:
         """The step to rewind to, to undo the latest task. None if that is the thread's first."""

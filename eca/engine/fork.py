@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from eca.checkpoints.checkout import check_out
+from eca.checkpoints.checkout import checking_out, is_free
 from eca.checkpoints.steps import Step
 from eca.checkpoints.store import Store
 from eca.checkpoints.threads import Thread
@@ -12,6 +12,7 @@ from eca.core.errors import EcaError, UsageError
 from eca.core.git import git
 from eca.core.harness import Harness
 from eca.core.records import Briefing, Evidence, Jump
+from eca.core.state import State
 from eca.core.text import some
 from eca.engine.position import add_step
 from eca.engine.setup import check_workspace
@@ -31,46 +32,44 @@ class Forked:
 def fork(store: Store, parent: Thread, at: Step, name: str, into: Path | None, harness: Harness | None) -> Forked:
     if store.threads.find(name):
         raise UsageError(f"There is a thread {name} already. Choose another name with --thread.")
-    state, jump = at.state, Jump()
+    state = at.state
     thread = replace(
         parent, id=name, created=time.time(), error=None, restoring=None, parent=parent.id, forked_at=at.number
     )
-    warnings: list[str] = []
-    if into or not parent.repository:  # else a worker makes its folder
-        folder = check_workspace(into or _beside(Path(parent.workspace), name), store.home)
-        state.snapshot, warnings = _copy(store, at, Path(parent.workspace), folder)
-        thread.workspace, thread.repository, thread.ref = str(folder), None, None
+    if parent.repository and not into:  # a worker makes its folder
+        _add_thread(store, thread, parent, at, state, harness)
+        return Forked(name, "", [])
+
+    original = Path(parent.workspace)
+    folder = check_workspace(into or _beside(original, name), store.home)
+    state.snapshot, commit = _files_at(at, store)
+    is_taken = any(each.workspace == str(folder) for each in store.threads.all()) and any(folder.glob("*"))
+    if is_taken or not is_free(store, state.snapshot, folder):
+        raise UsageError(f"{folder} is not an empty folder. Name another with --into.")
+    thread.workspace, thread.repository, thread.ref = str(folder), None, None
+    try:
+        with checking_out(store, state.snapshot, folder, original, commit) as left_out:
+            _add_thread(store, thread, parent, at, state, harness)
+    except OSError as error:
+        raise EcaError(f"Cannot make {folder}: {error.strerror}. Name another folder with --into.") from error
+    warnings = [f"{path} was not copied: {reason}." for path, reason in left_out.skipped.items()]
+    warnings += [f"Ignored files were not copied: {some(left_out.ignored)}"] if left_out.ignored else []
+    return Forked(name, thread.workspace, warnings)
+
+
+def _add_thread(store: Store, thread: Thread, parent: Thread, at: Step, state: State, harness: Harness | None) -> None:
     with store.database.transaction(sync=True):
         store.threads.get(parent.id)  # it may have been removed meanwhile
         store.threads.add(thread)
-        store.log.append(state.head, jump)
+        store.log.append(state.head, jump := Jump())
         options = store.options(state)
-        state.former_workspaces = sorted(
-            {*state.former_workspaces, options.workspace, parent.workspace}
-            - {parent.repository or ""}
-            - {thread.workspace}
-        )
+        former = {*state.former_workspaces, options.workspace, parent.workspace}
+        state.former_workspaces = sorted(former - {parent.repository or "", thread.workspace})
         state.options = store.blobs.put_value(options.model_copy(update={"workspace": thread.workspace}))
         state.head = jump.id
         state.harness = store.blobs.put_value(harness) if harness else state.harness
         mutated = f", with the harness {harness.id}" if harness else ""
-        add_step(store, name, at, state, f"Forked from {parent.id} at step {at.number}{mutated}", [jump.ref])
-    return Forked(name, "" if thread.repository else thread.workspace, warnings)
-
-
-def _copy(store: Store, at: Step, original: Path, folder: Path) -> tuple[str, list[str]]:
-    """Returns the snapshot, and warnings."""
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise UsageError(f"{folder} is not an empty folder. Name another with --into.")
-    snapshot, commit = _files_at(at, store)
-    try:
-        left_out = check_out(store, snapshot, folder, original, commit)
-    except OSError as error:
-        raise EcaError(f"Cannot make {folder}: {error.strerror}. Name another folder with --into.") from error
-    warnings = [f"{path} was not copied: {reason}." for path, reason in left_out.skipped.items()]
-    return snapshot, warnings + (
-        [f"Ignored files were not copied: {some(left_out.ignored)}"] if left_out.ignored else []
-    )
+        add_step(store, thread.id, at, state, f"Forked from {parent.id} at step {at.number}{mutated}", [jump.ref])
 
 
 def _beside(workspace: Path, name: str) -> Path:

@@ -11,7 +11,7 @@ from eca.checkpoints.store import Store
 from eca.checkpoints.threads import Thread
 from eca.core.branch import Branch
 from eca.core.errors import Unknown
-from eca.core.records import Call, Equipment, Evidence, Intent, Jump, Overwritten, Record, Reply, Result, id_of
+from eca.core.records import Call, Equipment, Evidence, FileChanges, Intent, Jump, Record, Reply, Result, id_of
 from eca.engine.views import Details
 from eca.models.quirks import wire_body
 from eca.models.request import build_request
@@ -62,7 +62,7 @@ class Exhibit(BaseModel):
 
     @classmethod
     def of(cls, record: Record, store: Store) -> "Exhibit":
-        changes = record.changes if isinstance(record, Evidence | Intent | Jump | Overwritten) else []
+        changes = record.changes if isinstance(record, FileChanges | Intent | Jump) else []
         return cls(
             ref=record.ref,
             kind=record.kind,

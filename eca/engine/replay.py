@@ -17,14 +17,17 @@ from eca.checkpoints.journal import Journal
 from eca.checkpoints.snapshots import Snapshots
 from eca.checkpoints.steps import Step
 from eca.checkpoints.store import Store
+from eca.checkpoints.threads import Thread
 from eca.core.branch import Branch, R
 from eca.core.harness import Harness
 from eca.core.records import Record, Result
 from eca.core.settings import Settings
+from eca.core.state import Ruling
 from eca.graph.edges import route
 from eca.graph.machine import Machine, Transition
 from eca.memory.memory import Memory
 from eca.nodes.run import Run
+from eca.tools.permissions import Permission
 from eca.tools.remote.pool import Pool
 from eca.tools.runner.jobs import Jobs
 
@@ -89,9 +92,10 @@ def _stretch(
         memory=_Unlearning(store.database, "", scratch),
         inbox=store.inbox(""),
         servers=Pool(),
-        project=scratch,
+        thread=Thread(seat.thread, str(scratch), str(scratch), title="", model=""),
         ask=_never,
         emit=lambda event: None,
+        recorded_permission=lambda: _permission_at(expected[0]),
     )
     machine = Machine(seat.thread, run, InMemorySaver(), compare)
     try:
@@ -101,6 +105,17 @@ def _stretch(
     except _Differs as differs:
         return Difference(expected[0], str(differs))
     return Difference(expected[0], "the graph now stops before it") if expected else None
+
+
+def _permission_at(step: Step) -> Permission:
+    """The permission that a step's call got. It depended on the files of that time, so it is not judged again."""
+    call = step.state.task.call
+    is_refused = call is None or call.ruling is Ruling.REFUSE
+    return Permission(
+        reads_only=bool(call and call.reads_only),
+        forbidden="it was refused" * is_refused,
+        needs_approval=step.next == "approve_tool",
+    )
 
 
 def _compare(made: Transition, step: Step, recording: Branch) -> None:

@@ -1,20 +1,21 @@
 """Taking a thread and its files back to an earlier step, in place. The caller holds the thread's lock."""
 
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass
-from pathlib import Path
 
 from eca.checkpoints import restore
 from eca.checkpoints.snapshots import TOO_LARGE, Snapshots
 from eca.checkpoints.steps import Step
 from eca.checkpoints.store import Store
 from eca.checkpoints.threads import Thread
-from eca.checkpoints.travel import journey
-from eca.core.branch import Branch
+from eca.checkpoints.travel import RestorePlan, path_histories, plan_restore
 from eca.core.errors import EcaError
 from eca.core.faults import fault_point
-from eca.core.files import Change, file_names, net, read_version
-from eca.core.records import Check, Evidence, Intent, Jump, Overwritten, Record, Result
+from eca.core.files import file_names
+from eca.core.records import Evidence, Jump, Overwritten
+from eca.core.settings import Settings
 from eca.core.text import count, some
 from eca.engine.position import add_step
 from eca.tools.runner.jobs import Jobs
@@ -32,56 +33,56 @@ class Rewound:
     step: int
     undo_step: int
     restored: list[str]
+    removed: list[str]
     warnings: list[str]
 
     @property
     def summary(self) -> str:
-        return f"Restored {some(self.restored, 30)}." if self.restored else "No file was changed."
+        done = {"Restored": self.restored, "Removed": self.removed}
+        return " ".join(f"{verb} {some(names, 30)}." for verb, names in done.items() if names) or "No file was changed."
 
 
-def rewind(store: Store, thread: Thread, target: Step, secret: str, *, force: bool) -> Rewound:
-    from eca.memory.facts import follow_rewind  # commands that only read load this module, and need no memory
-
+def rewind(store: Store, thread: Thread, target: Step, settings: Settings, *, force: bool) -> Rewound:
     head = store.steps.head(thread.id)
-    here, there = store.branch(head.state), store.branch(target.state)
     if thread.repository:  # its files are nobody else's, and the next worker takes them from the snapshot
-        jump, thread.error = Jump(changes=journey(here.records, there.records).changes), None
+        histories = path_histories(store.branch(head.state).records, store.branch(target.state).records)
+        jump = Jump(changes=[each.change for each in histories if not each.change.why_not_covered])
         with store.database.transaction(sync=True):
             store.queue.withdraw(thread.id)
-            _add_jump(store, head, target, jump)
-            follow_rewind(store.database, thread.id, there)
-            store.threads.save(thread)
-        return Rewound(target.number, head.number, file_names(jump.changes), [])
+            _add_jump(store, thread, head, target, jump)
+        return _rewound(target, head, jump, [])
 
-    workspace = thread.folder()
+    # Commands that only read load this module, and need neither of these.
+    from eca.engine.unfinished import SUMMARY, close_unfinished
+    from eca.nodes.parts.ownership import Ownership
+
+    workspace, step = thread.folder(), target
+    snapshots = Snapshots.for_branch(store, store.branch(head.state), workspace, settings.secret)
     with closing(Jobs(store.home.jobs(thread.id), {})) as jobs:
         jobs.stop_all()
-        in_flight = _in_flight(store, here, jobs, Snapshots.for_branch(store, here, workspace, secret), workspace)
-        way = journey(here.records, there.records, in_flight)
+        head = close_unfinished(head, Ownership(store, thread, snapshots, jobs), settings)
+    # To rewind to the step at which a thread stopped only drops its task, and changes no file.
+    later = store.steps.after(thread.id, target.number)
+    target = next((each for each in later[:1] if each.parent == target.key and each.summary == SUMMARY), target)
+    here, there = store.branch(head.state), store.branch(target.state)
+    plan = plan_restore(path_histories(here.records, there.records), snapshots.keep, force=force)
 
-        store.blobs.require(each.after.content for each in way.changes if each.after and each.after.has_content)
-        if blocked := restore.obstacles(way.changes, workspace):
-            raise EcaError(f"Nothing was changed: {some(blocked)} would be in the way. Move that, then rewind again.")
-        edited = restore.conflicts(way.changes, workspace, store.blobs)
-        if (edited or way.entangled) and not force:
-            raise Edited(some(sorted({*edited, *way.entangled}), 50))
+    store.blobs.require(each.after.content for each in plan.changes if each.after and each.after.has_content)
+    if blocked := restore.obstacles(plan.changes, workspace):
+        raise EcaError(f"Nothing was changed: {some(blocked)} would be in the way. Move that, then rewind again.")
+    if plan.conflicts:
+        raise Edited(some(plan.conflicts, 50))
 
-        theirs = [_keep_edit(store, change, workspace) for change in way.changes if change.path in edited]
-        jump = Jump(changes=net([*(each.reversed() for each in theirs), *way.changes]))
-        with store.database.transaction(sync=True):
-            if theirs:
-                head = _add_overwritten(store, head, theirs)
-            _add_jump(store, head, target, jump)
-            follow_rewind(store.database, thread.id, there)
-            thread.restoring, thread.error = jump.id, None
-            store.threads.save(thread)
-        fault_point("rewind.recorded")
-        warnings = complete(store, thread)
-
-    warnings += (f"{path} was not reverted: {reason}." for path, reason in way.not_covered.items())
-    abandoned = here.latest(Evidence, since=min(there.head, here.head))
+    jump = Jump(changes=plan.changes, left=plan.left)
+    edits = Overwritten(changes=plan.edits, snapshot=snapshots.take()) if plan.edits else None
+    with store.database.transaction(sync=True):
+        head = _add_overwritten(store, head, edits) if edits else head
+        _add_jump(store, thread, head, target, jump)
+    fault_point("rewind.recorded")
+    warnings = [*complete(store, thread), *_not_reverted(plan)]
+    abandoned = here.latest(Evidence, since=min(there.head, here.head) + 1)
     warnings += [TOO_LARGE] if any(TOO_LARGE in each.warnings for each in abandoned) else []
-    return Rewound(target.number, head.number, file_names(jump.changes), warnings)
+    return _rewound(step, head, jump, warnings)
 
 
 def complete(store: Store, thread: Thread) -> list[str]:
@@ -94,53 +95,54 @@ def complete(store: Store, thread: Thread) -> list[str]:
         restore.apply(jump.changes, workspace, store.blobs, sparing=edited)
     except OSError as error:
         raise EcaError(
-            f"The rewind of {thread.id} is half done: {error}. Mend that, and eca will complete it."
+            f"The rewind of {thread.id} is half done: {error}. Fix that, and eca will complete it."
         ) from error
     thread.restoring = None
     store.threads.save(thread)
     return [f"The rewind left {some(edited)} alone, which you changed meanwhile."] if edited else []
 
 
-def _in_flight(store: Store, branch: Branch, jobs: Jobs, snapshots: Snapshots, workspace: Path) -> list[Change]:
-    """What a killed node had changed. It is the thread's own, though no checkpoint has it."""
-    changes: list[Change] = []
-    head = branch.head
-    while isinstance(intent := store.log.child(head, Intent), Intent):
-        evidence: Record | None = store.log.child(intent.id, Result) or store.log.child(intent.id, Check)
-        if isinstance(evidence, Evidence):
-            changes, head = changes + evidence.changes, evidence.id
-        elif intent.job and jobs.has_started(intent.job):
-            ended = jobs.wait(intent.job, show=lambda text: None).unattended_since
-            return changes + snapshots.since(intent, until=ended)[1]
-        else:
-            return changes + [each for each in intent.changes if read_version(workspace / each.path)[0] != each.before]
-    return changes
+def by_reason(reasons: Mapping[str, str]) -> dict[str, str]:
+    """The paths that share each reason, as a list for a message."""
+    groups = defaultdict(list)
+    for path, reason in reasons.items():
+        groups[reason].append(path)
+    return {reason: some(paths, 50) for reason, paths in groups.items()}
 
 
-def _keep_edit(store: Store, change: Change, workspace: Path) -> Change:
-    version, data = read_version(workspace / change.path)
-    if version and version.has_content:
-        store.blobs.put(data)
-    return Change(change.path, change.before, version)
+def _not_reverted(plan: RestorePlan) -> Iterator[str]:
+    for reason, paths in by_reason(plan.left_because).items():
+        yield f"Not reverted, unless you rewind with --force: {paths} ({reason})."
+    for reason, paths in by_reason(plan.not_covered).items():
+        yield f"Not reverted: {paths} ({reason})."
 
 
-def _add_overwritten(store: Store, head: Step, edits: list[Change]) -> Step:
-    state, record = head.state, Overwritten(changes=edits)
+def _rewound(target: Step, left: Step, jump: Jump, warnings: list[str]) -> Rewound:
+    restored = file_names(each for each in jump.changes if each.after)
+    removed = file_names(each for each in jump.changes if not each.after)
+    return Rewound(target.number, left.number, restored, removed, warnings)
+
+
+def _add_overwritten(store: Store, head: Step, record: Overwritten) -> Step:
+    state = head.state
     store.log.append(state.head, record)
-    state.head = record.id
-    return add_step(store, head.thread, head, state, f"Kept your edits of {some(file_names(edits), 5)}", [record.ref])
+    state.head, state.snapshot = record.id, record.snapshot
+    summary = f"Kept your edits of {some(file_names(record.changes), 5)}"
+    return add_step(store, head.thread, head, state, summary, [record.ref])
 
 
-def _add_jump(store: Store, head: Step, target: Step, jump: Jump) -> None:
+def _add_jump(store: Store, thread: Thread, head: Step, target: Step, jump: Jump) -> None:
+    from eca.memory.facts import follow_rewind  # commands that only read need no memory
+
     state, kept = target.state, head.state
     store.log.append(state.head, jump)
-    state.head, state.options, state.harness, state.former_workspaces = (
-        jump.id,
-        kept.options,
-        kept.harness,
-        kept.former_workspaces,
-    )
-    state.agent = kept.agent
+    state.head, state.options, state.harness = jump.id, kept.options, kept.harness
+    state.former_workspaces, state.agent = kept.former_workspaces, kept.agent
+    branch = store.branch(state)
+    state.task.changed = len(file_names(branch.changes(state.task.request)))
     restored = count(len(file_names(jump.changes)), "file")
     summary = f"Rewound from step {head.number} to {target.number}, reverting {restored}"
     add_step(store, head.thread, target, state, summary, [jump.ref], number=head.number + 1)
+    follow_rewind(store.database, thread.id, branch)
+    thread.restoring, thread.error = None if thread.repository else jump.id, None
+    store.threads.save(thread)

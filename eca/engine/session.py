@@ -1,16 +1,17 @@
 """One process's turn at a thread, for as long as it holds the thread's lock."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from eca.checkpoints.in_flight import InFlight
 from eca.checkpoints.steps import Step
 from eca.checkpoints.store import Store
 from eca.checkpoints.threads import Thread
 from eca.core.errors import EcaError, UsageError
-from eca.core.events import Emit, Event, Notice, Started, Stopped
+from eca.core.events import Emit, Event, Notice, Started, Steered, Stopped
 from eca.core.records import Decision, Reply, Request, Steering
 from eca.core.settings import distrust
 from eca.core.state import GRAPH_VERSION, State, Status, Task, Waiting
@@ -18,8 +19,10 @@ from eca.core.text import one_line, valid_unicode
 from eca.engine.broadcast import broadcasting
 from eca.engine.loading import quick_imports
 from eca.engine.position import add_step
+from eca.engine.relocation import relocate
 from eca.engine.setup import (
     Given,
+    OtherEndpoint,
     Setup,
     check_endpoint,
     check_text,
@@ -80,16 +83,19 @@ class Session:
             store.log.append(before.head if before else None, request)
             store.inbox(self._id).clear(queued)
             task = Task(request=request.id, agent=called_on, first_todo=len(before.todos) + 1 if before else 1)
+            task.must_check = bool(self._given.flags.verify) and not (queued or self._given.is_standing)
             state = before or State(version=GRAPH_VERSION, head=0, options="", harness="", task=task)
             state.after, state.head, state.task = None, request.id, task
             self._adopt(setup, state)
             add_step(store, self._id, head, state, f"Task: {one_line(request.text)}", [request.ref])
         return self._drive(thread, setup)
 
-    def start_queued(self) -> None:
-        """What was queued too late for a task begins the next."""
+    def results(self, action: "Action") -> Iterator[Stopped]:
+        """The action's result. A message that was queued too late for its task then begins the next, and so on."""
+        yield action(self)
         while not self._store.steps.head(self._id).next and (queued := self._store.inbox(self._id).waiting()):
-            self.start(queued.text, queued)
+            self._emit(Steered(text=queued.text))
+            yield self.start(queued.text, queued)
 
     def resume(self) -> Stopped:
         """Go on from the last checkpoint. A thread that waits or has finished gives its result again."""
@@ -98,13 +104,18 @@ class Session:
         ending = state.task.ending if head.next is None else None
         if ending and ending.status is not Status.LIMIT and not self._given.workspace:
             return self._result(thread)
-        setup = self._set_up(thread, state, state.task.agent, needs_model=False)
+        try:
+            setup = self._set_up(thread, state, state.task.agent, needs_model=False)
+        except OtherEndpoint:
+            if self._given.workspace or not waiting_at(head, self._store):
+                raise
+            return self._result(thread)
         rules = self._store.options(state).rules, self._store.persona(state)
         if is_only_screened(head, self._store) and (setup.options.rules, setup.persona) != rules:
             state.screen_again()
         if ending and ending.status is Status.LIMIT and not setup.options.spent_budget(state.task, setup.harness):
             state.after = state.task.ending = None
-        is_unasked = head.next in ("plan", "act") and not self._store.log.child(state.head, Reply)
+        is_unasked = head.next in ("plan", "act") and not InFlight.after(state.head, self._store.log).has(Reply)
         if is_unasked and self._store.inbox(self._id).waiting():
             state.after = None  # back through `recall`, so that the request holds what was queued
         head = self._keep(thread, head, state, setup)
@@ -166,16 +177,20 @@ class Session:
         thread, _ = self._awaited("reject")
         return self._decide(thread, Decision(approved=False, text=reason.strip() and check_text(reason, "reason")))
 
-    def answer(self, text: str) -> Stopped:
+    def answer(self, text: str, *, by_position: bool = False) -> Stopped:
+        """`by_position` says that the person was shown the options' positions, and may have typed one."""
         thread, waiting = self._awaited("answer")
         text = check_text(text, "answer")
-        numbered = {str(number): option for number, option in enumerate(waiting.options, 1)}
-        return self._decide(thread, Decision(text=text if text in waiting.options else numbered.get(text, text)))
+        return self._decide(thread, Decision(text=waiting.chosen(text) if by_position else text))
 
     def _awaited(self, verb: str) -> tuple[Thread, Waiting]:
         thread, head = self._store.threads.get(self._id), self._store.steps.head(self._id)
-        if self._given.at_step not in (None, head.number):
-            raise UsageError(f"Thread {self._id} has gone on since you were asked, so your answer was not used.")
+        if (seen := self._given.at_step) is not None and str(seen) not in (str(head.number), head.id):
+            raise UsageError(
+                f"Thread {self._id} is at step {head.number} now, not {seen}, so your answer was not used. "
+                f"`eca show {self._id}` shows what it waits for."
+            )
+        self._given = replace(self._given, at_step=None)  # a later question of this session is shown afresh
         waiting = waiting_at(head, self._store)
         if waiting and (waiting.kind == "question") == (verb == "answer"):
             return thread, waiting
@@ -202,7 +217,9 @@ class Session:
         return bool(thread.repository) and not self._given.is_worker
 
     def _set_up(self, thread: Thread, state: State | None, called_on: str, *, needs_model: bool = True) -> Setup:
-        home = self._store.home
+        home, workspace = self._store.home, thread.workspace
+        if self._given.restore and not (self._given.workspace and state):
+            raise UsageError("--restore lays a thread's changes over another folder. Name the thread, and give -C DIR.")
         setup = set_up(self._store, thread, state, self._given, called_on)
         if not self._announced and (warning := distrust(home, Path(thread.project))):
             self._emit(Notice(type="warning", text=warning))
@@ -215,6 +232,9 @@ class Session:
             check_trace(self._given.trace)
         if setup.options.sandbox:
             check_sandbox(thread.folder(), home.path)
+        if state and not thread.repository and (thread.workspace != workspace or self._given.restore):
+            head, secret = self._store.steps.head(self._id), setup.settings.secret
+            relocate(self._store, head, thread.folder(), secret, may_restore=self._given.restore)
         return setup
 
     def _adopt(self, setup: Setup, state: State) -> None:
@@ -268,5 +288,7 @@ class Session:
         return result
 
     def _result(self, thread: Thread) -> Stopped:
-        head = self._store.steps.head(self._id)
-        return result_of(thread, head, self._store.branch(head.state), self._store)
+        return result_of(thread, self._store.steps.head(self._id), self._store)
+
+
+Action = Callable[[Session], Stopped]

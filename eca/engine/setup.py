@@ -1,9 +1,10 @@
 """Working out how a run is to go, from what the thread kept, what was given now and the settings as they are."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from eca.checkpoints.store import Store
 from eca.checkpoints.threads import Thread
@@ -13,14 +14,21 @@ from eca.conventions.shelf import Shelf
 from eca.core.errors import UsageError, suggest
 from eca.core.harness import Harness
 from eca.core.home import Home
-from eca.core.options import Flags, Options, Target
+from eca.core.options import Flags, Options
 from eca.core.settings import DEMO, Settings, load_settings, without_credentials
 from eca.core.state import State
 from eca.core.text import MAX_TEXT_CHARS, valid_unicode
 
+# The settings that say how a task is to be done, as opposed to how a machine reaches the model.
+_SUBMITTED = {"verify", "allow", "deny", "guard", "sandbox", "setup", "max_steps", "max_tokens", "max_cost"}
+
 
 def _never() -> bool:
     return False
+
+
+class OtherEndpoint(UsageError):
+    """The settings now name another endpoint than the one that the thread's conversation has gone to."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +41,10 @@ class Given:
     should_pause: Callable[[], bool] = _never  # asked between steps; it leaves the thread as interrupted
     trace: Path | None = None
     is_worker: bool = False
-    at_step: int | None = None  # the one at which the person saw what they answer; another window may have gone on
+    at_step: int | str | None = None  # at which the person saw what they answer; another window may have gone on
+    restore: bool = False  # lay the thread's changes over `workspace`
+    is_standing: bool = False  # the flags are those of a prompt or a server, and were not given with this task
+    wait_seconds: float = 0.5  # for another process to let go of the thread
 
 
 @dataclass(frozen=True)
@@ -66,7 +77,8 @@ def set_up(store: Store, thread: Thread, state: State | None, given: Given, call
         thread.project = folder if thread.project == thread.workspace else thread.project
         thread.workspace = folder
     workspace, project = Path(thread.workspace) if is_elsewhere else thread.folder(), Path(thread.project)
-    kept = store.options(state).flags if state else given.flags
+    before = store.options(state) if state else None
+    kept = before.flags if before else given.flags
 
     agent = given.flags.agent
     agent = agent if agent is not None else state.agent if state else store.home.project(project).agent
@@ -74,17 +86,24 @@ def set_up(store: Store, thread: Thread, state: State | None, given: Given, call
     persona = _persona(Shelf(store.home, project), called_on or agent, store.persona(state) if state else None)
     flags = given.flags.model_copy(update={"model": given.flags.model or (persona and persona.model) or None})
 
-    settings = resolve_settings(store.home, project, flags, kept, thread.model)
+    if before:
+        submitted = before.submitted
+    else:
+        own = resolve_settings(store.home, project, Flags()) if is_elsewhere else Settings()
+        submitted = own.model_dump(include=_SUBMITTED, exclude_defaults=True)
+    settings = resolve_settings(store.home, project, flags, kept, thread.model, submitted, pinned=not thread.repository)
     if state and not given.harness and (thread.model == DEMO) == (settings.model == DEMO):
         harness = store.harness(state)
     else:
         chosen = DEMO if settings.model == DEMO else given.harness or settings.harness
         harness = Manifests(store.home, project).load(chosen) if isinstance(chosen, str) else chosen
-    if state and not is_elsewhere:
-        _check_not_diverted(settings, store.options(state).target)
+    if before and not (thread.repository or given.flags.base_url):
+        _check_same_endpoint(settings, before, thread.id)
     options = resolve_options(store, workspace, project, kept.updated(given.flags), settings)
-    if is_elsewhere and state and not given.flags.model_dump(exclude_none=True):
-        options = store.options(state)  # the worker's settings count, and not this machine's
+    options.submitted = submitted
+    options.endpoint = settings.public_url if settings.model != DEMO else before.endpoint if before else ""
+    if is_elsewhere and before and not given.flags.model_dump(exclude_none=True):
+        options = before  # the worker's settings count, and not this machine's
     return Setup(options, settings, harness, agent, persona)
 
 
@@ -112,13 +131,31 @@ def _persona(shelf: Shelf, name: str, stored: Agent | None) -> Agent | None:
     return shelf.get(name).opened() if name else None
 
 
-def resolve_settings(home: Home, project: Path, given: Flags, kept: Flags | None = None, model: str = "") -> Settings:
-    """The endpoint is read afresh: one that a flag named earlier counts only if nothing names another now."""
+def resolve_settings(
+    home: Home,
+    project: Path,
+    given: Flags,
+    kept: Flags | None = None,
+    model: str = "",
+    submitted: Mapping[str, Any] = {},
+    *,
+    pinned: bool = True,
+) -> Settings:
+    """The settings for one run. With `pinned`, a kept --base-url outranks the environment, as other kept flags do."""
     kept = kept or Flags()
     flags = kept.updated(given)
-    chosen = flags.model_dump(include=set(Settings.model_fields)) | {"base_url": given.base_url}
-    fallback = {"model": model, "base_url": kept.base_url}
-    return load_settings(home, project, chosen, fallback, Path(flags.env_file) if flags.env_file else None)
+    chosen = {**submitted, **flags.model_dump(include=set(Settings.model_fields) - {"base_url"}, exclude_none=True)}
+    chosen |= {rules: [*submitted.get(rules, ()), *(getattr(flags, rules) or ())] for rules in ("allow", "deny")}
+
+    def load(base_url: str | None) -> Settings:
+        fallback, env_file = {"model": model, "base_url": kept.base_url}, flags.env_file and Path(flags.env_file)
+        return load_settings(home, project, chosen | {"base_url": base_url}, fallback, env_file or None)
+
+    settings = load(given.base_url)
+    if given.base_url or not (pinned and kept.base_url):
+        return settings
+    # A kept URL has lost any credentials that were in it, so the settings' own is better where it is the same place.
+    return settings if settings.public_url == (kept_one := load(kept.base_url)).public_url else kept_one
 
 
 def resolve_options(store: Store, workspace: Path, project: Path, flags: Flags, settings: Settings) -> Options:
@@ -127,6 +164,7 @@ def resolve_options(store: Store, workspace: Path, project: Path, flags: Flags, 
     values = settings.model_dump(include=set(Options.model_fields))
     values |= flags.model_dump(include={"mode", "yes"}, exclude_none=True)
     values["allow"] += store.home.project(project).allow
+    values |= {rules: list(dict.fromkeys(values[rules])) for rules in ("allow", "deny")}
     values["context_window"] = settings.context_window or store.windows.get(settings.model_at_endpoint)
     for rule in (*values["allow"], *values["deny"]):
         try:
@@ -158,13 +196,15 @@ def check_endpoint(settings: Settings, home: Home) -> None:
         raise UsageError("No key is set for OpenAI. Set ECA_API_KEY, or set ECA_BASE_URL to another endpoint.")
 
 
-def _check_not_diverted(settings: Settings, before: Target) -> None:
-    """A shell that only lacks ECA_BASE_URL must not send a local model's thread to OpenAI."""
-    is_named = "base_url" in settings.model_fields_set
-    if not is_named and settings.model == before.model and settings.target.host != before.host:
-        raise UsageError(
-            f"This thread's model is at {before.host}, and no endpoint is set now. "
-            "Set ECA_BASE_URL as it was, or pass --base-url."
+def _check_same_endpoint(settings: Settings, before: Options, thread: str) -> None:
+    """A shell with another ECA_BASE_URL, or with none, must not send the conversation somewhere else."""
+    # Release 0.1 stored only the host.
+    was, now = (before.endpoint, settings.public_url) if before.endpoint else (before.target.host, settings.target.host)
+    if was and was != now and settings.model != DEMO:
+        named = f"the settings now name {now}" if "base_url" in settings.model_fields_set else "no endpoint is set now"
+        raise OtherEndpoint(
+            f"Nothing was sent: thread {thread} uses {was}, and {named}. "
+            "Set ECA_BASE_URL as it was, or move the thread with --base-url."
         )
 
 

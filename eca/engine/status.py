@@ -1,12 +1,13 @@
 """Where a thread stands. It is worked out from the latest step and the lock, so no kill can leave it wrong."""
 
+from eca.checkpoints.in_flight import InFlight
 from eca.checkpoints.steps import Step
 from eca.checkpoints.store import Store
 from eca.checkpoints.threads import Thread
 from eca.core.branch import Branch
 from eca.core.events import Stopped
 from eca.core.files import file_names
-from eca.core.records import Decision, Intent, Jump, Outcome, Result
+from eca.core.records import Decision, Intent, Jump, Outcome, Result, Unwatched
 from eca.core.state import Status, Waiting
 from eca.graph.edges import INTERRUPTS
 
@@ -16,15 +17,15 @@ def waiting_at(step: Step, store: Store) -> Waiting | None:
         return None
     state = step.state
     waiting = state.task.waiting
-    if waiting is None or store.options(state).approves(waiting) or store.log.child(state.head, Decision):
+    if waiting is None or store.options(state).approves(waiting) or InFlight.after(state.head, store.log).has(Decision):
         return None
-    return waiting
+    return waiting.model_copy(update={"step": step.number})
 
 
 def has_just_jumped(head: Step, store: Store) -> bool:
     """Whether nothing has happened since a fork or a rewind, so that the task in hand may give way to a new one."""
     record = head.state.head
-    return isinstance(store.log.get(record), Jump) and not store.log.child(record, Intent)
+    return isinstance(store.log.get(record), Jump) and not InFlight.after(record, store.log).has(Intent)
 
 
 def is_only_screened(head: Step, store: Store) -> bool:
@@ -32,7 +33,7 @@ def is_only_screened(head: Step, store: Store) -> bool:
     state = head.state
     if state.after != "screen" or head.next not in ("approve_tool", "run_tool", "verify"):
         return False
-    return not any(store.log.child(state.head, kind) for kind in (Decision, Intent, Result))
+    return not InFlight.after(state.head, store.log).has(Decision, Intent, Result, Unwatched)
 
 
 def status_of(thread: Thread, head: Step, store: Store) -> Status:
@@ -49,9 +50,16 @@ def status_of(thread: Thread, head: Step, store: Store) -> Status:
     return Status.ERROR if thread.error else Status.INTERRUPTED
 
 
-def result_of(thread: Thread, head: Step, branch: Branch, store: Store) -> Stopped:
+def branch_so_far(head: Step, store: Store) -> Branch:
+    """The thread's records up to its latest step, and those that a stopped node wrote after it."""
+    branch = store.branch(head.state)
+    branch.records += InFlight.after(branch.head, store.log).records if head.next else []
+    return branch
+
+
+def result_of(thread: Thread, head: Step, store: Store) -> Stopped:
     """The result of a thread that is not running."""
-    task = head.state.task
+    task, branch = head.state.task, branch_so_far(head, store)
     if head.next is None:
         outcome = next(branch.latest(Outcome))
         return Stopped(thread=thread.id, usage=task.usage, **outcome.model_dump())
@@ -67,9 +75,10 @@ def result_of(thread: Thread, head: Step, branch: Branch, store: Store) -> Stopp
     )
 
 
-def how_to_continue(thread: str, waiting: Waiting | None, flags: str = "") -> list[str]:
+def how_to_continue(thread: str, waiting: Waiting | None) -> list[str]:
     if waiting is None:
-        return [f"eca resume {thread}{flags}"]
+        return [f"eca resume {thread}"]
+    at = f"--at {waiting.step}"
     if waiting.kind == "question":
-        return [f'eca answer {thread} "TEXT"{flags}']
-    return [f"eca approve {thread}{flags}", f'eca reject {thread} --reason "TEXT"{flags}']
+        return [f'eca answer {thread} {at} "TEXT"']
+    return [f"eca approve {thread} {at}", f'eca reject {thread} {at} --reason "TEXT"']

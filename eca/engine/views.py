@@ -11,7 +11,7 @@ from eca.checkpoints.threads import Thread
 from eca.core.files import file_names
 from eca.core.records import Compaction, Outcome, Record, Reply, Request
 from eca.core.state import Mode, Status, Todo, Usage, Waiting
-from eca.engine.status import status_of, waiting_at
+from eca.engine.status import branch_so_far, status_of, waiting_at
 
 
 class Listing(BaseModel):
@@ -64,12 +64,13 @@ class Details(Listing):
     @classmethod
     def at(cls, thread: Thread, step: Step, store: Store) -> "Details":
         state = step.state
-        branch, options = store.branch(state), store.options(state)
+        head, options = store.steps.head(thread.id), store.options(state)
+        branch = branch_so_far(head, store) if step.key == head.key else store.branch(state)
         outcome = next(branch.latest(Outcome)) if step.next is None else None
         sized = next((each for each in branch.latest(Record) if isinstance(each, Reply | Compaction)), None)
         queued = store.inbox(thread.id).waiting()
         return cls(
-            **Listing.of(thread, store.steps.head(thread.id), store).model_dump(),
+            **Listing.of(thread, head, store).model_dump(),
             step=step.number,
             node=step.node,
             next=step.next,

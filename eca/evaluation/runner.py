@@ -5,20 +5,21 @@ import re
 import secrets
 import shutil
 import time
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from dataclasses import dataclass
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from operator import methodcaller
 from pathlib import Path
 from threading import Event
 
+from eca.checkpoints.in_flight import InFlight
 from eca.core.errors import EcaError, UsageError
 from eca.core.events import Stopped
 from eca.core.files import digest, replace_file
 from eca.core.harness import Harness
 from eca.core.locks import holding
 from eca.core.options import Flags
-from eca.core.records import Intent
 from eca.core.state import Status
 from eca.engine.background import Background, interrupt_all
 from eca.engine.engine import Engine
@@ -67,6 +68,8 @@ class Evaluation:
     folder: Folder
     secret: str
     repositories: str
+    # The hidden tests' output shows those tests, so it is on disk only while no thread of the run is at work.
+    _logs: dict[Path, str] = field(default_factory=dict)
 
     def run(
         self, conditions: Results, wanted: list[tuple[str, int]], jobs: int
@@ -75,7 +78,7 @@ class Evaluation:
         (self.folder.path / "trials").mkdir(parents=True, exist_ok=True)
         with holding(self.folder.path / "lock", busy=f"Another eca is evaluating in {self.folder.path}. Wait for it."):
             plan, stopping = self._plan(conditions, wanted), Event()
-            with ThreadPoolExecutor(jobs) as pool:
+            with self._logs_withheld(), ThreadPoolExecutor(jobs) as pool:
                 futures = [pool.submit(self._settle, plan, task, attempt, stopping) for task, attempt in plan.wanted]
                 try:
                     yield from (future.result() for future in as_completed(futures))
@@ -86,6 +89,17 @@ class Evaluation:
                         interrupt_all()
                         time.sleep(1)
             self._write_predictions(plan)
+
+    @contextmanager
+    def _logs_withheld(self) -> Iterator[None]:
+        try:
+            for file in self.folder.path.glob("trials/*.log"):
+                self._logs[file] = file.read_text(encoding="utf-8")
+                file.unlink()
+            yield
+        finally:
+            for file, output in self._logs.items():
+                file.write_text(output, encoding="utf-8")
 
     def _plan(self, conditions: Results, wanted: list[tuple[str, int]]) -> Plan:
         plan = Plan(**dict(conditions), wanted=wanted, prefix=f"eval-{secrets.token_hex(3)}")
@@ -101,11 +115,13 @@ class Evaluation:
 
     def _settle(self, plan: Plan, name: str, attempt: int, stopping: Event) -> Trial | EcaError:
         file = self.folder.file(name, attempt, ".json")
-        if file.exists():
-            return read_json(file, Trial)
         task, thread = self.suite.tasks[name], f"{plan.prefix}-{plan.wanted.index((name, attempt)) + 1}"
         workspace = self.folder.path / "work" / f"{name}.{attempt}"
         try:
+            if file.exists():
+                if isinstance(task, OwnTask) and file.with_suffix(".log") not in self._logs and workspace.is_dir():
+                    self._score(task, workspace, file)  # a kill lost its log
+                return read_json(file, Trial)
             result = self._work(name, thread, workspace, stopping)
             trial = Trial(task=name, attempt=attempt, passed=None, status=result.status, thread=thread)
             trial.steps, trial.tokens, trial.cost = (
@@ -113,19 +129,20 @@ class Evaluation:
                 result.usage.tokens,
                 result.usage.cost,
             )
-            self.folder.file(name, attempt, ".diff").write_bytes(self.engine.diff(thread))
+            self.folder.file(name, attempt, ".diff").write_bytes(self.engine.diff(thread).patch)
             if isinstance(task, OwnTask):
-                check = task.score(workspace, self.engine.home, self.secret, sandbox=bool(self.flags.sandbox))
-                self.folder.file(name, attempt, ".log").write_text(check.output, encoding="utf-8")
-                if missing := check.code == 127 and re.match(r"bash: .*?([\w.+-]+): command not found", check.output):
-                    raise EcaError(
-                        f"Its check needs `{missing[1]}`, which is not found. Install it, or correct the task."
-                    )
-                trial.passed = check.ending == "exited" and check.code == 0
+                trial.passed = self._score(task, workspace, file)
             replace_file(file, trial.model_dump_json(indent=2).encode(), 0o644)
         except (EcaError, OSError) as error:
             return EcaError(f"{name}: {error}")
         return trial
+
+    def _score(self, task: OwnTask, workspace: Path, trial_file: Path) -> bool:
+        check = task.score(workspace, self.engine.home, self.secret, sandbox=bool(self.flags.sandbox))
+        self._logs[trial_file.with_suffix(".log")] = check.output
+        if missing := check.code == 127 and re.match(r"bash: .*?([\w.+-]+): command not found", check.output):
+            raise EcaError(f"Its check needs `{missing[1]}`, which is not found. Install it, or correct the task.")
+        return check.ending == "exited" and check.code == 0
 
     def _work(self, name: str, thread: str, workspace: Path, stopping: Event) -> Stopped:
         """A provider's failure says nothing of the harness, so it leaves the trial unfinished, and not failed."""
@@ -156,13 +173,11 @@ class Evaluation:
     def _was_cut_short(self, thread: str) -> bool:
         """Ctrl-C stopped one of its commands, which would count against the harness. Such a trial begins again."""
         store = self.engine.store
-        head = store.steps.head(thread)
-        intent = store.log.child(head.state.head, Intent)
-        if not isinstance(intent, Intent) or not (jobs := Jobs(store.home.jobs(thread), {})).has_started(
-            intent.job or "-"
-        ):
-            return False
-        return jobs.wait(intent.job, lambda text: None).ending in ("stopped", "unknown")
+        in_flight = InFlight.after(store.steps.head(thread).state.head, store.log)
+        jobs = Jobs(store.home.jobs(thread), {})
+        if (intent := in_flight.open_intent) and intent.job and jobs.has_started(intent.job):
+            return jobs.wait(intent.job, lambda text: None).ending in ("stopped", "unknown")
+        return bool(in_flight.evidence and in_flight.evidence.ending in ("stopped", "unknown"))
 
     def _write_predictions(self, plan: Plan) -> None:
         """SWE-bench's harness takes one patch for each instance, so these are the first attempts."""

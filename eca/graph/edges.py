@@ -37,7 +37,7 @@ EDGES: dict[str | None, tuple[Edge, ...]] = {
         Edge("act", "work is under way", lambda state: state.task.acting),
         Edge("plan", "nothing is approved or changed yet"),
     ),
-    "plan": (_CALLS, _ANSWERED, _OVERFLOWED, _UNUSABLE),
+    "plan": (_CALLS, _CHECK, _ANSWERED, _OVERFLOWED, _UNUSABLE),
     "act": (_CALLS, _CHECK, _ANSWERED, _OVERFLOWED, _UNUSABLE),
     "screen": (
         Edge("run_tool", "the call is allowed", _ruled(Ruling.RUN)),

@@ -2,7 +2,7 @@
 
 import re
 
-_SEPARATOR = re.compile(r"&&|\|\||[;|\n]")
+_SEPARATOR = re.compile(r"(&&|\|\||[;|\n]|(?<![<>])&(?!>))")
 _LAUNCHER = re.compile(r"(\w+=\S* |timeout \S+ |time |env |npx |bundle exec |(uv|poetry|pipenv|pdm) run )*")
 _LISTER = re.compile(
     r"(cd|ls|pwd|tree|wc|stat|file|which|find(?!.* -(delete|exec))|rg --files|git (ls-files|status))(\s|$)"
@@ -11,13 +11,15 @@ _FILTER = re.compile(r"(head|tail|sort|uniq)( -\S+)*( \d+)?$")
 _READER = re.compile(
     r"(cat|head|tail|nl|grep|rg|echo|printf|diff|sort|uniq|cut|true|sed -n|git (diff|log|show|grep|blame))(\s|$)"
 )
+_TEST_WORD = r"(?<![a-z])(run|py|unit|doc)?(test|spec)s?(?![a-z])"  # as a word of a name, unlike `fetch_latest.py`
 _TESTER = re.compile(
     r"(\S*/)?(py\.?test|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest)\b|"
-    r"(\S*/)?(python[\d.]*|node|bash|sh|ruby)( -\S+)* (\S*(test|spec)|\S+ test\b)|\./\S*test|"
+    rf"(\S*/)?(python[\d.]*|node|bash|sh|ruby)( -\S+)* (\S*{_TEST_WORD}|\S+ test\b)|\./\S*{_TEST_WORD}|"
     r"(\S*/)?(make|npm|yarn|pnpm|bun|deno|cargo|go|mvnw?|gradlew?|dotnet|mix|rake|swift|node)( run| -\S+)* (--)?test"
 )
 _CHECKER = re.compile(
-    r"(\S*/)?(python[\d.]* -m )?(mypy|pyright|tsc|eslint|flake8|pylint|ruff check)\b|make$|\./\S*(check|lint|verify)|"
+    r"(\S*/)?(python[\d.]* -m )?(mypy|pyright|tsc|eslint|flake8|pylint|ruff check)\b|make$|"
+    r"\./\S*(?<![a-z])(check|lint|verify)s?(?![a-z])|"
     r"(make|npm|yarn|pnpm|cargo|go|mvnw?|gradlew?|dotnet)( run)? (check|lint|build|vet|clippy|verify|typecheck)"
 )
 _NO_RUN = re.compile(r" --(version|help|collect-only|fix)\b")
@@ -31,6 +33,18 @@ def runs_tests(command: str) -> bool:
 
 def is_check(command: str) -> bool:
     return any(map(_checks, _parts(command)))
+
+
+def hides_failure(command: str, *, pipefail: bool = False) -> bool:
+    """Whether it can exit with 0 though its last check failed, as `pytest || true` and `pytest; echo done` can."""
+    pieces = _pieces(command)
+    last = max((n for n, piece in enumerate(pieces) if _checks(piece)), default=None)
+    if last is None or re.search(r"\$\?|PIPESTATUS|\b(exit [1-9]|false)\b", " ".join(pieces[last:])):
+        return False
+    safe = {"&&"} | ({"|"} if pipefail or "pipefail" in command else set())
+    safe |= {";", "\n"} if re.search(r"\bset -\w*e", command) else set()
+    after = zip(pieces[last + 1 :: 2], pieces[last + 2 :: 2], strict=True)
+    return any(joint not in safe and (joint == "&" or part not in ("", "}", ")", "fi")) for joint, part in after)
 
 
 def may_change(command: str) -> bool:
@@ -52,6 +66,11 @@ def _checks(part: str) -> bool:
 
 
 def _parts(command: str) -> list[str]:
+    return list(filter(None, _pieces(command)[::2]))
+
+
+def _pieces(command: str) -> list[str]:
+    """Each simple command, and between each two the operator that joins them."""
     plain = re.sub(r"(?s)<<-?\s*['\"]?(\w+)['\"]?([^\n]*).*?\n\1\b", r"\2", command)  # a here-document is data
-    plain = re.sub(r"'[^']*'|\"[^\"]*\"", "''", plain)
-    return [_LAUNCHER.sub("", part.strip(), count=1) for part in _SEPARATOR.split(plain) if part.strip()]
+    pieces = _SEPARATOR.split(re.sub(r"'[^']*'|\"[^\"]*\"", "''", plain.replace("\\\n", " ")))
+    return [piece if n % 2 else _LAUNCHER.sub("", piece.strip(), count=1) for n, piece in enumerate(pieces)]

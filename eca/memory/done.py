@@ -3,7 +3,7 @@
 from eca.core.branch import Branch
 from eca.core.records import Check, Evidence
 from eca.core.text import one_line
-from eca.memory.checks import SHOWS_FAILURES, is_check, may_change, runs_tests
+from eca.memory.checks import SHOWS_FAILURES, hides_failure, is_check, may_change, runs_tests
 
 
 def why_not_done(branch: Branch) -> str | None:
@@ -20,5 +20,7 @@ def why_not_done(branch: Branch) -> str | None:
                 return f"The check {named} failed. Make it pass, or state a reason."
             if each.exit_code is None:
                 return f"The check {named} has no exit code on record. Record it with `exit_code`."
+            if hides_failure(each.command):
+                return f"The check {named} exits with 0 even if it fails. Run it by itself, or state a reason."
             passed.add(runs_tests(each.command))
     return None if passed else "No passing check is on record. Run one, or state a reason."

@@ -18,6 +18,7 @@ def approve_tool(state: State, run: Run) -> Report:
         admit(call, state, run)  # the mode or the rules may have changed while the thread waited
     except ToolError as refusal:
         task.call.ruling, task.claim = Ruling.REFUSE, None
+        task.objected |= not decision.approved
         run.tell(state, Result(text=str(refusal), ok=False, source="tool" if decision.approved else "person"))
     else:
         task.call.ruling = Ruling.SUBMIT if task.claim else Ruling.RUN

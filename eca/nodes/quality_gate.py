@@ -3,7 +3,7 @@
 from eca.core.events import Notice
 from eca.core.records import Audit, Check, Result, Verdict
 from eca.core.state import Claim, Ending, State, Status
-from eca.core.text import count, some
+from eca.core.text import count, one_line, some
 from eca.memory.audit import Auditor
 from eca.nodes.run import Report, Run
 from eca.tools.todos import listing
@@ -56,12 +56,15 @@ def _weigh(claim: Claim, check: Check | None, state: State, run: Run) -> Ending:
         return Ending(status=Status.BLOCKED, reason=f"The model gave up: {claim.blocked_reason}")
     if state.open_todos:
         return _with_open_todos(state, run)
-    if check and not check.ok:
+    # A check that has failed cannot be dropped for one that shows nothing.
+    if check and check.void and (real := _last_real_check(state, run)) and not real.ok:
+        check = real
+    if check and not (check.ok or check.void):
         return _with_failed_check(check, state, run)
     if not task.touched_files:
         return Ending(status=Status.ANSWERED)
     if check:
-        return Ending(status=Status.VERIFIED)
+        return _with_void_check(check, state, run) if check.void else Ending(status=Status.VERIFIED)
     if not claim.unverified_reason and "name_a_check" not in task.reminded and "submit_result" in run.tools:
         task.reminded.append("name_a_check")
         raise Refusal("files changed and no check was named", run.harness.note("name_a_check"))
@@ -89,6 +92,20 @@ def _with_open_todos(state: State, run: Run) -> Ending:
     )
 
 
+def _with_void_check(check: Check, state: State, run: Run) -> Ending:
+    task = state.task
+    task.check = real.command if (real := _last_real_check(state, run)) else ""
+    if "void_check" not in task.reminded:
+        task.reminded += ["void_check", "name_a_check"]
+        instruction = run.harness.note("void_check", command=check.command, reason=check.void)
+        raise Refusal(f"`{one_line(check.command)}` is no check", instruction)
+    return Ending(status=Status.UNVERIFIED, reason=f"Not verified: `{check.command}` is no check, as {check.void}.")
+
+
+def _last_real_check(state: State, run: Run) -> Check | None:
+    return next((each for each in run.journal.latest(Check, state.task.request) if each.counts), None)
+
+
 def _with_failed_check(check: Check, state: State, run: Run) -> Ending:
     task, allowed = state.task, run.harness.verification.repairs
     if task.repairs >= allowed:
@@ -96,7 +113,7 @@ def _with_failed_check(check: Check, state: State, run: Run) -> Ending:
         return Ending(status=Status.FAILED, reason=reason)
     task.repairs += 1
     # A command that could not run never was a check, so an honest `unverified` stays possible.
-    task.check = next((each.command for each in run.journal.latest(Check, task.request) if each.could_run), "")
+    task.check = real.command if (real := _last_real_check(state, run)) else ""
     instruction = run.harness.note(
         "check_failed", command=check.command, repair=task.repairs, repairs=allowed, output=check.text
     )

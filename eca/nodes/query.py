@@ -8,6 +8,7 @@ from eca.core.events import Notice
 from eca.core.records import Note, Reply
 from eca.core.state import Claim, Ending, State, Status
 from eca.core.text import one_line
+from eca.nodes.parts.claims import take_claim
 from eca.nodes.run import Report, Run
 
 # Where an overflow names no limit, the window is taken to be this share of what was refused.
@@ -25,12 +26,11 @@ def query(state: State, run: Run) -> Report:
     if reply.fault:
         return Report(_drop(reply.fault, state, run), usage=reply.usage)
 
-    task.bad_replies, task.withdrawn = 0, False
+    task.bad_replies, task.withdrawn, task.objected = 0, False, False
     task.pending = list(range(len(reply.calls)))
     if reply.calls:
         return Report("Called " + ", ".join(call.name for call in reply.calls), usage=reply.usage)
-    task.claim = Claim(summary=reply.text.strip())
-    task.check = run.options.verify or task.check
+    take_claim(Claim(summary=reply.text.strip()), state, run)
     return Report(f"Answered: {one_line(reply.text)}", usage=reply.usage)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from eca.core.events import Notice, Steered
 from eca.core.files import digest
-from eca.core.records import Briefing, Equipment, Note, Recollection, Steering, ref_of
+from eca.core.records import Briefing, Equipment, Missing, Note, Recollection, Steering, ref_of
 from eca.core.state import Ending, State, Status
 from eca.core.text import one_line
 from eca.nodes.parts.briefing import brief
@@ -12,6 +12,7 @@ from eca.nodes.parts.equipment import survey
 from eca.nodes.parts.orders import standing_orders
 from eca.nodes.parts.recollection import is_due, recollect
 from eca.nodes.parts.reminders import due
+from eca.nodes.parts.unkept import find_missing
 from eca.nodes.run import Report, Run
 from eca.tools.todos import listing
 
@@ -30,6 +31,7 @@ def recall(state: State, run: Run) -> Report:
     if equipment := run.journal.maybe(Equipment, lambda: survey(run)):
         state.equipment = equipment.id
         run.follow(state)
+    run.journal.maybe(Missing, lambda: find_missing(run))
     if opening or was_cut:
         run.journal.once(Recollection, lambda: recollect(state, run))
     if steering := run.journal.maybe(Steering, run.inbox.waiting):

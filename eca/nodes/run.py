@@ -10,6 +10,7 @@ from eca.checkpoints.inbox import Inbox
 from eca.checkpoints.journal import Journal
 from eca.checkpoints.snapshots import Snapshots
 from eca.checkpoints.store import Store
+from eca.checkpoints.threads import Thread
 from eca.core.branch import Branch
 from eca.core.errors import suggest
 from eca.core.events import Emit
@@ -22,9 +23,10 @@ from eca.memory.memory import Memory
 from eca.memory.sourcing import Unsourced
 from eca.models.request import ModelRequest, Requests
 from eca.models.view import View
+from eca.nodes.parts.ownership import Ownership
 from eca.tools.catalogue import Toolbox
 from eca.tools.context import Context, ToolError
-from eca.tools.permissions import Permissions
+from eca.tools.permissions import Permission, Permissions
 from eca.tools.registry import Tool
 from eca.tools.remote.pool import Pool
 from eca.tools.runner.jobs import Jobs
@@ -42,17 +44,27 @@ class Run:
     memory: Memory
     inbox: Inbox
     servers: Pool
-    project: Path
+    thread: Thread
     ask: Callable[[ModelRequest], Reply]
     emit: Emit
     toolbox: Toolbox = field(init=False)
     is_equipped: bool = False  # whether this process has looked for skills and servers
+    has_looked_for_missing: bool = False
+    recorded_permission: Callable[[], Permission] | None = None  # in a replay, since the files have changed since
     _following: object = None
     _requests: Requests = field(default_factory=Requests)
 
     @cached_property
     def workspace(self) -> Path:
         return Path(self.options.workspace)
+
+    @property
+    def project(self) -> Path:
+        return Path(self.thread.project)
+
+    @cached_property
+    def ownership(self) -> Ownership:
+        return Ownership(self.store, self.thread, self.snapshots, self.jobs)
 
     @property
     def tools(self) -> dict[str, Tool]:
@@ -84,7 +96,7 @@ class Run:
     def context(self, state: State) -> Context:
         memory = _Remembering(self.memory, self.journal)
         limits, home = self.view(state).limits, self.store.home
-        return Context(self.workspace, limits, state.todos, self._seen, self._output, memory, home, self.project)
+        return Context(self.workspace, limits, state.todos, self.seen, self._output, memory, home, self.project)
 
     def permissions(self, state: State) -> Permissions:
         return Permissions(self.context(state), self.options, self.store.home.path)
@@ -96,7 +108,8 @@ class Run:
         else:
             self.journal.write(Note(text=result.text))
 
-    def _seen(self, name: str) -> str | None:
+    def seen(self, name: str) -> str | None:
+        """A file's digest when the model last read or wrote it with a file tool."""
         return next((result.seen[name] for result in self.journal.latest(Result) if name in result.seen), None)
 
     def _output(self, ref: str) -> str | None:

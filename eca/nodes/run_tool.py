@@ -3,10 +3,11 @@
 from eca.core.errors import EcaError
 from eca.core.records import Call, Intent, Result
 from eca.core.state import State
+from eca.nodes.parts.background import record_background_changes
 from eca.nodes.parts.commands import run_command
 from eca.nodes.parts.outputs import absorb, keep
 from eca.nodes.parts.remote import call_server
-from eca.nodes.parts.rewrites import carry_out, intend
+from eca.nodes.parts.rewrites import carry_out, intend, refuse_unseen_edit
 from eca.nodes.run import Report, Run
 from eca.tools.context import ToolError
 from eca.tools.proposals import Command, Observation, Rewrites
@@ -26,6 +27,7 @@ def run_tool(state: State, run: Run) -> Report:
         assert isinstance(command, Command)
         result = run_command(command, blank, state, run, reads_only=opened.reads_only)
     elif tool.effect is Effect.EDIT:
+        record_background_changes(state, run)
         intent = run.journal.once(Intent, lambda: _intend(call, state, run))
         result = run.journal.once(Result, lambda: carry_out(intent, blank, run))
     else:  # a read needs no intent: after a kill it is simply repeated
@@ -40,6 +42,8 @@ def _intend(call: Call, state: State, run: Run) -> Intent:
     try:
         rewrites = TOOLS[call.name](run.context(state), call.values)
         assert isinstance(rewrites, Rewrites)
+        if call.name == "write":
+            refuse_unseen_edit(rewrites.files[0], run)
         return intend(rewrites, run)
     except Exception as error:
         return Intent(text=_explain(call, error, run))

@@ -5,6 +5,7 @@ from eca.core.records import Call, Result
 from eca.core.state import Claim, Mode, OpenCall, Ruling, State, Waiting
 from eca.core.text import one_line
 from eca.nodes.parts.admission import admit
+from eca.nodes.parts.claims import take_claim
 from eca.nodes.parts.prompts import about_call, about_check, about_phase
 from eca.nodes.parts.repetition import find_repetition
 from eca.nodes.run import Report, Run
@@ -57,8 +58,7 @@ def _steer(call: Call, state: State, run: Run) -> Ruling:
 def _submit(claim: Claim, call: Call, state: State, run: Run) -> Ruling:
     """A check that the model names needs permission, once in a task. The user's own needs none."""
     task = state.task
-    task.claim = claim
-    task.check = run.options.verify or task.check
+    take_claim(claim, state, run)
     if run.options.verify or not state.needs_check or claim.command in ("", task.check):
         return Ruling.SUBMIT
     permission = admit(call, state, run)

@@ -16,9 +16,11 @@ def ask(waiting: Waiting, console: Console) -> Callable[[Session], Stopped]:
     for each in pieces.question(waiting):
         console.print(each)
     if waiting.kind == "question":
-        while not (text := _read("Number or answer: " if waiting.options else "Answer: ", console)):
+        while not (
+            text := _read("Number or answer: " if waiting.options and waiting.is_numbered else "Answer: ", console)
+        ):
             pass
-        return lambda session: session.answer(text)
+        return lambda session: session.answer(text, by_position=True)
 
     always = f", [a]lways allow {' and '.join(f'`{rule}`' for rule in waiting.rules)} here" if waiting.rules else ""
     while True:

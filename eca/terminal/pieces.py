@@ -81,7 +81,8 @@ def question(waiting: Waiting) -> Iterator[Text]:
         yield from diff(waiting.detail)
     else:
         yield from (line("  ", text) for text in waiting.detail.split("\n") if waiting.detail)
-    yield from (line(f"  {number}. {option}") for number, option in enumerate(waiting.options, 1))
+    for number, option in enumerate(waiting.options, 1):
+        yield line(f"  {number}. " if waiting.is_numbered else "  - ", option)
     if waiting.reason:
         quoted = re.search("`.*`", waiting.prompt, re.DOTALL)
         reason = waiting.reason.replace(quoted[0], "it") if quoted else waiting.reason

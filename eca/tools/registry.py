@@ -2,12 +2,14 @@
 
 import inspect
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
 from typing import Annotated, Any, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, create_model
+from pydantic_core import from_json
 
 from eca.core.errors import problems
 from eca.core.records import Offer
@@ -49,13 +51,29 @@ class Tool:
         """The checked arguments. Models send null for an argument that they mean to leave out."""
         names = self._arguments.model_fields
         try:
-            return dict(self._arguments.model_validate({k: v for k, v in values.items() if v is not None}))
+            return dict(
+                self._arguments.model_validate({k: v for k, v in self.decoded(values).items() if v is not None})
+            )
         except ValidationError as error:
             takes = ", ".join(names) or "no arguments"
             raise ToolError(f"Wrong arguments: {problems(error, names)} `{self.name}` takes: {takes}.") from None
 
+    def decoded(self, values: Mapping[str, JsonValue]) -> dict[str, JsonValue]:
+        """The arguments, with each list or object that a model sent as a JSON string read as JSON."""
+        decoded = dict(values)
+        for name, value in values.items():
+            if isinstance(value, str) and name in self._structured:
+                with suppress(ValueError):
+                    decoded[name] = inner if isinstance(inner := from_json(value), list | dict) else value
+        return decoded
+
     def __call__(self, context: Context, values: Mapping[str, JsonValue]) -> Proposal:
         return self.function(context, **self.parse(values))
+
+    @cached_property
+    def _structured(self) -> set[str]:
+        properties = self.schema["parameters"].get("properties", {}).items()
+        return {name for name, each in properties if isinstance(each, dict) and each.get("type") in ("array", "object")}
 
     @cached_property
     def _arguments(self) -> type[BaseModel]:

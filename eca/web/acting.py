@@ -1,6 +1,7 @@
 """Routes that change something. One that runs the graph answers as soon as its input is stored."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from operator import methodcaller
 from pathlib import Path
 from typing import Literal
@@ -9,6 +10,7 @@ from fastapi import APIRouter
 from pydantic import BaseModel, PositiveInt
 
 from eca.core.events import Stopped
+from eca.core.locks import Busy
 from eca.core.options import Flags
 from eca.core.state import Mode, Status
 from eca.engine.background import Background
@@ -66,7 +68,10 @@ def say(thread: str, words: Words, cockpit: Here) -> Listing:
     if engine.listing(thread).status not in (Status.RUNNING, Status.QUEUED):
         return _go(cockpit, thread, Given(Flags(mode=words.mode), at_step=words.step), methodcaller("say", words.text))
     settings = resolve_settings(engine.home, Path(engine.store.threads.get(thread).project), cockpit.given.flags)
-    engine.steer(thread, words.text, settings)
+    if engine.steer(thread, words.text, settings):
+        return engine.listing(thread)
+    with suppress(Busy):  # its own process has taken the message up
+        return _go(cockpit, thread, Given(wait_seconds=5), Session.resume)
     return engine.listing(thread)
 
 

@@ -37,7 +37,7 @@ class Cockpit:
 
     def start(self, message: str, mode: Mode | None) -> tuple[str, Background]:
         flags = self.given.flags.updated(Flags(mode=mode))
-        return self._start(message, replace(self.given, flags=flags, workspace=self.workspace))
+        return self._start(message, replace(self.given, flags=flags, workspace=self.workspace, is_standing=True))
 
     def start_demo(self, message: str) -> tuple[str, Background]:
         self.engine.home.demo.mkdir(parents=True, exist_ok=True)

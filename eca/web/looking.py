@@ -78,7 +78,7 @@ def evidence(thread: str, ref: str, cockpit: Here) -> Exhibit:
 
 @router.get("/threads/{thread}/diff")
 def diff(thread: str, cockpit: Here, start: str | None = None) -> PlainTextResponse:
-    return PlainTextResponse(cockpit.engine.diff(thread, start))
+    return PlainTextResponse(cockpit.engine.diff(thread, start).patch)
 
 
 @router.get("/threads/{thread}/trace")

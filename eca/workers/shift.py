@@ -22,7 +22,7 @@ from eca.engine.session import Session
 from eca.engine.setup import Given, resolve_settings
 from eca.engine.status import result_of
 from eca.tools.runner.jobs import Jobs
-from eca.workers.workspace import Workspace
+from eca.workers.workspace import Workspace, holds_only_copy
 
 _MARK = ".eca-lock"  # beside each workspace
 
@@ -42,7 +42,7 @@ class Shift:
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_: leaving.set())
         with self._folder() as folder:
-            given = replace(self.given, workspace=folder, should_pause=leaving.is_set, is_worker=True)
+            given = replace(self.given, workspace=folder, should_pause=leaving.is_set, is_worker=True, wait_seconds=30)
             while True:
                 with suppress(Disconnected):
                     return self._attempt(folder, given)
@@ -54,7 +54,7 @@ class Shift:
         with Engine(replace(self.home, jobs_folder=_jobs_of(folder))) as engine:
             store = engine.store
             if self._is_wanted(store):
-                with engine.session(self.thread, given, lambda event: None, patience=30) as session:
+                with engine.session(self.thread, given, lambda event: None) as session:
                     if self._is_wanted(store):
                         self._run(store, session, folder, given)
                         self._hand_back(store)
@@ -63,16 +63,15 @@ class Shift:
     def _run(self, store: Store, session: Session, folder: Path, given: Given) -> None:
         thread, head = store.threads.get(self.thread), store.steps.head(self.thread)
         try:
-            kept = store.options(head.state).flags
-            settings = resolve_settings(self.home, Path(thread.project), given.flags, kept)
+            kept = store.options(head.state)
+            settings = resolve_settings(self.home, Path(thread.project), given.flags, kept.flags, "", kept.submitted)
             workspace = Workspace(store, thread, folder, settings)
             if not self._is_prepared:
                 with stoppable():
                     workspace.prepare()
                 self._is_prepared = True
             if self._is_wanted(store):
-                session.resume()
-                session.start_queued()
+                list(session.results(Session.resume))
             workspace.leave()
         except KeyboardInterrupt:
             pass
@@ -84,8 +83,7 @@ class Shift:
             store.threads.save(thread)
 
     def _hand_back(self, store: Store) -> None:
-        head = store.steps.head(self.thread)
-        result = result_of(store.threads.get(self.thread), head, store.branch(head.state), store)
+        result = result_of(store.threads.get(self.thread), store.steps.head(self.thread), store)
         with store.database.transaction(sync=True):
             is_wanted = self._is_wanted(store, to_change=True)
             store.queue.end(self.thread, self.job)
@@ -109,17 +107,23 @@ class Shift:
             yield folder
 
 
-def tidy(store: Store, workdir: Path) -> None:
-    """Remove the workspaces that no thread will come back to, and stop what still runs for them."""
+def tidy(store: Store, workdir: Path) -> list[str]:
+    """Remove the workspaces that no thread will come back to. Returns a line for each that has to be kept instead."""
+    kept = []
     for mark in workdir.glob(f"*{_MARK}"):
         folder = mark.with_suffix("")
         with suppress(Busy), holding(mark, busy="", patience=0):
             thread = store.threads.find(name := folder.name.partition("+")[0])
-            if not (thread and thread.workspace == str(folder) and store.steps.head(name).next):
-                Jobs(_jobs_of(folder) / name, {}).stop_all()
+            if thread and thread.workspace == str(folder) and store.steps.head(name).next:
+                continue
+            (jobs := Jobs(_jobs_of(folder) / name, {})).stop_all()
+            if thread and folder.exists() and holds_only_copy(store, name, jobs):
+                kept.append(f"Keeping {folder}, which may hold work of thread {name} that no snapshot has.")
+            else:
                 shutil.rmtree(_jobs_of(folder), ignore_errors=True)
                 shutil.rmtree(folder, ignore_errors=True)
-                mark.unlink()
+            mark.unlink()  # a folder with no mark is not looked at again
+    return kept
 
 
 def _jobs_of(folder: Path) -> Path:

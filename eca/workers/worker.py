@@ -122,7 +122,8 @@ class Worker:
                 if time.monotonic() - self._connector.failed_at > self.takeover_seconds:
                     for job in lost:
                         await self._bury(job)
-                await asyncio.to_thread(tidy, self.engine.store, self.workdir)
+                for line in await asyncio.to_thread(tidy, self.engine.store, self.workdir):
+                    self.tell(line)
             except (EcaError, OSError, ConnectorException) as error:
                 self.tell(f"Trying again, after: {error.__cause__ if isinstance(error, ConnectorException) else error}")
 

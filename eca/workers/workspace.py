@@ -4,24 +4,36 @@ import json
 import os
 import shutil
 import subprocess
+import tempfile
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from eca.checkpoints import restore
+from eca.checkpoints.in_flight import InFlight
 from eca.checkpoints.snapshots import Snapshots
 from eca.checkpoints.store import Store
 from eca.checkpoints.threads import Thread
 from eca.core.branch import Branch
 from eca.core.errors import EcaError
 from eca.core.files import net
-from eca.core.records import Briefing, Check, Evidence, Intent, Jump, Result
+from eca.core.records import Briefing, FileChanges, Intent, Jump
 from eca.core.settings import Settings
 from eca.core.text import head_and_tail
+from eca.engine.status import branch_so_far
+from eca.nodes.parts.unkept import unkept_work
 from eca.tools.runner.environment import command_environment
 from eca.tools.runner.jobs import Jobs
 
 _SETUP_SECONDS = 3600
+
+
+def holds_only_copy(store: Store, thread: str, jobs: Jobs) -> bool:
+    """Whether a worker's folder may hold work that no snapshot has, on any branch of the thread."""
+    steps = store.steps.all(thread)
+    parents = {step.parent for step in steps}
+    tips = (branch_so_far(step, store) for step in steps if step.key not in parents)
+    return jobs.has_unrecorded() or any(any(unkept_work(branch)) for branch in tips)
 
 
 @dataclass
@@ -36,14 +48,16 @@ class Workspace:
         with closing(Jobs(self.store.home.jobs(self.thread.id), command_environment(self.settings.secret))) as jobs:
             if in_flight and jobs.has_started(in_flight) and self.folder.is_dir():
                 return  # the command runs or ran right here, so its result can be collected
-            jobs.clear()
-            if not (snapshot and self._is_current(branch)):
-                self._clone(next((each.commit for each in branch.records if isinstance(each, Briefing)), None))
-                # The set-up needs the network and is not confined, so it may not run what a confined model wrote.
-                if not self.settings.sandbox:
-                    self._restore(branch, snapshot)
-                self._set_up(jobs)
-            self._restore(branch, snapshot)
+            is_briefed = any(isinstance(each, Briefing) for each in branch.records)
+            is_current = is_briefed and self._is_current(branch)
+            if is_briefed and not (snapshot or is_current):
+                raise EcaError(
+                    f"The workspace was too large for snapshots, so its files are only in {self.thread.workspace}, on "
+                    "the worker that ran it. Let that worker resume the thread, or take the files from there."
+                )
+            jobs.stop_all()
+            if not is_current:
+                self._rebuild(branch, snapshot, jobs)
             if in_flight:
                 jobs.write_off(in_flight)
 
@@ -67,18 +81,23 @@ class Workspace:
 
     def _standing(self) -> tuple[Branch, str | None, str]:
         """The log, the latest snapshot, and the job of a command that has no result. A killed node's records count."""
-        state, log = self.store.steps.head(self.thread.id).state, self.store.log
-        branch, snapshot = self.store.branch(state), state.snapshot
-        while later := next(
-            filter(None, (log.child(branch.head, kind) for kind in (Briefing, Intent, Result, Check))), None
-        ):
-            assert isinstance(later, Briefing | Intent | Evidence)
-            branch.records.append(later)
-            snapshot = later.snapshot or snapshot
-        if not snapshot and next(branch.latest(Briefing), None):
-            raise EcaError("The workspace was too large for snapshots, so no worker can restore it. Add to .gitignore.")
-        last = branch.records[-1]
-        return branch, snapshot, last.job if isinstance(last, Intent) else ""
+        state = self.store.steps.head(self.thread.id).state
+        branch, in_flight = self.store.branch(state), InFlight.after(state.head, self.store.log)
+        branch.records += in_flight.records
+        taken = [each.snapshot for each in in_flight.records if isinstance(each, Briefing | Intent | FileChanges)]
+        snapshot = next(filter(None, reversed(taken)), state.snapshot)
+        return branch, snapshot, in_flight.open_intent.job if in_flight.open_intent else ""
+
+    def _rebuild(self, branch: Branch, snapshot: str | None, jobs: Jobs) -> None:
+        if self.folder.exists() and holds_only_copy(self.store, self.thread.id, jobs):
+            self.folder.rename(tempfile.mkdtemp(prefix=f"{self.folder.name}.kept-", dir=self.folder.parent))
+        jobs.clear()
+        self._clone(next((each.commit for each in branch.records if isinstance(each, Briefing)), None))
+        # The set-up needs the network and is not confined, so it may not run what a confined model wrote.
+        if not self.settings.sandbox:
+            self._restore(branch, snapshot)
+        self._set_up(jobs)
+        self._restore(branch, snapshot)
 
     def _clone(self, commit: str | None) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)
@@ -117,6 +136,7 @@ class Workspace:
     def _set_up(self, jobs: Jobs) -> None:
         if command := self.settings.setup:
             exit = jobs.run("setup", ["bash", "-c", command], self.folder, _SETUP_SECONDS, lambda text: None)
+            jobs.release("setup")
             if exit.code != 0:
                 output = head_and_tail(exit.output.strip(), 2000)
                 raise EcaError(f"The set-up command `{command}` failed:\n{output}\nMend it, then resume with --setup.")

@@ -88,6 +88,8 @@ def test_a_workspace_past_the_caps_still_gets_its_check_and_a_warning(world):
     )
     assert (ended.status, ended.result["changed_files"]) == ("verified", ["seen"])
     assert "no snapshots" in ended.warnings
+    patch = world.eca("diff", "t")
+    assert patch.code == 1 and "incomplete" in patch.err and "b/seen" in patch.out
 
 
 def test_the_store_never_includes_itself(world):
@@ -102,3 +104,11 @@ def test_only_the_threads_own_changes_are_its_own(world):
     world.go("approve")
     world.write({"the user's": ""})
     assert world.go("approve").result["changed_files"] == ["second", "tracked"]
+
+
+def test_a_damaged_cache_is_rebuilt(world):
+    world.write({"a": "a"})
+    time.sleep(0.05)
+    world.run([DONE])
+    assert world.sql("UPDATE scan SET data = x'00' RETURNING 1")
+    assert world.run([bash("touch b"), DONE], "--yes").result["changed_files"] == ["b"]

@@ -9,7 +9,6 @@ import pytest
 from eca.checkpoints import restore
 from eca.checkpoints.diffs import patch
 from eca.checkpoints.snapshots import Snapshots
-from eca.core.records import Intent
 from tests.support.edits import random_edit
 from tests.support.world import tree
 
@@ -21,7 +20,7 @@ def test_changes_can_be_undone_redone_and_applied_by_git(world, store, seed):
     first, before = snapshots.take(), tree(world.work)
     copy = shutil.copytree(world.work, world.root / "copy", symlinks=True)
     world.sh("; ".join(random_edit(dice) for _ in range(6)))
-    changes, after = snapshots.since(Intent(snapshot=first))[1], tree(world.work)
+    changes, after = snapshots.since(first, start=0).changes, tree(world.work)
 
     for way, expected in [([change.reversed() for change in changes], before), (changes, after)]:
         assert not restore.conflicts(way, world.work, store.blobs) and not restore.obstacles(way, world.work)

@@ -31,7 +31,7 @@ def stop_short(world, thread, number, *flags):
 
 @needs("bwrap")
 def test_every_note_is_used(world):
-    control = {"exploration_reminder": 1, "exploration_limit": 2, "budget_reminders": [0.01]}
+    control = {"exploration_reminder": 1, "exploration_limit": 2, "budget_reminders": [0.01], "files_before_todos": 3}
     marked = {"prompt": {"notes": {name: f"<<{name}>> {text}" for name, text in NOTES.items()}}, "control": control}
     world.write({f"../home/skills/{name}/SKILL.md": "Text" for name in "ab"})
     world.write({"../home/harnesses/marked.yaml": json.dumps(marked | {"skills": {"always": ["a"]}})})
@@ -61,6 +61,10 @@ def test_every_note_is_used(world):
     world.eca("fork", "p", "--at", "0", "--thread", "fork")
     world.go(thread="fork")
     world.run([*LONG, DONE], "--yes", "--context-window=24000", thread="folding")
+
+    world.run([bash("truncate -s 21M big"), submit(command_to_verify="true")], "--yes", thread="large")
+    (world.work / "big").unlink()
+    world.run([DONE], thread="large")
 
     stop_short(world, "stopped", signal.SIGINT)
     with closing(Store(Home(world.home))) as store:

@@ -73,3 +73,16 @@ def test_threads_shows_the_family_tree(world):
     for parent, name in [("t", "f"), ("t", "g"), ("f", "h")]:
         fork(world, 2, parent=parent, name=name)
     assert [row[:7].rstrip() for row in world.eca("threads").out.splitlines()] == ["t", "├─ f", "│  └─ h", "└─ g"]
+
+
+@pytest.mark.parametrize("point", ["fork.moved:1", "journal.after.jump:1"])
+def test_a_killed_fork_can_be_repeated_unless_you_have_worked_in_its_folder(world, forked, point):
+    world.write({"a": "a", "d/b": "b"})
+    world.run([DONE])
+    command = ("fork", "t", "--at", 1, "--thread", "f")
+    assert world.eca(*command, ECA_FAULT=point).code < 0 and tree(forked)
+    (forked / "mine").touch()
+    assert world.eca(*command).code == 2
+    (forked / "mine").unlink()
+    assert world.eca(*command).code == 0 and tree(forked) == tree(world.work)
+    assert not list(world.root.glob(".eca-*"))

@@ -44,7 +44,7 @@ def test_diff_holds_the_threads_own_changes_between_any_two_steps(world):
         "+two" in whole.out
         and "one" not in whole.out
         and "mine" not in whole.out
-        and "big is not in the patch" in whole.err
+        and "Not in the patch: big" in whole.err
     )
     assert "-one\n+two\n" in world.eca("diff", "t", "--from", first).out
     assert "-two\n+one\n" in world.eca("diff", "t", "--from", world.step("finish"), "--to", first).out

@@ -67,7 +67,7 @@ def test_an_ignored_file_that_was_edited_comes_back_and_what_cannot_is_named(wor
     world.run([edit, bash("echo three >> local.cfg; truncate -s 30M big"), outside, DONE], *FLAGS)
     rewound = rewind(world)
     assert world.read("local.cfg") == "one\n"
-    assert "big was not reverted: it is over 20 MB" in rewound.err and "outside the workspace" in rewound.err
+    assert "Not reverted: big (it is over 20 MB)" in rewound.err and "outside the workspace" in rewound.err
 
 
 def test_every_repository_is_left_byte_for_byte_whatever_gits_settings(world, start):
@@ -117,13 +117,6 @@ def test_a_command_still_running_is_stopped_and_its_changes_are_undone(world, st
     assert tree(world.work) == start and not is_running(world.read("../pid"))
 
 
-def test_what_you_write_after_an_unwatched_command_has_ended_is_yours(world):
-    world.run([bash("touch made"), DONE], *FLAGS, ECA_FAULT="job.sent:1")
-    eventually(lambda: list(world.home.glob("jobs/t/*/exit.json")))
-    world.sh("sleep .05; touch mine")
-    assert world.go().result["changed_files"] == ["made"]
-
-
 def test_a_rewound_thread_takes_a_new_instruction_and_forgets_the_other_way(world, start):
     world.run([bash("echo kept") + bash("echo dropped"), bash("echo ABANDONED"), DONE], *FLAGS)
     rewind(world, world.step("record"))
@@ -142,7 +135,7 @@ def test_a_rewind_keeps_what_was_moved_from_a_place_that_it_cannot_restore(world
     world.sh("touch -t 202001010000 data/only.csv a")
     world.run([bash("mv data moved; mv a renamed; echo new > made"), DONE], *FLAGS)
     rewound = rewind(world)
-    assert "moved/only.csv was not reverted" in rewound.err and world.read("moved/only.csv") == "precious"
+    assert "--force: moved/only.csv (" in rewound.err and world.read("moved/only.csv") == "precious"
     assert [world.read(name) for name in ("a", "renamed", "made")] == ["one\n", None, None]
 
 

@@ -100,7 +100,7 @@ def test_a_thread_does_not_go_to_openai_just_because_its_endpoint_is_unset(world
     world.run([bash("touch a"), DONE], "--verify=true")
     nowhere = dict.fromkeys(("https_proxy", "HTTPS_PROXY"), "http://127.0.0.1:1")
     ended = world.go("approve", ECA_BASE_URL="", **nowhere)
-    assert ended.code == 2 and "model is at 127.0.0.1" in ended.out + ended.err and world.read("a") is None
+    assert ended.code == 2 and "no endpoint is set now" in ended.out + ended.err and world.read("a") is None
     assert world.go("approve").status == "verified"
 
 

@@ -84,3 +84,14 @@ def test_a_trial_whose_command_was_stopped_begins_again_and_a_missing_program_is
     ended = world.eca(*EVAL)
     assert [each["passed"] for each in json.loads(ended.out)["trials"]] == [True] and "`no-such-program`" in ended.err
     assert "interrupted" not in json.dumps(world.model.requests)
+
+
+def test_a_later_attempt_cannot_read_the_output_of_the_hidden_tests(world):
+    task = {"task": "Look", "check": "cat hidden; false", "tests": {"hidden": "SECRET-TEST"}}
+    world.write({"../suite/t.yaml": json.dumps(task)})
+    look = bash("grep -rh 'SECRET.TEST' ../..")
+    world.model.play(lambda request: look if request["messages"][-1]["role"] == "user" else DONE)
+    for repeats in (2, 3):
+        assert world.eca(*EVAL, "--repeat", repeats, "--jobs", 1).code == 0
+    assert len(world.model.requests) == 6 and "SECRET-TEST" not in json.dumps(world.model.requests)
+    assert [file.read_text() for file in world.root.glob("out/trials/*.log")] == ["SECRET-TEST"] * 3

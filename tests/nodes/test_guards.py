@@ -76,8 +76,8 @@ def test_a_simple_question_is_told_from_work(request_, simple):
 
 
 def test_work_that_spreads_without_todos_is_told_to_plan_once(world):
-    world.run([*(call("write", path=name, content="x") for name in "abcd"), DONE], "--verify", "true")
-    assert ["no todos" in text for text in world.model.results] == [False, False, True, False]
+    world.run([*(call("write", path=name, content="x") for name in "abcdefghi"), DONE], "--verify", "true")
+    assert ["no todos" in text for text in world.model.results] == [False] * 7 + [True, False]
 
 
 def test_the_step_budget_warns_ends_and_can_be_raised(world):

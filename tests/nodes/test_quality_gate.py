@@ -73,9 +73,49 @@ def test_a_check_that_does_not_exist_leaves_an_honest_unverified_possible(world)
     assert ended.status == "unverified" and "No runner is installed." in ended.warnings
 
 
-def test_a_question_is_answered_without_running_the_check(world):
-    assert world.run([submit(summary="It adds two.")], "--verify", CHECK).status == "answered"
-    assert "verify" not in world.nodes()
+def test_a_check_given_with_the_task_must_pass_though_nothing_changed(world):
+    ended = world.run([say("I fixed it.")], "--verify", CHECK)
+    assert (ended.code, ended.status) == (4, "failed") and "7 != 10" in world.model.prompt
+    assert world.run([DONE], "--verify", "true", thread="passing").status == "answered"
+    assert "verify" in world.nodes("passing")
+
+
+def test_a_kept_or_configured_check_does_not_run_for_a_question(world):
+    answer = [submit(summary="It adds two.")]
+    assert world.run(answer, "--verify", CHECK, "--mode", "chat").status == "answered"
+    assert world.run(answer, "--mode", "code").status == "answered" and "verify" not in world.nodes()
+    world.write({"../home/config.toml": f'verify = "{CHECK}"'})
+    assert world.run(answer, thread="u").status == "answered" and "verify" not in world.nodes("u")
+
+
+@pytest.mark.parametrize("check", ["echo 1 passed", "grep -q 'x . 3' calc.py", "false", f"{CHECK} || true"])
+def test_a_check_of_the_models_that_can_show_nothing_is_no_check(world, check):
+    ended = world.run([BREAK, submit(command_to_verify=check)], "--yes")
+    assert ended.status == "unverified" and "is no check" in ended.warnings
+    assert "is no check" in world.model.prompt and len(world.model.requests) == 3
+
+
+def test_a_failed_check_cannot_be_dropped_for_an_echo(world):
+    ended = world.run([BREAK, submit(command_to_verify=CHECK), submit(command_to_verify="echo fine")], "--yes")
+    assert ended.status == "failed" and len(ended.result["warnings"]) == 1
+
+
+def test_the_outcome_lists_the_phases_that_a_failure_cut_off(world):
+    phases = [{"title": f"Phase {number}", "todos": []} for number in range(1, 15)]
+    ended = world.run([call("propose_plan", phases=phases), BREAK, DONE], "--yes", "--verify", CHECK)
+    assert ended.status == "failed" and "13 phases not begun: Phase 2; " in ended.warnings
+    assert "; Phase 14" in ended.warnings
+
+
+@pytest.mark.parametrize("removal", ["rm -r 'the work'", "rm -r 'the work'; mkdir 'the work'"])
+def test_a_workspace_that_is_removed_under_a_run_is_an_error(world, removal):
+    def write_after_removal(request):
+        world.sh(removal, world.root)
+        return call("write", path="a", content="a")
+
+    ended = world.run([write_after_removal, DONE], "--verify", "true")
+    assert (ended.code, ended.status) == (1, "error") and "removed or replaced" in ended.warnings
+    assert world.read("a") is None
 
 
 def test_giving_up_is_blocked_and_leftover_calls_do_not_run(world):
@@ -115,8 +155,8 @@ def test_a_new_test_is_no_cause_for_a_warning(world):
 
 
 def test_the_outcome_warns_of_an_easier_check_that_ran_no_test(world):
-    ended = world.run([BREAK, submit(command_to_verify=CHECK), submit(command_to_verify="echo fine")], "--yes")
-    assert "no test ran" in ended.warnings and f"`{CHECK}` failed, and then `echo fine`" in ended.warnings
+    ended = world.run([BREAK, submit(command_to_verify=CHECK), submit(command_to_verify="python3 calc.py")], "--yes")
+    assert "no test ran" in ended.warnings and f"`{CHECK}` failed, and then `python3 calc.py`" in ended.warnings
 
 
 def test_a_pipe_does_not_hide_the_failure_of_the_models_check(world):
@@ -124,7 +164,7 @@ def test_a_pipe_does_not_hide_the_failure_of_the_models_check(world):
 
 
 def test_the_outcome_warns_of_a_check_that_swallows_its_failure(world):
-    assert "reports failures" in world.run([BREAK, submit(command_to_verify=f"{CHECK} || true")], "--yes").warnings
+    assert "reports failures" in world.run([BREAK, DONE], "--verify", f"{CHECK} || true").warnings
 
 
 def test_naming_a_missing_runner_does_not_shake_off_a_check_that_failed(world):

@@ -16,6 +16,7 @@ from dataclasses import dataclass
 from multiprocessing import forkserver
 from pathlib import Path
 
+import psutil
 import psycopg
 import pytest
 
@@ -89,6 +90,7 @@ class Process:
         environment = world.env | variables
         self._process = _PROCESSES.Process(target=_main, args=(arguments, folder, environment, self.streams))
         self._process.start()
+        self.pid = self._process.pid
 
     def signal(self, number=signal.SIGKILL):
         if self._process.is_alive():
@@ -174,6 +176,16 @@ class World:
     def go(self, verb="resume", *more, thread="t", **options):
         """Continue from another folder, as a user may."""
         return self.eca(verb, thread, *more, "--json", folder=self.outside, **options)
+
+    def cut_power(self, process):
+        """Kill a run together with its commands and their supervisors, which so report nothing."""
+        doomed = [psutil.Process(process.pid), *psutil.Process(process.pid).children(recursive=True)]
+        for number in (signal.SIGSTOP, signal.SIGKILL):
+            for each in doomed:
+                with suppress(psutil.NoSuchProcess):
+                    each.send_signal(number)
+        process.wait()
+        eventually(lambda: not any(is_running(each.pid) for each in doomed))
 
     def json(self, *arguments):
         ended = self.eca(*arguments, "--json", folder=self.outside)

@@ -116,6 +116,34 @@ def test_another_worker_takes_over_from_a_dead_one_and_repeats_no_command(team):
     assert "x * 2\nnew\nbuilt\ncalc.py\nenv\nlink\nnew\n[" in seen
 
 
+def test_a_file_that_no_snapshot_holds_is_kept_and_named_also_at_a_takeover(team):
+    team.submit([bash("truncate -s 21M big"), team.hold(), DONE], "--yes", "--verify=true")
+    first = team.worker()
+    team.is_held()
+    os.killpg(first.pid, signal.SIGKILL)
+    team.worker()
+    ended = team.follow()
+    assert "made big, which no snapshot holds" in ended.warnings and "no copy of them was stored" in team.model.prompt
+    assert "Only that worker's folder" in team.read("../log")
+
+    team.submit([bash("truncate -s 21M big"), DONE], "--yes", "--verify=true", thread="u")
+    warnings = team.follow("u").warnings
+    eventually(lambda: "work of thread u that no snapshot has" in team.read("../log"))
+    (kept,) = team.root.glob("machine1-work/*/u/big")
+    assert f"the latest is {kept.parent} on" in warnings
+    team.eca("rewind", "u", "--to", team.step("recall", thread="u"))
+    team.model.play(DONE)
+    team.go(thread="u"), team.follow("u")
+    assert len(list(team.root.glob("machine1-work/*/u.kept-*/big"))) == 1
+
+
+def test_the_submitters_rules_and_check_go_with_the_thread(team):
+    team.write({"../home/config.toml": f'deny = ["touch"]\nverify = "{CHECK}"'})
+    team.submit([bash("touch a"), call("write", path="b", content="b"), DONE], "--yes")
+    team.worker()
+    assert team.follow().status == "failed" and "deny rule `touch`" in team.model.results[0]
+
+
 def test_a_frozen_worker_that_comes_back_writes_nothing(team):
     team.submit([team.hold(), DONE], "--yes")
     frozen = team.worker()

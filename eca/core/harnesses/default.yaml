@@ -36,7 +36,7 @@ control:
   budget_reminders: [0.5, 0.8, 0.95] # shares of max_steps
   exploration_reminder: 8 # requests spent on a simple question before a reminder
   exploration_limit: 16 # and before "answer now"
-  files_before_todos: 3 # changed files, with no todos, before the model is told to plan
+  files_before_todos: 8 # changed files, with no todos, before the model is told to plan
 
 context:
   # full_history, compact_observations or llm_summary. With the last two together, old results are folded first, and
@@ -71,7 +71,7 @@ verification:
   repairs: 3
   audit_claims: true # an answer that claims what the log does not show is sent back once, then warned of
   check_seconds: 1800
-  # Patterns as in .gitignore. The outcome warns when an existing test, or any runner file, is changed.
+  # Patterns as in .gitignore. The outcome warns when test lines are removed or changed, or the runner's settings are.
   test_files:
     - test/
     - tests/

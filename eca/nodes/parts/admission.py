@@ -1,6 +1,8 @@
 """A call's permission, and the limits on it that no approval lifts."""
 
+import json
 import re
+from dataclasses import replace
 
 from eca.core.records import Call
 from eca.core.state import Mode, State
@@ -13,8 +15,9 @@ from eca.tools.registry import Effect
 
 def admit(call: Call, state: State, run: Run) -> Permission:
     """For a call that reads, edits or runs something, or that names a check. Raises if it may not go ahead."""
+    call = call.model_copy(update={"arguments": json.dumps(run.tool(call.name).decoded(call.values))})
     try:
-        permission = _permission(call, state, run)
+        permission = run.recorded_permission() if run.recorded_permission else _permission(call, state, run)
     except OSError as error:
         raise ToolError(f"Not run: a path in it cannot be examined ({error.strerror}). Try another.") from None
     if permission.forbidden:
@@ -31,6 +34,14 @@ def admit(call: Call, state: State, run: Run) -> Permission:
 
 
 def _permission(call: Call, state: State, run: Run) -> Permission:
+    permission = _by_the_rules(call, state, run)
+    if state.task.objected and not (permission.reads_only or permission.needs_approval):
+        reason = f"You rejected an earlier call of the same reply. {permission.reason}".strip()
+        return replace(permission, needs_approval=True, reason=reason, rules=[])
+    return permission
+
+
+def _by_the_rules(call: Call, state: State, run: Run) -> Permission:
     permissions, tool = run.permissions(state), run.tool(call.name)
     if state.task.claim:
         return permissions.for_command(state.task.claim.command)

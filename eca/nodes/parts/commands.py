@@ -7,10 +7,11 @@ from eca.checkpoints.snapshots import TOO_LARGE
 from eca.core.events import Delta
 from eca.core.files import Change, file_names
 from eca.core.git import head_commit
-from eca.core.records import Evidence, Intent
+from eca.core.records import Evidence, Intent, Unwatched
 from eca.core.state import State
 from eca.core.text import some
-from eca.nodes.parts.outputs import keep
+from eca.nodes.parts.background import record_background_changes
+from eca.nodes.parts.outputs import absorb, keep
 from eca.nodes.run import Run
 from eca.tools.proposals import Command
 from eca.tools.runner.jobs import Exit
@@ -20,44 +21,81 @@ E = TypeVar("E", bound=Evidence)
 
 
 def run_command(command: Command, blank: E, state: State, run: Run, *, reads_only: bool = False) -> E:
-    """Returns `blank` filled in with what came of the command."""
+    """Returns `blank` filled in with what came of the command.
 
-    def intend() -> Intent:
-        snapshot = None if reads_only else run.snapshots.take()
-        return Intent(job=secrets.token_hex(8), command=command.script, snapshot=snapshot)
+    At Ctrl-C the result is journalled before the run stops, so that later edits cannot be taken for the command's.
+    """
+    intent = _journal_intent(command, state, run, reads_only=reads_only)
+    was_interrupted, ended = False, list[str]()
 
     def carry_out() -> E:
-        exit = run.jobs.run(
-            intent.job,
-            [*_confinement(run), "bash", *command.shell_options, "-c", "--", intent.command],
-            run.workspace,
-            command.seconds,
-            show=lambda text: run.emit(Delta(type="output", text=run.settings.redact(text))),
-        )
-        after, changes = run.snapshots.since(intent, until=exit.unattended_since)
+        nonlocal was_interrupted, ended
+        try:
+            exit = _run(intent, command, run)
+        except KeyboardInterrupt:
+            run.jobs.stop_all()
+            if not run.jobs.has_started(intent.job) or run.jobs.is_running(intent.job):
+                raise
+            exit, was_interrupted = run.jobs.wait(intent.job, show=lambda text: None), True
+        ended = [] if reads_only else run.jobs.ended_background()
+        changed = run.ownership.of_call(intent, exit.watched_until)
         text, full = keep(exit.output, run.view(state).limits.output_chars, run)
         filled = {
-            "text": "\n".join(filter(None, [text.rstrip("\n"), _footer(exit, command, changes, run)])),
+            "text": "\n".join(filter(None, [text.rstrip("\n"), _footer(exit, command, changed.changes, run)])),
             "full": full,
             "ok": exit.ending == "exited" and exit.code == 0,
             "command": intent.command,
             "exit_code": exit.code if exit.ending == "exited" else None,
             "ending": exit.ending,
-            "changes": changes,
-            "snapshot": after,
-            "commit": head_commit(run.workspace) if after and "git" in intent.command else None,
-            "warnings": [] if after or reads_only else [TOO_LARGE],
+            "commit": head_commit(run.workspace) if changed.snapshot and "git" in intent.command else None,
+            "warnings": [] if changed.snapshot or reads_only else [TOO_LARGE],
         }
-        return blank.model_copy(update=filled)
+        return blank.model_copy(update=dict(changed) | filled)
 
-    intent = run.journal.once(Intent, intend)
     evidence = run.journal.once(type(blank), carry_out)
-    run.jobs.discard(intent.job)
+    run.jobs.release(intent.job)
+    for job in ended:
+        run.jobs.discard(job)
+    if was_interrupted:
+        raise KeyboardInterrupt
     return evidence
 
 
-def _confinement(run: Run) -> list[str]:
-    return confined(run.workspace, run.store.home.path, run.jobs.scratch()) if run.options.sandbox else []
+def _journal_intent(command: Command, state: State, run: Run, *, reads_only: bool) -> Intent:
+    """If eca died before the job began and files have changed since, a new intent takes the old one's place."""
+    is_new = False
+
+    def intend() -> Intent:
+        nonlocal is_new
+        is_new = True
+        snapshot = None if reads_only else run.snapshots.take()
+        return Intent(job=secrets.token_hex(8), command=command.script, snapshot=snapshot)
+
+    def changed_since_intent() -> Unwatched | None:
+        if is_new or not intent.snapshot or run.jobs.has_started(intent.job) or run.journal.is_behind():
+            return None
+        if (snapshot := run.snapshots.take()) == intent.snapshot:
+            return None
+        return run.ownership.of_background(run.journal) or Unwatched(snapshot=snapshot)
+
+    if not reads_only:
+        record_background_changes(state, run)
+    intent = run.journal.once(Intent, intend)
+    while unwatched := run.journal.maybe(Unwatched, changed_since_intent):
+        absorb(unwatched, state, run)
+        intent = run.journal.once(Intent, intend)
+    return intent
+
+
+def _run(intent: Intent, command: Command, run: Run) -> Exit:
+    confinement = confined(run.workspace, run.store.home.path, run.jobs.scratch()) if run.options.sandbox else []
+    return run.jobs.run(
+        intent.job,
+        [*confinement, "bash", *command.shell_options, "-c", "--", intent.command],
+        run.workspace,
+        command.seconds,
+        show=lambda text: run.emit(Delta(type="output", text=run.settings.redact(text))),
+    )
 
 
 def _footer(exit: Exit, command: Command, changes: list[Change], run: Run) -> str:

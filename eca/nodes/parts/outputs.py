@@ -2,7 +2,7 @@
 
 from eca.checkpoints.snapshots import TOO_LARGE
 from eca.core.files import file_names
-from eca.core.records import Evidence
+from eca.core.records import Evidence, FileChanges
 from eca.core.state import State
 from eca.core.text import head_and_tail, valid_unicode
 from eca.nodes.run import Run
@@ -16,9 +16,11 @@ def keep(output: str, limit: int, run: Run) -> tuple[str, str | None]:
     return head_and_tail(output, limit), run.store.blobs.put(output.encode())
 
 
-def absorb(evidence: Evidence, state: State, run: Run) -> None:
-    if evidence.snapshot or evidence.changes or TOO_LARGE in evidence.warnings:
-        state.snapshot = evidence.snapshot
-        state.task.unwatched |= TOO_LARGE in evidence.warnings
-    if evidence.changes:
+def absorb(record: FileChanges, state: State, run: Run) -> None:
+    """Take a record's snapshot and changes into the state."""
+    is_too_large = isinstance(record, Evidence) and TOO_LARGE in record.warnings
+    if record.snapshot or record.changes or is_too_large:
+        state.snapshot = record.snapshot
+        state.task.unwatched |= is_too_large
+    if record.changes:
         state.task.changed = len(file_names(run.journal.changes(state.task.request)))

@@ -28,7 +28,7 @@ def about_check(command: str, permission: Permission) -> Waiting:
 
 def about_call(call: Call, tool: Tool, permission: Permission) -> Waiting:
     """Nothing is shortened here: what is approved is what was shown."""
-    values = call.values
+    values = tool.decoded(call.values)
     if tool.asks:
         prompt, detail = f"Allow {call.name}?", json.dumps(values, indent=2, ensure_ascii=False) if values else ""
     elif "command" in values:

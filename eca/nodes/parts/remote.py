@@ -4,6 +4,7 @@ from eca.conventions.servers import find_servers
 from eca.core.faults import fault_point
 from eca.core.records import Call, Intent, Offer, Result
 from eca.core.state import State
+from eca.nodes.parts.background import record_background_changes
 from eca.nodes.parts.outputs import keep
 from eca.nodes.run import Run
 from eca.tools.remote.pool import Lost, Unreachable
@@ -27,11 +28,11 @@ def call_server(offer: Offer, call: Call, blank: Result, state: State, run: Run)
         except Lost as error:
             output, ok, blank.ending = run.harness.note("call_unknown", reason=f"{error}."), False, "unknown"
         fault_point("server.called")
-        # What changed while eca was dead may as well be the user's.
-        after, changes = run.snapshots.since(intent) if is_new else (None, [])
+        changed = run.ownership.of_call(intent, watched_until=None if is_new else 0)
         text, full = keep(output, run.view(state).limits.output_chars, run)
-        return blank.model_copy(update={"text": text, "full": full, "ok": ok, "changes": changes, "snapshot": after})
+        return blank.model_copy(update=dict(changed) | {"text": text, "full": full, "ok": ok})
 
+    record_background_changes(state, run)
     intent = run.journal.once(Intent, intend)
     return run.journal.once(Result, carry_out)
 

@@ -7,8 +7,9 @@ from functools import cache
 from pathlib import Path
 
 from eca.checkpoints import restore
-from eca.core.files import FOLDER, Change, Version, net
-from eca.core.records import Intent, Result
+from eca.checkpoints.trees import IGNORED
+from eca.core.files import FOLDER, Change, Version, digest, net
+from eca.core.records import Briefing, Intent, Owner, Result
 from eca.core.text import some, valid_unicode
 from eca.nodes.run import Run
 from eca.tools.context import ToolError
@@ -20,6 +21,27 @@ def intend(rewrites: Rewrites, run: Run) -> Intent:
     if not changes:
         raise ToolError("Nothing was changed: the content is already as you gave it.")
     return Intent(changes=changes, text=valid_unicode(rewrites.text))
+
+
+def refuse_unseen_edit(rewrite: Rewrite, run: Run) -> None:
+    """Refuse to replace a whole file that someone else has changed since the thread began.
+
+    The file tools check a file that the model has `read`. It may know any other from a command or a search.
+    """
+    if rewrite.before is None or run.seen(rewrite.name):
+        return
+    briefing = next(each for each in run.journal.records if isinstance(each, Briefing))
+    known = run.store.trees.find(briefing.snapshot, rewrite.name) if briefing.snapshot else IGNORED
+    is_followed = not rewrite.name.startswith("/") and (known is None or known.has_content)
+    owned = (each for record in run.journal.records for each in record.owned_changes())
+    for change, owner, *_ in (each for each in owned if each.change.path == rewrite.name):
+        known = change.after if owner is Owner.THREAD and change.before == known else known
+    if is_followed:
+        is_unchanged = known is not None and known.content == digest(rewrite.before)
+    else:
+        is_unchanged = (run.workspace / rewrite.name).stat().st_ctime < briefing.at
+    if not is_unchanged:
+        raise ToolError(f"{rewrite.name} may have changed since you saw it. Call `read` on it, then redo the change.")
 
 
 def carry_out(intent: Intent, blank: Result, run: Run) -> Result:

@@ -7,14 +7,13 @@ from pathlib import Path
 from threading import Thread
 
 from eca.core.errors import EcaError, UsageError
-from eca.core.events import Stopped
 from eca.core.options import Flags
 from eca.core.settings import Settings
 from eca.core.state import Mode, Status, Usage, Waiting
 from eca.core.text import one_line
 from eca.engine.engine import Engine
 from eca.engine.roster import Roster
-from eca.engine.session import Session
+from eca.engine.session import Action, Session
 from eca.engine.setup import Given, check_workspace, resolve_settings
 from eca.engine.views import Details
 from eca.terminal import pieces
@@ -24,8 +23,6 @@ from eca.terminal.interactive.vocabulary import is_command
 from eca.terminal.pieces import line
 from eca.terminal.safety import printable
 
-Action = Callable[[Session], Stopped]
-
 
 class Conversation:
     def __init__(self, engine: Engine, dialogue: Dialogue, given: Given, loading: Thread) -> None:
@@ -33,7 +30,8 @@ class Conversation:
         self.screen, self.toolbar = dialogue.screen, dialogue.screen.live.toolbar
         self.folder = check_workspace(given.workspace or Path(), engine.home)
         self.flags = given.flags.model_copy()
-        self._given, self.loading = given, loading
+        self._given, self.loading = replace(given, is_standing=True), loading
+        self.moved = ""  # the one stored thread that `flags.base_url` was chosen for
         self.thread = ""  # its id is chosen before it is stored, so that messages can be queued for it
         self.details: Details | None = None
         self.waiting: Waiting | None = None  # what is being put to the user
@@ -113,6 +111,7 @@ class Conversation:
             return self.is_paused
 
         flags = self.flags.updated(Flags(mode=Mode(mode)))
+        flags.base_url = flags.base_url if not self.details or self.thread == self.moved else None
         workspace, step = (None, self.details.step) if self.details else (self.folder, None)
         given = replace(self._given, flags=flags, workspace=workspace, should_pause=should_pause, at_step=step)
         try:

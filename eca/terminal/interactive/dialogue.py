@@ -37,13 +37,20 @@ class Dialogue:
                 self.console.print(each, no_wrap=True, overflow="ellipsis")
         return captured.get().split("\n")[:-1]
 
-    def choose(self, options: Sequence[str], hint: str = "", *, chosen: int = 0, words: Sequence[str] = ()) -> Entry:
-        """An option's place, also if its number was typed; or other text; or None."""
-        shown = Menu(
-            [printable(each) for each in options], hint, words=list(filter(str.isprintable, words)), chosen=chosen
-        )
+    def choose(
+        self,
+        options: Sequence[str],
+        hint: str = "",
+        *,
+        chosen: int = 0,
+        words: Sequence[str] = (),
+        is_numbered: bool = True,
+    ) -> Entry:
+        """An option's place, also if its number was shown and typed; or other text; or None."""
+        completions = list(filter(str.isprintable, words))
+        shown = Menu(list(map(printable, options)), hint, words=completions, chosen=chosen, is_numbered=is_numbered)
         entry = self.screen.read(shown)
-        numbers = [str(number + 1) for number in range(len(options))]
+        numbers = [str(number + 1) for number in range(len(options))] if is_numbered else []
         return numbers.index(entry) if entry in numbers and entry not in options else entry
 
     def pick(self, question: str, options: Sequence[str], chosen: int = 0) -> int | None:

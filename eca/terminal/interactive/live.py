@@ -21,6 +21,7 @@ class Menu:
     secret: bool = False
     words: Sequence[str] = ()  # to complete what is typed
     chosen: int = 0
+    is_numbered: bool = True
 
     def move(self, by: int) -> None:
         self.chosen = (self.chosen + by) % len(self.options)
@@ -30,7 +31,8 @@ class Menu:
         rows: StyleAndTextTuples = []
         for number, option in list(enumerate(self.options))[first : first + _MENU_ROWS]:
             is_chosen = number == self.chosen and not is_typing
-            text = fitted(f"{'›' if is_chosen else ' '} {number + 1}. {option}", width)
+            position = f"{number + 1}. " if self.is_numbered else ""
+            text = fitted(f"{'›' if is_chosen else ' '} {position}{option}", width)
             rows.append(("ansicyan bold" if is_chosen else "", f"{text}\n"))
         more = f"{len(self.options)} in all · " if len(self.options) > _MENU_ROWS else ""
         keys = " · ".join(filter(None, ["↑↓ Enter" if self.options else "", self.hint, "Esc leaves it"]))

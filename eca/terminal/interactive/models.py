@@ -106,5 +106,6 @@ def _keep(settings: Settings, conversation: Conversation) -> None:
             dialogue.warn(f"Next time, {' and '.join(outranking)} in your environment will outrank what is saved.")
     # With no key, a placeholder, so that one meant for another provider is not sent here.
     os.environ.update({VARIABLES[key][0]: value or "none" for key, value in values.items()})
-    conversation.flags.model = conversation.flags.base_url = None
+    conversation.flags.model, conversation.moved = None, conversation.thread
+    conversation.flags.base_url = settings.base_url if conversation.details else None
     dialogue.tell("Ready. Give it a task.", "dim")

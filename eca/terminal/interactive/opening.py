@@ -34,6 +34,7 @@ def converse(screen: Screen, given: Given, thread: str | None) -> None:
         dialogue.show([line(("eca ", "bold"), (f"{metadata.version('eca')} · {conversation.folder}", "dim"))])
         if thread:
             dialogue.show(reports.recap(conversation.open(thread), dialogue.console))
+            conversation.moved = conversation.thread
             conversation.toolbar.mode = given.flags.mode or conversation.toolbar.mode
             conversation.flags.agent = given.flags.agent or conversation.flags.agent
         loading.start()

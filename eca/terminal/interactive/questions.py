@@ -1,8 +1,8 @@
 """Putting to the user what a thread waits for."""
 
 from eca.core.state import Waiting
+from eca.engine.session import Action
 from eca.terminal import pieces
-from eca.terminal.interactive.conversation import Action
 from eca.terminal.interactive.dialogue import Dialogue
 from eca.terminal.interactive.vocabulary import is_command
 from eca.terminal.pieces import line
@@ -15,9 +15,8 @@ def put(waiting: Waiting, dialogue: Dialogue) -> Action | str | None:
 
 
 def _question(waiting: Waiting, dialogue: Dialogue) -> Action | str | None:
-    while (
-        entry := dialogue.choose(waiting.options, "or type an answer" if waiting.options else "Type an answer")
-    ) == "":
+    hint = "or type an answer" if waiting.options else "Type an answer"
+    while (entry := dialogue.choose(waiting.options, hint, is_numbered=waiting.is_numbered)) == "":
         pass
     if entry is None or (isinstance(entry, str) and is_command(entry)):
         return entry

@@ -97,11 +97,8 @@ def _resume(conversation: Conversation, thread: str) -> None:
 
 
 def _raise_budget(conversation: Conversation) -> None:
-    steps, flags, settings = conversation.stored().model_requests, conversation.flags, conversation.settings
     if conversation.dialogue.pick("A budget is spent. Double the budgets, and go on?", ["Yes", "No"]) == 0:
-        flags.max_steps = max(2 * steps, settings.max_steps or 0) if steps else None
-        flags.max_tokens = settings.max_tokens and 2 * settings.max_tokens
-        flags.max_cost = settings.max_cost and 2 * settings.max_cost
+        conversation.flags = conversation.flags.updated(conversation.engine.doubled_budgets(conversation.thread))
         conversation.run(Session.resume)
 
 
@@ -110,8 +107,12 @@ def _history(conversation: Conversation, _: str) -> None:
 
 
 def _diff(conversation: Conversation, _: str) -> None:
-    patch = conversation.engine.diff(conversation.stored().id).decode(errors="replace")
-    conversation.dialogue.show(pieces.diff(patch, indent="") if patch else [line("This thread has changed nothing.")])
+    found = conversation.engine.diff(conversation.stored().id)
+    conversation.dialogue.show(pieces.diff(found.patch.decode(errors="replace"), indent=""))
+    for warning in found.warnings:
+        conversation.dialogue.warn(warning)
+    if not (found.patch or found.warnings):
+        conversation.dialogue.tell("This thread has changed nothing.")
 
 
 def _graph(conversation: Conversation, _: str) -> None:

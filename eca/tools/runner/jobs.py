@@ -12,6 +12,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from eca.core.errors import EcaError
 from eca.core.faults import fault_point
@@ -21,6 +22,8 @@ from eca.core.records import CommandEnding
 _SUPERVISOR = Path(__file__).with_name("supervisor.py")
 _SCRATCH = "scratch"
 _STOP_SECONDS = 4
+# A command that ends this soon after eca died counts as watched: nobody has had time to begin editing.
+_GRACE_NS = 2 * 10**9
 
 
 @dataclass(frozen=True)
@@ -29,8 +32,7 @@ class Exit:
     ending: CommandEnding = "unknown"
     code: int | None = None
     background: bool = False
-    # When it ended, in ns, if no eca was there to see it. What was written after that is the user's.
-    unattended_since: int | None = None
+    watched_until: int | None = None  # in ns, if the eca that started it did not see it end
 
 
 class Jobs:
@@ -50,6 +52,24 @@ class Jobs:
     def has_started(self, name: str) -> bool:
         return is_held(self._folder / name) or (self._folder / name / "started").exists()
 
+    def is_running(self, name: str) -> bool:
+        return is_held(self._folder / name)
+
+    def ran_since(self, name: str, timestamp: float) -> bool:
+        return self.is_running(name) or _modified_at(self._folder / name / "exit.json") >= timestamp * 1e9
+
+    def has_unrecorded(self) -> bool:
+        """Whether a command has run here whose changes may not all be in the log."""
+        return any((job / "output").exists() for job in self._all())
+
+    def had_background(self) -> bool:
+        """Whether a command has left a process running that has not been forgotten since."""
+        return any(_report(job).get("background") for job in self._all())
+
+    def ended_background(self) -> list[str]:
+        """The jobs that left processes running, all of which have ended."""
+        return [job.name for job in self._all() if _report(job).get("background") and not is_held(job / "output")]
+
     def write_off(self, name: str) -> None:
         """It was meant for another machine, and may have run there. So it never starts, and its outcome is unknown."""
         (self._folder / name).mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -68,12 +88,15 @@ class Jobs:
 
     def wait(self, name: str, show: Callable[[str], None]) -> Exit:
         job, began = self._folder / name, time.monotonic()
-        unattended = name not in self._launched and not is_held(job)
+        is_watched = name in self._launched
         decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
         pieces, offset, running = [], 0, True
         while running:
             time.sleep(min(0.05, 0.0005 + (time.monotonic() - began) / 10))
             running = is_held(job)
+            if is_watched:
+                with suppress(OSError):
+                    os.utime(job / "spec.json")  # after a kill, this tells until when eca was there
             data = _read_from(job / "output", offset)
             offset += len(data)
             if text := decoder.decode(data, final=not running).replace("\0", "\ufffd"):
@@ -81,21 +104,21 @@ class Jobs:
                 show(text)
         if not (job / "started").exists():
             raise EcaError(f"The command could not be started. Check that {self._folder} has room, then resume.")
-        try:
-            report = job / "exit.json"
-            ended = report.stat().st_mtime_ns if unattended else None
-            return Exit("".join(pieces), unattended_since=ended, **json.loads(report.read_bytes()))
-        except (FileNotFoundError, ValueError):
-            return Exit("".join(pieces))
+        report = _report(job)
+        return Exit("".join(pieces), watched_until=None if is_watched else _watched_until(job, report), **report)
 
     def discard(self, name: str) -> None:
-        """Forget a job whose result is in the log. One with background processes keeps its folder, to be stopped by."""
-        if not is_held(self._folder / name / "output"):
-            shutil.rmtree(self._folder / name, ignore_errors=True)
+        """Forget a job whose changes are in the log."""
+        shutil.rmtree(self._folder / name, ignore_errors=True)
+
+    def release(self, name: str) -> None:
+        """Discard a job whose result is in the log, unless it left a process that may yet change files."""
+        if not _report(self._folder / name).get("background"):
+            self.discard(name)
 
     def stop_all(self) -> None:
         """End every command of the thread, in the foreground or the background. What each did can still be read."""
-        jobs = [job for job in self._folder.glob("*") if job.name != _SCRATCH]
+        jobs = self._all()
         for job in jobs:
             with suppress(FileNotFoundError):
                 (job / "stop").touch()
@@ -113,6 +136,9 @@ class Jobs:
             channel.close()
             process.wait()
             self._supervisor = None
+
+    def _all(self) -> list[Path]:
+        return [job for job in self._folder.glob("*") if job.name != _SCRATCH]
 
     def _hand_over(self, job: Path) -> None:
         """Pass on the lock itself, so that there is no instant at which the job is under way and nobody holds it."""
@@ -144,6 +170,26 @@ class Jobs:
                 )
             self._supervisor = (process, ours)
         return self._supervisor[1]
+
+
+def _report(job: Path) -> dict[str, Any]:
+    """How a job ended. Empty if it has not, or if its supervisor died."""
+    try:
+        return dict(json.loads((job / "exit.json").read_bytes()))
+    except (FileNotFoundError, ValueError):
+        return {}
+
+
+def _watched_until(job: Path, report: dict[str, Any]) -> int:
+    seen, ended = _modified_at(job / "spec.json"), _modified_at(job / "exit.json")
+    return ended if report.get("ending") == "exited" and ended - seen < _GRACE_NS else min(seen, ended or seen)
+
+
+def _modified_at(path: Path) -> int:
+    try:
+        return path.stat().st_mtime_ns
+    except FileNotFoundError:
+        return 0
 
 
 def _read_from(path: Path, offset: int) -> bytes:

@@ -49,8 +49,9 @@ async function fork(thread, step) {
 
 async function rewind(thread, step, force = false) {
   try {
-    const { restored, warnings, undo_step: undo } = await post(`threads/${thread}/rewind`, { step, force });
-    const files = restored.length ? `Restored ${restored.join(", ")}.` : "No file was changed.";
+    const { restored, removed, warnings, undo_step: undo } = await post(`threads/${thread}/rewind`, { step, force });
+    const done = Object.entries({ Restored: restored, Removed: removed }).filter(([, names]) => names.length);
+    const files = done.map(([verb, names]) => `${verb} ${names.join(", ")}.`).join(" ") || "No file was changed.";
     toast([files, ...warnings, `To undo this, rewind to step ${undo}.`].join(" "));
   } catch (error) {
     if (!error.edited) throw error;

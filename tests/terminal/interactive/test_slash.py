@@ -1,3 +1,7 @@
+from contextlib import closing
+
+from eca.checkpoints.store import Store
+from eca.core.home import Home
 from tests.support.model import DONE, call, say
 from tests.support.terminal import DOWN, ENTER
 
@@ -29,7 +33,7 @@ def test_commands_show_the_thread(world, prompt):
 def test_commands_move_between_steps_and_threads(world, prompt):
     world.run([WRITE + call("todo_update", id=1, status="skipped"), DONE], "--verify", "true")
     last = world.step("finish")
-    terminal = prompt("open", "t", columns=160).see("verified").say("/rewind 1").see("Restored a.txt")
+    terminal = prompt("open", "t", columns=160).see("verified").say("/rewind 1").see("Removed a.txt")
     assert world.read("a.txt") is None
     terminal.say(f"/fork {last}").see("Now on")
     fork = world.json("threads")[-1]
@@ -37,6 +41,24 @@ def test_commands_move_between_steps_and_threads(world, prompt):
     terminal.say("/new").see("A new thread").say("Fresh").see("Done.", times=2).idle()
     assert "Do the work" not in world.model.prompt
     terminal.say(f"/resume {fork['id']}").see(f"Thread {fork['id']} · verified")
+
+
+def test_resume_doubles_the_budgets_that_the_thread_has(world, prompt):
+    assert world.run([call("todo_list"), DONE], "--max-tokens", "100").status == "limit"
+    spent = world.json("show", "t")["usage"]["input_tokens"]
+    world.model.play(DONE)
+    prompt("open", "t").see("limit").say("/resume").see("2. No").type(ENTER).see("Done.").idle()
+    with closing(Store(Home(world.home))) as store:
+        options = store.options(store.steps.head("t").state)
+    assert options.max_steps == 400 and options.max_tokens > 2 * spent
+
+
+def test_options_that_are_numbers_are_shown_without_positions(world, prompt):
+    world.run([call("ask_selection", question="How many?", options=["3", "5", "7"]), DONE])
+    terminal = prompt("open", "t").see("or type an answer")
+    assert "2. 5" not in terminal.text
+    terminal.say("2").see("Done.")
+    assert world.model.results == ["The user answered: 2"]
 
 
 def test_compact_puts_a_summary_in_the_place_of_the_turns(world, prompt):

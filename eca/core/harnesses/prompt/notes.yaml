@@ -9,6 +9,9 @@ mode_chat: >-
   Mode: Chat. You may only read, search, and run commands known to be read-only, such as cat, grep and git log. Edits,
   scripts, tests and `execute_code` are refused. Reply in text.
 moved: "The workspace is now $new. Use it in place of $old, which is no longer yours to touch."
+missing: >-
+  These files that you made are not in the workspace now, and no copy of them was stored: $files. Make them again if
+  you need them.
 sandbox: >-
   Commands run in a sandbox: there is no network, only the workspace (less .git) and /tmp can be written, and a server
   can be reached only from the command that started it.
@@ -61,6 +64,9 @@ check_failed: |-
 name_a_check: >-
   Not finished: you changed files but named no check. Call `submit_result` with `command_to_verify`, or with
   `unverified_reason` if no command can check this work.
+void_check: >-
+  Not finished: `$command` is no check, as $reason. Call `submit_result` with a command that runs the changed code and
+  fails if it is wrong, or with `unverified_reason` if there is none.
 unsupported: |-
   Not finished: your answer says more than the record shows.
   $objections

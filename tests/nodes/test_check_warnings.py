@@ -1,6 +1,6 @@
 import pytest
 
-from eca.nodes.parts import doubts
+from eca.nodes.parts import check_warnings
 
 
 @pytest.mark.parametrize(
@@ -22,7 +22,7 @@ from eca.nodes.parts import doubts
     ],
 )
 def test_a_run_of_tests_is_recognised(output):
-    assert doubts.tests_ran(output)
+    assert check_warnings.tests_ran(output)
 
 
 @pytest.mark.parametrize(
@@ -40,4 +40,4 @@ def test_a_run_of_tests_is_recognised(output):
     ],
 )
 def test_a_run_of_no_tests_is_recognised(output):
-    assert not doubts.tests_ran(output)
+    assert not check_warnings.tests_ran(output)

@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from pathspec import GitIgnoreSpec
-
 from eca.core.branch import Branch
-from eca.core.files import Change
+from eca.core.files import Change, file_names
 from eca.core.records import Check, Evidence
-from eca.core.state import Task
+from eca.core.state import Status, Task
 from eca.core.text import some
 from eca.memory.checks import SHOWS_FAILURES
+from eca.nodes.parts.changed_tests import changed_runner_files, weakened_tests
 from eca.nodes.run import Run
 
 # How the common runners report that at least one test ran.
@@ -33,29 +32,22 @@ _TESTS_RAN = re.compile(
 )
 
 
-def doubts(changes: Sequence[Change], passed: Check | None, task: Task, run: Run) -> Iterator[str]:
-    rules = run.harness.verification
-    tests, runners = (GitIgnoreSpec.from_lines(patterns) for patterns in (rules.test_files, rules.runner_files))
+def check_warnings(changes: Sequence[Change], passed: Check | None, task: Task, run: Run) -> Iterator[str]:
+    rules, blobs = run.harness.verification, run.store.blobs
+    yield from weakened_tests(changes, rules, blobs)
     scripts = {word.removeprefix("./") for word in passed.command.split() if _is_script(word)} if passed else set()
-    files = [change for change in changes if not change.is_folder]
-    # A new test is good news; a new conftest.py can switch the old ones off.
-    old_tests = [change for change in files if change.before and tests.match_file(change.path)]
-    if removed := [change.path for change in old_tests if not change.after]:
-        yield f"Tests were removed: {some(removed)}"
-    if edited := [change.path for change in old_tests if change.after]:
-        yield f"Tests were changed: {some(edited)}"
-    if settings := [change.path for change in files if runners.match_file(change.path) or change.path in scripts]:
+    if settings := sorted({*changed_runner_files(changes, rules, blobs), *scripts.intersection(file_names(changes))}):
         yield f"Files that can configure the test run were changed: {some(settings)}"
     if passed is None:
-        # The task's own last check, if it failed, is what the outcome says.
-        if (last := next(run.journal.latest(Check), None)) and not last.ok and last.id != task.checked:
+        last = next((each for each in run.journal.latest(Check) if not each.void), None)
+        if last and not last.ok and not (task.ending and task.ending.status is Status.FAILED):
             yield f"The last check, `{last.command}`, failed ({last.ref}) and has not passed since."
         return
     if SHOWS_FAILURES.search(passed.text):
         yield f"`{passed.command}` exited with 0, but its output reports failures."
     elif not tests_ran(run.store.blobs.output(passed)):
         yield f"`{passed.command}` passed, but by its output no test ran."
-    failed = (each.command for each in run.journal.latest(Check, task.request) if not each.ok and each.could_run)
+    failed = (each.command for each in run.journal.latest(Check, task.request) if not each.ok and each.counts)
     if other := next((command for command in failed if command != passed.command), None):
         yield f"The check was changed: `{other}` failed, and then `{passed.command}` was named instead."
 

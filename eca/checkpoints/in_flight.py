@@ -1,0 +1,36 @@
+"""The records that a node wrote after the thread's latest step, because it is still running or was stopped."""
+
+from dataclasses import dataclass
+
+from eca.core.log import Log
+from eca.core.records import Evidence, Intent, Jump, Overwritten, Record, Request
+
+# These are committed together with a step of their own. Below a thread's head, they belong to another branch.
+INPUT_KINDS = (Request.kind, Jump.kind, Overwritten.kind)
+
+
+@dataclass(frozen=True)
+class InFlight:
+    records: list[Record]
+
+    @classmethod
+    def after(cls, head: int, log: Log) -> "InFlight":
+        """Follow the log down from `head`. Where a node ran twice and wrote different records, its last run counts."""
+        records: list[Record] = []
+        while children := [each for each in log.children(head) if each.kind not in INPUT_KINDS]:
+            records.append(children[-1])
+            head = children[-1].id
+        return cls(records)
+
+    def has(self, *kinds: type[Record]) -> bool:
+        return any(isinstance(record, kinds) for record in self.records)
+
+    @property
+    def open_intent(self) -> Intent | None:
+        """The effect that has no result. It may not have begun, be under way, or be complete."""
+        return last if self.records and isinstance(last := self.records[-1], Intent) else None
+
+    @property
+    def evidence(self) -> Evidence | None:
+        """The latest result of a call or a check."""
+        return next((record for record in reversed(self.records) if isinstance(record, Evidence)), None)

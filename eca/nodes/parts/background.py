@@ -1,0 +1,22 @@
+"""Recording what a background process may have changed between two calls, so that no change escapes the check."""
+
+from eca.core.records import Unwatched
+from eca.core.state import State
+from eca.nodes.parts.outputs import absorb
+from eca.nodes.run import Run
+
+
+def record_background_changes(state: State, run: Run) -> Unwatched | None:
+    ended: list[str] = []
+
+    def look() -> Unwatched | None:
+        if not run.jobs.had_background() or run.journal.is_behind():
+            return None
+        ended.extend(run.jobs.ended_background())  # before the snapshot, which then holds all that they did
+        return run.ownership.of_background(run.journal)
+
+    if found := run.journal.maybe(Unwatched, look):
+        absorb(found, state, run)
+    for job in ended:
+        run.jobs.discard(job)
+    return found

@@ -1,0 +1,133 @@
+"""Who changed a file: the thread, someone else, or either of them.
+
+A snapshot before and after a command shows what changed, but not who changed it. A change is the thread's if it came
+while eca watched the command, and no other thread accounts for it.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from eca.checkpoints.ignored import is_named
+from eca.checkpoints.in_flight import InFlight
+from eca.checkpoints.snapshots import Snapshots
+from eca.checkpoints.store import Store
+from eca.checkpoints.threads import Thread
+from eca.core.branch import Branch
+from eca.core.files import Change, changed_at, file_clock, net
+from eca.core.records import Briefing, FileChanges, Intent, Jump, Owner, Record, Unwatched
+from eca.tools.runner.jobs import Jobs
+
+_MOVES = re.compile(r"\b(mv|move|rename|os\.replace)\b")
+
+
+@dataclass
+class _OtherThreads:
+    """What other threads did in the workspace while a command ran."""
+
+    changes: list[Change] = field(default_factory=list)
+    uncertain: set[str] = field(default_factory=set)  # the paths that they could not attribute either
+    commands: list[Intent] = field(default_factory=list)  # whose changes they have not yet recorded
+
+
+@dataclass(frozen=True)
+class Ownership:
+    store: Store
+    thread: Thread
+    snapshots: Snapshots
+    jobs: Jobs
+
+    def of_call(self, intent: Intent, watched_until: int | None = None) -> FileChanges:
+        """What has changed since a command or a server's call began. `watched_until` (in ns) is when eca died."""
+        start = file_clock(intent.at)
+        found = self.snapshots.since(intent.snapshot, start, intent.command)
+        changes, uncertain = found.changes, []
+        if changes and not self.thread.repository:  # nobody else works in a worker's folder
+            others = self._other_threads(intent)
+            changes = list(_without(changes, others.changes))
+            uncertain = [each.path for each in changes if self._is_uncertain(each, intent, watched_until, others)]
+        only_copies = self._only_copies(changes, intent, found.removed_unkept)
+        return FileChanges(snapshot=found.snapshot, changes=changes, uncertain=uncertain, only_copies=only_copies)
+
+    def of_background(self, branch: Branch) -> Unwatched | None:
+        """What has changed since the latest snapshot, if a process of the thread may have run meanwhile."""
+        if not self.jobs.had_background():
+            return None
+        taken = (each for each in branch.latest(Record) if isinstance(each, Briefing | Intent | FileChanges))
+        if not (last := next((each for each in taken if each.snapshot), None)):
+            return None
+        found = self.snapshots.since(last.snapshot, int(last.at * 1e9))
+        changes = found.changes
+        if changes and not self.thread.repository:
+            changes = list(_without(changes, self._other_threads(last).changes))
+        uncertain = [] if self.thread.repository else [each.path for each in changes]
+        return Unwatched(snapshot=found.snapshot, changes=changes, uncertain=uncertain) if changes else None
+
+    @property
+    def _workspace(self) -> Path:
+        return Path(self.thread.workspace)
+
+    def _is_uncertain(self, change: Change, intent: Intent, watched_until: int | None, others: _OtherThreads) -> bool:
+        # `mv`, `cp -p` and `tar` keep a file's mtime, but nothing keeps its ctime. A removal changes its folder's.
+        path = self._workspace / change.path
+        at = next(filter(None, map(changed_at, (path, *path.parents))))
+        if watched_until is not None and not file_clock(intent.at) <= at <= watched_until:
+            return True
+        rivals = [each for each in others.commands if file_clock(each.at) <= at]
+        if not rivals and change.path not in others.uncertain:
+            return False
+        return not is_named(change.path, intent.command) or any(is_named(change.path, each.command) for each in rivals)
+
+    def _other_threads(self, since: Record) -> _OtherThreads:
+        found, store = _OtherThreads(), self.store
+        for folder, head in store.steps.active_heads(since.at):
+            theirs = Path(folder)
+            overlaps = theirs.is_relative_to(self._workspace) or self._workspace.is_relative_to(theirs)
+            if head.thread == self.thread.id or not overlaps or not head.is_readable:
+                continue
+            in_flight = InFlight.after(head.state.head, store.log)
+            for record in (*store.log.ancestors(head.state.head, after=since.id), *in_flight.records):
+                if record.id > since.id or record is in_flight.open_intent:
+                    self._take_in(record, theirs, found)
+            command = in_flight.open_intent
+            if command and command.job and command.snapshot:
+                found.commands += [command] * Jobs(store.home.jobs(head.thread), {}).ran_since(command.job, since.at)
+        return found
+
+    def _take_in(self, record: Record, folder: Path, found: _OtherThreads) -> None:
+        if isinstance(record, Intent | Jump):
+            changes = [(change, Owner.THREAD) for change in record.changes]
+        else:
+            changes = [(each.change, each.owner) for each in record.owned_changes() if each.owner is not Owner.OTHER]
+        for change, owner in changes:
+            if (path := folder / change.path).is_relative_to(self._workspace):
+                name = str(path.relative_to(self._workspace))
+                if owner is Owner.THREAD:
+                    found.changes.append(change._replace(path=name))
+                else:
+                    found.uncertain.add(name)
+
+    def _only_copies(self, changes: list[Change], intent: Intent, removed_unkept: bool) -> list[str]:
+        """The files whose content may have come from one that is gone, and that no rewind can bring back."""
+        known = {each.before.content for each in changes if each.before}
+        new = [each for each in changes if each.after and each.after.has_content and each.after.content not in known]
+
+        def was_moved(name: str) -> bool:
+            path = self._workspace / name
+            return bool(_MOVES.search(intent.command) and changed_at(path)) and path.lstat().st_mtime < intent.at - 0.03
+
+        moved = [each.path for each in new if was_moved(each.path)]
+        return moved or [each.path for each in new if removed_unkept and not each.before]
+
+
+def _without(changes: list[Change], theirs: list[Change]) -> Iterator[Change]:
+    """What is left of each change once another thread's is taken out: the part before theirs, and the part after."""
+    by_path = {change.path: change for change in net(theirs)}
+    for change in changes:
+        other = by_path.get(change.path)
+        if other is None or other.after == change.before:
+            yield change
+        elif change.why_not_covered is None:
+            parts = change._replace(after=other.before), change._replace(before=other.after)
+            yield from (part for part in parts if part.before != part.after)
