@@ -1,8 +1,7 @@
-"""Kill eca at random instants, and compare each task with an undisturbed run of it."""
+"""Kill eca at random instants while a user edits, and compare each task with an undisturbed run of it."""
 
 import json
 import random
-import shutil
 import signal
 import tempfile
 import time
@@ -13,8 +12,11 @@ from typing import Any
 
 import click
 
+from eca.core.locks import is_held
 from tests.support.model import DONE, Turn, bash, call, say, submit
-from tests.support.world import BUGGY, CHECK, Ended, Process, World, tree
+from tests.support.world import BUGGY, CHECK, Ended, Process, World, eventually, tree
+
+MINE = "mine"  # the user's folder
 
 
 def script(chance: random.Random, name: str) -> list[Turn]:
@@ -52,12 +54,38 @@ class Killer:
         return ended
 
 
+class User:
+    """Works in a folder of the workspace after a third of the kills, while eca is dead."""
+
+    def __init__(self, world: World, seed: int) -> None:
+        self._world, self._chance, self._folder = world, random.Random(seed), world.work / MINE
+        self._expected: dict[str, Any] = {}
+        self.edits = self.losses = 0
+
+    def maybe_edit(self) -> None:
+        if self._chance.random() > 1 / 3:
+            return
+        self.check()
+        # What is edited while a command runs counts as the command's, and only an undo would bring it back.
+        eventually(lambda: not any(map(is_held, self._world.home.glob("jobs/*/*"))))
+        time.sleep(0.02)
+        self.edits += 1
+        name, line = f"{MINE}/{self._chance.choice('abc')}", f"edit {self.edits}"
+        moved_in = f"echo {line} > ../draft; touch -t 202001010000 ../draft; mv ../draft {name}"
+        self._world.sh(self._chance.choice([f"echo {line} >> {name}", moved_in, f"rm -f {name}"]))
+        self._expected = tree(self._folder)
+
+    def check(self) -> None:
+        self.losses += bool(self.edits) and tree(self._folder) != self._expected
+
+
 class Trial:
     """One task, then a fork and a rewind of it, each of which gets a task of its own."""
 
     def __init__(self, world: World, seed: int, killer: Killer | None) -> None:
         self.world, self.chance, self.killer = world, random.Random(seed), killer
         self.kills, self.asked_again = Counter[str](), 0
+        self.user = User(world, seed)
         self.took: dict[str, float] = {}
         self._paid: dict[str, int] = {}
         self._respond, world.model.respond = world.model.respond, self._audited
@@ -65,18 +93,19 @@ class Trial:
 
     def play(self) -> dict[str, Any]:
         world = self.world
-        world.write(BUGGY)
+        world.write(BUGGY | {f"{MINE}/a": "first\n"})
         outcomes = [self._task("t", "first")]
         step = world.step("record", self.chance.randint(3, 8))
         while len(world.json("threads")) < 2:
-            shutil.rmtree(world.root / "fork", ignore_errors=True)  # a killed fork can leave its folder, and no thread
             self._attempt("fork", "t", "--at", step, "--thread", "f", "--into", world.root / "fork")
         while not world.json("history", "t")[-1]["summary"].startswith("Rewound"):
             self._attempt("rewind", "t", "--to", step)
         outcomes += [self._task("f", "forked"), self._task("t", "rewound")]
+        self.user.check()
+        trees = tree(world.work), tree(world.root / "fork")
         return {
             "outcomes": outcomes,
-            "files": [tree(world.work), tree(world.root / "fork")],
+            "files": [{name: held for name, held in each.items() if not name.startswith(MINE)} for each in trees],
             "commands": world.read("../ledger"),
             "compacted": "compact" in world.nodes(),
             "integrity": world.sql("PRAGMA integrity_check"),
@@ -94,13 +123,15 @@ class Trial:
             elif shown["next"]:
                 self._attempt("approve" if shown["waiting"] else "resume", thread, "--json")
             else:
-                return shown["status"], shown["changed_files"]
+                return shown["status"], [name for name in shown["changed_files"] if not name.startswith(MINE)]
 
     def _attempt(self, verb: str, *arguments: object) -> None:
         process, began = self.world.start(verb, *arguments), time.monotonic()
         ended = self.killer.strike(verb, process) if self.killer else process.wait()
         self.took[verb] = time.monotonic() - began
         self.kills[verb] += ended.code == -signal.SIGKILL
+        if ended.code == -signal.SIGKILL:
+            self.user.maybe_edit()
         if ended.code not in (0, 3, -signal.SIGKILL):
             raise RuntimeError(f"eca {verb} {arguments} exited with {ended.code}: {ended.err}")
 
@@ -111,8 +142,8 @@ class Trial:
         return self._respond(request)
 
 
-def torture(root: Path, seed: int) -> tuple[Counter[str], list[str]]:
-    """The kills by command, and what differs from the undisturbed run."""
+def torture(root: Path, seed: int) -> tuple[Counter[str], int, list[str]]:
+    """The kills by command, the number of the user's edits, and what differs from the undisturbed run."""
     with closing(World(root / "calm")) as world:
         calm = (trial := Trial(world, seed, None)).play()
     if [status for status, _ in calm["outcomes"]] != ["verified"] * 3 or not calm["compacted"] or trial.asked_again:
@@ -120,21 +151,23 @@ def torture(root: Path, seed: int) -> tuple[Counter[str], list[str]]:
     with closing(World(root / "torn")) as world:
         torn = (trial := Trial(world, seed, Killer(seed, trial.took))).play()
     faults = [key for key in calm if calm[key] != torn[key]]
-    return trial.kills, faults + ["a recorded reply was asked for again"] * trial.asked_again
+    faults += ["the user's files"] * bool(trial.user.losses)
+    return trial.kills, trial.user.edits, faults + ["a recorded reply was asked for again"] * trial.asked_again
 
 
 @click.command(help=__doc__)
 @click.option("--kills", "wanted", default=1000, show_default=True)
 @click.option("--seed", default=1, show_default=True, help="The first; each trial takes the next.")
 def main(wanted: int, seed: int) -> None:
-    kills, trials, failed = Counter[str](), 0, 0
+    kills, edits, trials, failed = Counter[str](), 0, 0, 0
     while kills.total() < wanted:
         with tempfile.TemporaryDirectory() as scratch:
-            made, faults = torture(Path(scratch), seed + trials)
+            made, edited, faults = torture(Path(scratch), seed + trials)
         if faults:
             print(f"Seed {seed + trials} differs in: {', '.join(faults)}", flush=True)
-        kills, trials, failed = kills + made, trials + 1, failed + bool(faults)
-    print(f"{kills.total()} kills in {trials} trials, of which {failed} differ. By command: {dict(kills)}")
+        kills, edits, trials, failed = kills + made, edits + edited, trials + 1, failed + bool(faults)
+    print(f"{kills.total()} kills and {edits} edits by the user in {trials} trials, of which {failed} differ.")
+    print(f"Kills by command: {dict(kills)}")
     raise SystemExit(bool(failed))
 
 

@@ -1,12 +1,12 @@
 """What the log holds. These classes are the storage format: add fields with defaults, and never change one."""
 
-import json
 import re
 from collections.abc import Iterable
 from enum import Enum, auto
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
 from pydantic import BaseModel, Field, JsonValue
+from pydantic_core import from_json
 
 from eca.core.files import Change
 from eca.core.options import Target
@@ -137,7 +137,10 @@ class Call(BaseModel):
 
     @property
     def values(self) -> dict[str, JsonValue]:
-        values: dict[str, JsonValue] = json.loads(self.arguments)
+        try:
+            values: dict[str, JsonValue] = from_json(self.arguments)
+        except ValueError:  # nested too deep, which release 0.1 stored all the same
+            return {}
         return values
 
     @property

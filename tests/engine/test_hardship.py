@@ -7,7 +7,7 @@ from tests.support.world import PATIENCE, needs
 
 
 def test_kills_at_random_instants_change_nothing(tmp_path):
-    kills, faults = torture(tmp_path, seed=7)
+    kills, _, faults = torture(tmp_path, seed=7)
     assert kills.total() > 0 and faults == []
 
 

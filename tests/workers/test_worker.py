@@ -97,7 +97,7 @@ def test_a_thread_is_queued_approved_followed_up_forked_and_rewound_from_anywher
     team.eca("rewind", "t", "--to", start)
     for thread in "ft":
         team.model.play(bash("cat calc.py"), DONE)
-        assert team.go(thread=thread).status == "queued" and team.follow(thread).status == "answered"
+        assert team.go(thread=thread).status == "queued" and team.follow(thread).status == "failed"  # by its --verify
         assert "x + 2" in team.model.results[0]
 
 

@@ -40,8 +40,9 @@ class Ownership:
 
     def of_call(self, intent: Intent, watched_until: int | None = None) -> FileChanges:
         """What has changed since a command or a server's call began. `watched_until` (in ns) is when eca died."""
-        start = file_clock(intent.at)
-        found = self.snapshots.since(intent.snapshot, start, intent.command)
+        if intent.job and self.jobs.is_written_off(intent.job):  # whatever it did, it did on another machine
+            return FileChanges(snapshot=self.snapshots.take())
+        found = self.snapshots.since(intent.snapshot, file_clock(intent.at), intent.command)
         changes, uncertain = found.changes, []
         if changes and not self.thread.repository:  # nobody else works in a worker's folder
             others = self._other_threads(intent)

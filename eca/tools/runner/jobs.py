@@ -60,7 +60,7 @@ class Jobs:
 
     def has_unrecorded(self) -> bool:
         """Whether a command has run here whose changes may not all be in the log."""
-        return any((job / "output").exists() for job in self._all())
+        return any(self.has_started(job.name) and not self.is_written_off(job.name) for job in self._all())
 
     def had_background(self) -> bool:
         """Whether a command has left a process running that has not been forgotten since."""
@@ -74,6 +74,9 @@ class Jobs:
         """It was meant for another machine, and may have run there. So it never starts, and its outcome is unknown."""
         (self._folder / name).mkdir(mode=0o700, parents=True, exist_ok=True)
         (self._folder / name / "started").touch()
+
+    def is_written_off(self, name: str) -> bool:
+        return not (self._folder / name / "spec.json").exists()
 
     def run(self, name: str, argv: Sequence[str], cwd: Path, seconds: float, show: Callable[[str], None]) -> Exit:
         """Start the job unless it has ever started, and wait for it."""
