@@ -6,7 +6,8 @@ from typing import Any
 
 from eca.core.state import Usage
 from eca.models.draft import Draft, DraftCall
-from eca.models.failures import Failure, from_body
+from eca.models.failures import from_body
+from eca.models.finish import classify
 from eca.models.request import ModelRequest
 
 _REASONING_FIELDS = ("reasoning_content", "reasoning")
@@ -33,9 +34,9 @@ def read(chunks: Iterable[Mapping[str, Any]], draft: Draft) -> None:
             draft.say(text)
         for piece in delta.get("tool_calls") or ():
             _read_call(piece, draft, slots)
-        draft.finish = choice.get("finish_reason") or draft.finish
-    if draft.finish in ("error", "insufficient_system_resource"):
-        raise Failure("server_error", f"the reply ended with `{draft.finish}`")
+        if delta.get("refusal"):
+            draft.end("refusal")
+        _read_finish(choice, draft)
     draft.opaque |= {name: "".join(pieces) for name, pieces in thoughts.items()}
     if thinking := draft.opaque.pop("thinking", ""):  # Mistral's comes, and goes back, as a part of the content
         parts = [{"type": "thinking", "thinking": [{"type": "text", "text": thinking}]}]
@@ -46,6 +47,14 @@ def _text(content: str | list[dict[str, Any]] | None) -> str:
     if isinstance(content, list):
         return "".join(part.get("text") or "" for part in content if part.get("type") == "text")
     return content or ""
+
+
+def _read_finish(choice: Mapping[str, Any], draft: Draft) -> None:
+    """Read the finish reason, and also the model's own, since OpenRouter may report a bad one as `stop`."""
+    if reason := choice.get("finish_reason"):
+        draft.end(reason)
+        if classify(native := choice.get("native_finish_reason") or reason) != "unknown":
+            draft.end(native)
 
 
 def _read_reasoning(delta: Mapping[str, Any], draft: Draft, thoughts: dict[str, list[str]]) -> None:

@@ -79,7 +79,7 @@ class Client:
             raise Failure("cut_stream" if draft.has_begun else "connection", str(error.__cause__ or error)) from error
         except openai.APIError as error:
             raise from_body(error.body or error.message) from error
-        except (httpx2.HTTPError, ValueError, TypeError, LookupError, AttributeError) as error:
+        except (httpx2.HTTPError, ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
             raise Failure("cut_stream", f"the reply could not be read ({error})") from error
 
     def _adapt(self, failure: Failure) -> bool:

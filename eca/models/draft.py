@@ -4,14 +4,17 @@ import json
 import re
 import secrets
 from dataclasses import dataclass, field
-from typing import Any, NoReturn
+from typing import Any
 
 from eca.core.events import Delta, Emit
 from eca.core.options import Target
 from eca.core.records import Call, Reply, ReplyFault
 from eca.core.state import Usage
-from eca.core.text import valid_unicode
+from eca.core.text import one_line, valid_unicode
 from eca.models.failures import Failure
+from eca.models.finish import classify
+
+_MAX_DEPTH = 64  # of a call's arguments; pydantic, which carries them in events, fails at about 250
 
 
 @dataclass
@@ -44,18 +47,26 @@ class Draft:
         self.reasoning.append(text)
         self.emit(Delta(type="reasoning", text=valid_unicode(text)))
 
+    def end(self, reason: str) -> None:
+        """Record a finish reason. A good reason never replaces a bad one: some gateways end any stream with `stop`."""
+        if self.finish is None or classify(self.finish) == "complete":
+            self.finish = reason
+
     def reply(self, target: Target) -> Reply:
         if self.finish is None:
             raise Failure("cut_stream", "the reply ended early")
-        if self.finish == "content_filter":
-            raise Failure("refused", "its content filter stopped the reply")
+        finish, text = classify(self.finish), _whole("".join(self.text))
+        if finish == "refused":
+            said = f" ({one_line(text, 300)})" if text.strip() else ""
+            raise Failure("refused", f"the model or a content filter ended the reply with `{self.finish}`{said}")
+        if finish == "unknown":
+            raise Failure("server_error", f"the reply ended with `{self.finish}`, so it may be incomplete")
         calls = [_call(each) for each in self.calls]
         whole = [call for call in calls if call]
-        text = _whole("".join(self.text))
         fault: ReplyFault | None = None
-        if self.finish in ("length", "model_length"):
+        if finish == "cut_off":
             fault = "cut_off"
-        elif len(whole) < len(calls):
+        elif finish == "malformed" or len(whole) < len(calls):
             fault = "malformed"
         elif not calls and not text.strip():
             fault = "empty"
@@ -74,11 +85,11 @@ def _call(draft: DraftCall) -> Call | None:
     """Never repaired: closing the quote of a cut-off `rm -rf build/tm` would make it ready to run."""
     arguments = "".join(draft.arguments).strip() or "{}"
     try:
-        values = json.loads(arguments, parse_constant=_no_constants)
-        json.dumps(values, ensure_ascii=False).encode()  # an escape can spell a lone surrogate
+        values = json.loads(arguments)
+        json.dumps(values, ensure_ascii=False, allow_nan=False).encode()  # fails on NaN and on a lone surrogate
     except (ValueError, RecursionError):
         return None
-    if not isinstance(values, dict) or not draft.name:
+    if not isinstance(values, dict) or _is_deeper(values, _MAX_DEPTH) or not draft.name:
         return None
     name = re.sub(r"[^\w-]", "_", draft.name.strip(), flags=re.ASCII)[:64]  # providers refuse any other name
     return Call(
@@ -86,8 +97,12 @@ def _call(draft: DraftCall) -> Call | None:
     )
 
 
-def _no_constants(name: str) -> NoReturn:
-    raise ValueError(f"{name} is not JSON")
+def _is_deeper(value: object, levels: int) -> bool:
+    """Whether a JSON value nests more than this many lists and objects."""
+    if not isinstance(value, dict | list):
+        return False
+    children = value.values() if isinstance(value, dict) else value
+    return levels == 0 or any(_is_deeper(child, levels - 1) for child in children)
 
 
 def _whole(text: str) -> str:

@@ -81,9 +81,8 @@ def _end(response: Mapping[str, Any], done: list[Item], draft: Draft) -> None:
             draft.think(text)
     draft.opaque["output"] = _to_replay(output)
 
-    reason = (response.get("incomplete_details") or {}).get("reason")
-    whole = response.get("status") == "completed" and all(item.get("status") != "incomplete" for item in output)
-    draft.finish = "stop" if whole else "content_filter" if reason == "content_filter" else "length"
+    for reason in _finish_reasons(response, output):
+        draft.end(reason)
     usage = response.get("usage") or {}
     draft.usage = Usage(
         input_tokens=usage.get("input_tokens") or 0,
@@ -91,6 +90,18 @@ def _end(response: Mapping[str, Any], done: list[Item], draft: Draft) -> None:
         output_tokens=usage.get("output_tokens") or 0,
         cost=usage.get("cost"),
     )
+
+
+def _finish_reasons(response: Mapping[str, Any], output: list[Item]) -> Iterator[str]:
+    """What a response says about how it ended, as finish reasons, the most exact first."""
+    if any(part.get("type") == "refusal" for item in output for part in item.get("content") or ()):
+        yield "refusal"
+    if reason := (response.get("incomplete_details") or {}).get("reason"):
+        yield reason
+    if any(each.get("status") == "incomplete" for each in (response, *output)):
+        yield "length"
+    if status := response.get("status"):
+        yield "stop" if status == "completed" else status
 
 
 def _to_replay(output: list[Item]) -> list[Item]:
