@@ -5,7 +5,7 @@ job's folder, already locked, and it forks a warden for that job. The folder hol
 
     spec.json   what to run, from eca
     started     synced to disk before anything runs
-    output      stdout and stderr; locked for as long as any process of the job lives
+    output      stdout and stderr; locked for as long as any process of the job lives, or until it is stopped
     exit.json   how it ended; the folder's lock is released once this is there
     stop        from eca: end the job
 """
@@ -20,6 +20,7 @@ import socket
 import subprocess
 import sys
 import time
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 # Output past these is dropped from the middle, so that neither disk nor memory grows with it.
@@ -28,6 +29,7 @@ TAIL_BYTES = 2**20
 _GRACE_SECONDS = 1.0
 _POLL_SECONDS = 0.05
 _PR_SET_CHILD_SUBREAPER = 36
+_ADOPTS_ORPHANS = sys.platform == "linux"  # so that every process of a job stays a descendant of its warden
 
 
 def serve(channel: socket.socket) -> None:
@@ -47,7 +49,7 @@ class Warden:
     """Runs one job, and stays for as long as anything that it left in the background."""
 
     def __init__(self, folder: int) -> None:
-        if sys.platform == "linux":  # adopt the job's orphans: left to a container's init, dead ones would seem alive
+        if _ADOPTS_ORPHANS:
             ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
         os.fchdir(folder)
         self.folder = folder
@@ -57,6 +59,7 @@ class Warden:
         self.open_pipes = [self.pipe]
         self.spooled = 0
         self.tail = b""
+        self.found: list[int] = []
 
     def run(self) -> None:
         with open("spec.json") as file:
@@ -79,14 +82,16 @@ class Warden:
         os.close(self.inlet)
         ending = self.watch(time.monotonic() + spec["seconds"])
         if ending != "exited":
-            self.end_group()
+            end_all(self.processes)
         self.drain()
         code = self.shell.wait()
-        self.report(ending, code if code >= 0 else 128 - code, background=ending == "exited" and self.outlasts(0.02))
-        # Keep reading, or a server would die of a broken pipe the next time that it logged a line.
-        while self.group_lives() and not self.told_to_stop():
-            self.read(_POLL_SECONDS)
-        self.end_group()
+        background = ending == "exited" and outlasts(self.has_survivors, 0.02)
+        self.report(ending, code if code >= 0 else 128 - code, background=background)
+        while background and self.has_survivors():
+            if self.told_to_stop():
+                end_all(self.processes_but_daemons)
+                return
+            self.read(_POLL_SECONDS)  # or a server would die of a broken pipe the next time that it logged a line
 
     def watch(self, deadline: float) -> str:
         pause = 0.0005
@@ -136,30 +141,80 @@ class Warden:
     def told_to_stop(self) -> bool:
         return os.path.exists("stop") or not os.path.exists("started")
 
-    def group_lives(self) -> bool:
-        if self.shell.poll() is not None:
-            with suppress(ChildProcessError):
-                while os.waitpid(-1, os.WNOHANG)[0]:
-                    pass
-        return self.signal_group(0)
-
-    def end_group(self) -> None:
-        if self.signal_group(signal.SIGTERM) and self.outlasts(_GRACE_SECONDS):
-            self.signal_group(signal.SIGKILL)
-
-    def outlasts(self, seconds: float) -> bool:
-        """Whether any process of the job is still there after this long."""
-        deadline = time.monotonic() + seconds
-        while (lives := self.group_lives()) and time.monotonic() < deadline:
-            time.sleep(0.002)
-        return lives
-
-    def signal_group(self, number: int) -> bool:
+    def has_survivors(self) -> bool:
+        """Whether a process has outlived the shell. Every command asks this, so it reads no process table."""
+        if not _ADOPTS_ORPHANS:
+            self.read(0)  # the pipe closes with its last writer
+            return bool(self.open_pipes) or send(-self.shell.pid, 0)
         try:
-            os.killpg(self.shell.pid, number)
-        except OSError:
+            while os.waitpid(-1, os.WNOHANG)[0]:
+                pass
+        except ChildProcessError:
             return False
         return True
+
+    def processes(self) -> list[int]:
+        """The job's live processes, parents first, so that a shell is signalled before it can run its next command."""
+        parents = dict(parents_from_proc() if sys.platform == "linux" else parents_from_ps())
+        ours = {pid for pid, parent in parents.items() if parent == os.getpid()}
+        if not _ADOPTS_ORPHANS:  # an orphan is known only by its session, or from an earlier look
+            ours |= {pid for pid in parents if pid in self.found or session_of(pid) == self.shell.pid}
+        self.found = [pid for pid in ours if parents[pid] not in ours]
+        for ancestor in self.found:
+            self.found += [pid for pid, parent in parents.items() if parent == ancestor and pid not in self.found]
+        return self.found
+
+    def processes_but_daemons(self) -> list[int]:
+        return [pid for pid in self.processes() if session_of(pid) == self.shell.pid]
+
+
+def end_all(processes: Callable[[], list[int]]) -> None:
+    """Ask the processes to end. Then kill those that remain, and any that they have started meanwhile."""
+
+    def signal_all(number: int) -> bool:
+        return sum(send(pid, number) for pid in processes()) > 0
+
+    if signal_all(signal.SIGTERM) and outlasts(lambda: signal_all(0), _GRACE_SECONDS):
+        outlasts(lambda: signal_all(signal.SIGKILL), _GRACE_SECONDS)
+
+
+def outlasts(condition: Callable[[], bool], seconds: float) -> bool:
+    """Whether the condition stays true for this long."""
+    deadline = time.monotonic() + seconds
+    while (holds := condition()) and time.monotonic() < deadline:
+        time.sleep(0.002)
+    return holds
+
+
+def send(pid: int, number: int) -> bool:
+    try:
+        os.kill(pid, number)
+    except OSError:
+        return False
+    return True
+
+
+def session_of(pid: int) -> int | None:
+    with suppress(OSError):
+        return os.getsid(pid)
+    return None
+
+
+def parents_from_proc() -> Iterator[tuple[int, int]]:
+    """Each live process of the machine, with its parent."""
+    for pid in filter(str.isdigit, os.listdir("/proc")):
+        with suppress(OSError, ValueError), open(f"/proc/{pid}/stat", "rb") as file:
+            state, parent, *_ = file.read().rpartition(b")")[2].split()
+            if state != b"Z":
+                yield int(pid), int(parent)
+
+
+def parents_from_ps() -> Iterator[tuple[int, int]]:
+    """The same as `parents_from_proc`, for systems that have no /proc."""
+    with subprocess.Popen(["/bin/ps", "-A", "-opid=", "-oppid=", "-ostat="], stdout=subprocess.PIPE) as ps:
+        for pid, parent, state in map(bytes.split, ps.communicate()[0].splitlines()):
+            if not state.startswith(b"Z") and int(pid) != ps.pid:
+                yield int(pid), int(parent)
 
 
 if __name__ == "__main__":
