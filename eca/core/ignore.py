@@ -9,6 +9,8 @@ from pathlib import Path
 
 from pathspec.patterns.gitignore.basic import GitIgnoreBasicPattern
 
+from eca.core.text import spellings
+
 # Caches and installed packages are left out even where no .gitignore says so.
 ALWAYS_IGNORED = (
     "__pycache__/",
@@ -34,16 +36,22 @@ class Rules:
 
     @classmethod
     def above(cls, folder: Path) -> "Rules":
-        """The rules that `folder` inherits: ours, and those of the repository around it.
+        """The rules that `folder` inherits: ours, and those of the repository around it."""
+        return cls.inherited(folder, [".git/info/exclude"])
+
+    @classmethod
+    def inherited(cls, folder: Path, exclude_files: Sequence[str]) -> "Rules":
+        """Like `above`, with these files of rules for the whole repository. Their paths start at its top.
 
         A folder that the repository ignores is no part of it, such as a project in a home that is kept with `*`.
         """
-        ours = cls.always()
+        rules = ours = cls.always()
         upward = (folder, *folder.parents)
         top = next((each for each in upward if os.path.lexists(each / ".git")), None)
         if top is None:
             return ours
-        rules = ours.adding(top, ".git/info/exclude")
+        for name in exclude_files:
+            rules = rules.adding(top, name)
         for each in reversed(upward[: upward.index(top)]):
             rules = rules.adding(each.parent)
             if rules.ignore(str(each), is_folder=True):
@@ -62,14 +70,20 @@ class Rules:
 
     def ignore(self, path: str, *, is_folder: bool) -> bool:
         """Whether an absolute path is ignored, given that its folder is not. The innermost rule that speaks wins."""
-        return path.endswith("/.git") or self.match(path, is_folder=is_folder)
-
-    def match(self, path: str, *, is_folder: bool) -> bool:
-        """What the ignore files alone say of a path."""
+        if path.endswith("/.git"):
+            return True
         for folder, text in reversed(self.files):
             verdict = _matcher(text, is_folder).verdict(path[len(folder) :])
             if verdict is not None:
                 return verdict
+        return False
+
+    def match(self, path: str, *, is_folder: bool) -> bool:
+        """Whether the ignore files alone match a path. Unlike git, this takes its name in any Unicode form."""
+        for folder, text in reversed(self.files):
+            verdicts = set(map(_matcher(text, is_folder).verdict, spellings(path[len(folder) :])))
+            if verdicts != {None}:
+                return True in verdicts
         return False
 
 

@@ -1,10 +1,41 @@
 """Shaping text for a model, a database or a person."""
 
+import io
 import re
+import unicodedata
 from collections.abc import Sequence
+
+from eca.core.errors import UsageError
 
 MAX_TEXT_CHARS = 1_000_000  # of a task, a message or an answer
 _SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def decode(data: bytes, source: object) -> str:
+    """Read UTF-8 as text, without its BOM and with LF line endings. Refuse anything else, naming the source."""
+    try:
+        text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig").read()
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        cause = f"line {line} has the byte 0x{error.object[error.start]:02X}"
+    else:
+        if text.count("\0") <= 1:  # UTF-16 with no BOM decodes without an error, but is full of NULs
+            return text
+        cause = "it has NUL bytes"
+    raise UsageError(
+        f"Cannot read {source} as UTF-8 text: {cause}. It may be UTF-16, Windows-1252 or binary. "
+        "Save it as UTF-8, or convert it with `iconv -f ENCODING -t UTF-8`."
+    )
+
+
+def composed(text: str) -> str:
+    """The text in Unicode's usual form (NFC). macOS often spells `é` as `e` and an accent (NFD)."""
+    return unicodedata.normalize("NFC", text)
+
+
+def spellings(text: str) -> list[str]:
+    """The text as given, then its composed and decomposed forms where those differ."""
+    return list(dict.fromkeys([text, composed(text), unicodedata.normalize("NFD", text)]))
 
 
 def valid_unicode(text: str) -> str:

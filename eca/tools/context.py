@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import reduce
 from pathlib import Path
 from typing import Protocol
 
@@ -10,6 +12,7 @@ from eca.core.harness import Tools
 from eca.core.home import Home
 from eca.core.records import Lesson
 from eca.core.state import Todo
+from eca.core.text import composed
 
 
 class ToolError(Exception):
@@ -37,8 +40,17 @@ class Context:
         """The real path, with every link followed. Permission is judged on this."""
         if "\0" in path:
             raise ToolError("A path cannot hold a NUL character.")
-        return Path(os.path.realpath(self.workspace / os.path.expanduser(path)))  # noqa: PTH111 - keeps an unknown ~name
+        parts = Path(os.path.expanduser(path)).parts  # noqa: PTH111 - keeps an unknown ~name
+        return Path(os.path.realpath(reduce(_child, parts, self.workspace)))
 
     def name(self, path: Path) -> str:
         """How a real path is shown and recorded: relative if it is inside the workspace."""
         return str(path.relative_to(self.workspace) if path.is_relative_to(self.workspace) else path)
+
+
+def _child(folder: Path, name: str) -> Path:
+    """The folder's entry of that name or, if there is none, one whose name differs only in its Unicode form."""
+    if not name.isascii() and not os.path.lexists(folder / name):
+        with suppress(OSError):
+            return next((each for each in folder.iterdir() if composed(each.name) == composed(name)), folder / name)
+    return folder / name

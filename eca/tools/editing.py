@@ -1,20 +1,27 @@
 """Changing text while keeping every byte that was not asked about.
 
 A model sees and writes plain UTF-8 with LF. The file may have a BOM, CRLF or mixed endings, and bytes that are not
-UTF-8, which are carried through as surrogates.
+UTF-8, which are carried through as surrogates. Such a file's encoding is unknown, so only ASCII is safe to add to it.
 """
 
 import re
 from difflib import SequenceMatcher
 from itertools import islice
 
-from eca.core.text import some, valid_unicode
+from eca.core.text import some, spellings, valid_unicode
 from eca.tools.context import ToolError
 from eca.tools.pages import lines_of
 
 _BOM = "\ufeff"
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _NEAREST_LINES = 30
+# In Shift-JIS, GBK and Big5, the second byte of a character can be one that ASCII uses too.
+_MAYBE_ONE_CHARACTER = re.compile("[\udc81-\udcfe][@-~]")
+
+
+def is_utf8(data: bytes) -> bool:
+    text = _decode(data)
+    return text == valid_unicode(text)
 
 
 def overwrite(data: bytes, content: str) -> bytes:
@@ -22,7 +29,8 @@ def overwrite(data: bytes, content: str) -> bytes:
         return content.encode()
     text = _decode(data)
     bom = _BOM if text.startswith(_BOM) or content.startswith(_BOM) else ""
-    return _encode(bom + _restyle(text.removeprefix(_BOM), content.removeprefix(_BOM), _usual_ending(text)))
+    restyled = _restyle(text.removeprefix(_BOM), content.removeprefix(_BOM), _usual_ending(text))
+    return _encode_change(text, bom + restyled)
 
 
 def replace(data: bytes, old: str, new: str, *, everywhere: bool = False) -> tuple[bytes, list[int]]:
@@ -32,10 +40,10 @@ def replace(data: bytes, old: str, new: str, *, everywhere: bool = False) -> tup
     if old == new:
         raise ToolError("old_string and new_string are the same, so nothing would change.")
     text = _decode(data)
-    pattern = re.compile(r"(?:\r\n|(?<!\r)\n)".join(map(re.escape, re.split(r"\r?\n", old))))
-    starts = [match.start() for match in pattern.finditer(text)]
-    if not starts:
+    pattern = next((each for each in map(_pattern, spellings(old)) if each.search(text)), None)
+    if not pattern:
         raise ToolError(f"old_string was not found. {_nearest(text, old)}")
+    starts = [match.start() for match in pattern.finditer(text)]
     if not everywhere and len(starts) == 1 and (overlapping := pattern.search(text, starts[0] + 1)):
         starts.append(overlapping.start())
     lines = _line_numbers(text, starts)
@@ -44,12 +52,33 @@ def replace(data: bytes, old: str, new: str, *, everywhere: bool = False) -> tup
             f"old_string occurs {len(starts)} times, at lines {some([str(line) for line in lines])}. "
             "Quote more of the text around the one you mean, or use `edit` with replace_all."
         )
+    for start, line in zip(starts, lines, strict=True):
+        if start and _MAYBE_ONE_CHARACTER.match(text, start - 1):
+            raise ToolError(
+                f"At line {line}, old_string begins right after a byte that is not UTF-8, and so perhaps inside a "
+                "character. Begin it later, or make the change with a script that names the file's encoding."
+            )
     usual = _usual_ending(text)
     if "\r\n" in old and "\r\n" not in new:
-        return _encode(pattern.sub(lambda _: new, text)), lines  # the endings are what it means to change
-    return _encode(
-        pattern.sub(lambda match: _restyle(match[0], new, _ending_at(text, match.start(), usual)), text)
-    ), lines
+        edited = pattern.sub(lambda _: new, text)  # the endings are what it means to change
+    else:
+        edited = pattern.sub(lambda match: _restyle(match[0], new, _ending_at(text, match.start(), usual)), text)
+    return _encode_change(text, edited), lines
+
+
+def _pattern(old: str) -> re.Pattern[str]:
+    """A pattern that matches the text with either line ending."""
+    return re.compile(r"(?:\r\n|(?<!\r)\n)".join(map(re.escape, re.split(r"\r?\n", old))))
+
+
+def _encode_change(before: str, after: str) -> bytes:
+    """Encode the changed text, unless that would bring UTF-8 into a file of another encoding."""
+    if before != valid_unicode(before) and (added := [c for c in sorted(set(after) - set(before)) if not c.isascii()]):
+        raise ToolError(
+            f"The file is not UTF-8, so writing {some(added, 5)} as UTF-8 would corrupt it. Change only ASCII text "
+            "with `edit`, or make the change with a script that names the file's encoding."
+        )
+    return _encode(after)
 
 
 def _restyle(old: str, new: str, ending: str) -> str:

@@ -1,6 +1,7 @@
 """Tools that read and change files."""
 
 import os
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated
@@ -17,6 +18,11 @@ from eca.tools.registry import Effect, tool
 from eca.tools.syntax import new_error
 
 MAX_FILE_BYTES = 20 * 2**20
+_CONVERT = "If it is text, use a command that names its encoding, such as `iconv -f UTF-16 -t UTF-8`."
+_NOT_UTF8 = (
+    "[This file is not UTF-8. \ufffd stands for bytes that cannot be shown, and text beside it may be wrong: see it "
+    "with `iconv -f ENCODING -t UTF-8`. Only its ASCII text can be edited.]\n"
+)
 
 
 @tool(Effect.READ)
@@ -26,11 +32,11 @@ def read(context: Context, path: str, offset: Offset = 1, limit: Limit = None) -
     real = context.resolve(path)
     data = _existing(context, real)
     seen = {context.name(real): digest(data)}
-    if b"\0" in data[:8192]:
-        return Observation(
-            f"{context.name(real)} is a binary file of {count(len(data), 'byte')}, so it is not shown.", seen
-        )
-    return Observation(page(data.decode("utf-8-sig", "replace"), offset, limit, context.limits.read_chars), seen)
+    if _is_binary(data):
+        return Observation(f"{_describe_binary(context.name(real), data)}, so it is not shown. {_CONVERT}", seen)
+    note = "" if editing.is_utf8(data) else _NOT_UTF8
+    text = page(data.decode("utf-8-sig", "replace"), offset, limit, context.limits.read_chars - len(note))
+    return Observation(note + text, seen)
 
 
 @tool(Effect.EDIT)
@@ -96,6 +102,14 @@ def _checked(files: list[Rewrite], text: str) -> Rewrites:
     return Rewrites(files, "\n".join(filter(None, [text, *map(new_error, files)])))
 
 
+def _is_binary(data: bytes) -> bool:
+    return b"\0" in data[:8192] or data.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
+
+
+def _describe_binary(name: str, data: bytes) -> str:
+    return f"{name} is a UTF-16 or binary file of {count(len(data), 'byte')}"
+
+
 def _existing(context: Context, path: Path) -> bytes:
     name = context.name(path)
     if path.is_dir():
@@ -122,6 +136,8 @@ def _to_change(context: Context, path: Path, *, may_create: bool = False) -> byt
     name, data = context.name(path), _existing(context, path)
     if context.seen(name) not in (None, digest(data)):
         raise ToolError(f"{name} has changed since you last read it. Call `read` on it again, then redo the change.")
+    if _is_binary(data):
+        raise ToolError(f"{_describe_binary(name, data)}, so changing it as UTF-8 would corrupt it. {_CONVERT}")
     if not os.access(path, os.W_OK):
         raise ToolError(f"{name} is read-only. Ask the user before you change its permissions.")
     return data

@@ -14,7 +14,7 @@ def test_a_command_has_nothing_to_wait_on(world):
     assert all("Exit code" in text and "typed" not in text for text in world.model.results)
 
 
-def test_a_timeout_ends_the_whole_group_and_returns_what_it_printed(world):
+def test_a_timeout_ends_the_whole_tree_and_returns_what_it_printed(world):
     stubborn = "echo early; (trap '' TERM; exec sleep 99) & echo $! > ../pid; sleep 99"
     world.run([bash(stubborn, timeout=0.5), call("ask_user", question="Pause?")], "--yes")
     assert world.model.results[0].startswith("early\n[Stopped at its timeout of 0.5 s")

@@ -30,7 +30,9 @@ def edit(path, old, new):
         (b"a\r\nb\r\n", "\nb", "\nB", b"a\r\nB\r\n"),
         (b"a\r\nb\nc\r\nd\n", "a\nb\nc\nd", "A\nb\nc\nD", b"A\r\nb\nc\r\nD\n"),
         (b"\xef\xbb\xbfa\n", "a", "A", b"\xef\xbb\xbfA\n"),
-        (b"caf\xe9 = 1", "1", "\u20ac", b"caf\xe9 = \xe2\x82\xac"),
+        (b"caf\xe9 = 1", "1", "2", b"caf\xe9 = 2"),
+        (b"\xc3\xa9 \xff a", "a", "\xe9", b"\xc3\xa9 \xff \xc3\xa9"),
+        ("cafe\u0301 = cafe".encode(), "caf\xe9", "tea", b"tea = cafe"),
         (b"a.b\n", "a.b", r"\1\g<0>", b"\\1\\g<0>\n"),
     ],
 )
@@ -50,7 +52,7 @@ def test_a_write_keeps_the_bom_the_endings_and_the_lines_that_it_leaves(before, 
     assert editing.overwrite(before, content) == after
 
 
-@given(st.binary(max_size=40), st.binary(max_size=40), st.text(st.characters(codec="utf-8", exclude_characters="\r\n")))
+@given(st.binary(max_size=40), st.binary(max_size=40), st.text(st.characters(codec="ascii", exclude_characters="\r\n")))
 def test_bytes_around_an_edit_are_kept_whatever_they_are(before, after, new):
     assume(b"<OLD>" not in before + after and new != "<OLD>")
     assert editing.replace(before + b"<OLD>" + after, "<OLD>", new)[0] == before + new.encode() + after
@@ -81,6 +83,55 @@ def test_writing_back_what_was_read_changes_nothing(data, bom):
 def test_a_failed_match_says_what_is_there(before, old, told):
     with pytest.raises(ToolError, match=told):
         editing.replace(before, old, "new")
+
+
+@given(
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32", "shift_jis", "gbk", "cp1251"]),
+    st.text("aA\\ \nД表ア", max_size=12),
+    st.sampled_from(["a", "A", "\\", "x = 1"]),
+    st.sampled_from(["b", "Ж", "日本"]),
+)
+def test_an_edit_gives_the_right_bytes_in_the_files_encoding_or_is_refused(tmp_path_factory, encoding, body, old, new):
+    context = Context(tmp_path_factory.getbasetemp(), default_harness().tools)
+    before = f"# Ы\nx = 1 {body}".encode(encoding, "ignore")
+    assume(old in before.decode(encoding))
+    (context.workspace / "a").write_bytes(before)
+    try:
+        after = files.edit(context, "a", old, new, replace_all=True).files[0].after
+    except ToolError as error:
+        assert "UTF-8" in str(error) and not encoding.startswith("utf-8")
+    else:
+        assert after.decode(encoding) == before.decode(encoding).replace(old, new)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "shift_jis"])
+def test_every_tool_names_the_cause_when_a_file_is_not_utf8(context, encoding):
+    (context.workspace / "a").write_bytes("# 表\nx = 1\n".encode(encoding))
+    assert "iconv" in files.read(context, "a").text
+    for change in (
+        lambda: files.write(context, "a", "# 表\nx = 2\n"),
+        lambda: files.write(context, "a", "# \ufffd\\ changed\nx = 1\n"),
+        lambda: files.edit(context, "a", "1", "'日本'"),
+        lambda: files.edit(context, "a", "\\", "/"),  # the second byte of 表 in Shift-JIS
+        lambda: files.apply_patch(context, [files.Edit(path="a", old_string="1", new_string="'日本'")]),
+    ):
+        with pytest.raises(ToolError, match="UTF-8"):
+            change()
+
+
+@pytest.mark.parametrize(("on_disk", "called"), [("e\u0301", "\xe9"), ("\xe9", "e\u0301")])
+def test_a_name_in_either_unicode_form_is_one_file(context, on_disk, called):
+    (context.workspace / on_disk).mkdir()
+    (context.workspace / on_disk / f"{on_disk}.txt").write_text("one")
+    assert files.read(context, f"{called}/{called}.txt").text == "1\tone"
+    assert files.write(context, f"{called}/{called}.txt", "two").files[0].before == b"one"
+    assert context.resolve(f"{called}/new").parent.is_dir()
+
+
+def test_ecaignore_hides_a_name_in_either_unicode_form(world):
+    world.write({".ecaignore": "r\xe9sum\xe9\n", "re\u0301sume\u0301": "private"})
+    world.run([call("read", path="r\xe9sum\xe9") + call("read", path="re\u0301sume\u0301"), DONE])
+    assert ["hidden" in text for text in world.model.results] == [True, True]
 
 
 def test_read_numbers_and_pages_lines(context):
