@@ -36,6 +36,9 @@ _TOOL_NAMES = {
 # To deny one of these and leave its kin would deny nothing.
 _KIN = {"edit": ("write", "apply_patch"), "write": ("apply_patch",), "bash": ("execute_code",)}
 _NO_MODEL = ("inherit", "sonnet", "opus", "haiku")
+_RESTRICTION = re.compile(
+    r"""^[ \t"']*(read[-_ ]?only|(disallowed[-_]?)?tools|without|permission(s|Mode)?)["' ]*[:=]""", re.MULTILINE
+)
 
 
 def read_agent(path: Path, *, importing: bool = False) -> tuple[Agent, list[str]]:
@@ -43,10 +46,13 @@ def read_agent(path: Path, *, importing: bool = False) -> tuple[Agent, list[str]
     found, body = read_document(path)
     if not (found or body):
         raise UsageError(f"The agent {path} is empty. Write its role or its instructions there, or delete it.")
-    fields = {_SYNONYMS.get(key, key): value for key, value in found.items()}
+    if (not found or body.startswith("---")) and (stray := _RESTRICTION.search(body)):
+        raise UsageError(
+            f"The agent {path} has `{stray[1]}` outside its front matter, where it would not hold. "
+            "Put all settings at the top of the file, between two lines `---`."
+        )
+    fields = _under_our_names(found, path)
     fields["instructions"] = "\n\n".join(filter(None, [str(fields.get("instructions", "")), body]))
-    if {"role", "description"} <= found.keys():
-        fields["role"] = [found["role"], found["description"]]
     if str(fields.get("permissionmode")).lower() == "plan":
         fields["read_only"] = True
     finer = list(_finer_rules(fields))
@@ -61,6 +67,19 @@ def read_agent(path: Path, *, importing: bool = False) -> tuple[Agent, list[str]
     except ValidationError as error:
         raise UsageError(f"Correct the agent {path}: {problems(error, Agent.model_fields)}") from None
     return agent, [*sorted(left_out - {"permissionmode"} if agent.read_only else left_out), *finer]
+
+
+def _under_our_names(found: dict[str, Any], path: Path) -> dict[str, Any]:
+    """Rename the fields. Two names for one field are refused, since the second could undo a restriction."""
+    fields: dict[str, Any] = {}
+    for key, value in found.items():
+        name = _SYNONYMS.get(key, key)
+        if name in fields and name != "role":
+            raise UsageError(f"Correct the agent {path}: `{name}` is given twice, under two names. Keep one.")
+        fields[name] = value
+    if {"role", "description"} <= found.keys():
+        fields["role"] = [found["role"], found["description"]]
+    return fields
 
 
 def _finer_rules(fields: dict[str, Any]) -> Iterator[str]:

@@ -3,16 +3,27 @@
 import json
 import re
 from pathlib import Path
+from textwrap import dedent
 from typing import Any
 
 import yaml
 
 from eca.core.errors import UsageError
+from eca.core.text import decode
 
 MAX_BYTES = 500_000
-_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$(.*)", re.DOTALL | re.MULTILINE)
-_FIELD = re.compile(r"^(\w[\w -]*):[ \t]+(\S.*?)[ \t]*$(?!\n[ \t]+\S)", re.MULTILINE)
-_PROSE = re.compile(r"""(?!["'\[{|>]).*(: |:$)|[@`*%!&]|#[0-9a-fA-F]{6}$""")
+_COMMENTS = re.compile(r"(?:\s|\ufeff|<!--.*?-->|#[^\n]*)*+", re.DOTALL)
+_FRONT_MATTER = re.compile(r"---+[ \t]*(?:#[^\n]*)?\n(.*?)^(?:---+|\.\.\.)[ \t]*$(.*)", re.DOTALL | re.MULTILINE)
+_FIRST_FIELD = re.compile(r"^[ \t]*---+[ \t]*\n(?:\s|#.*)*+[a-z][\w-]*:\s", re.MULTILINE)
+# A field's name, and all that follows it up to the next field.
+_FIELD = re.compile(r"^(\w[\w -]*):(?!\S)(.*(?:\n(?:[ \t-].*)?)*)", re.MULTILINE)
+_NOT_YAML = re.compile(r"""(?!["'\[{|>]).*(: |:$)|[@`*%!&]|#[0-9a-fA-F]{6}$""")
+# These fields hold sentences, in which `#12` is text. In any other field, as in `tools: read #bash`, it is a comment.
+_TEXT_FIELDS = re.compile(
+    "description|argument_hint|when_to_use|role|instructions|notes|capabilities|constraints|scenarios"
+    "|rules|behaviou?r(_rules)?|(dialog(ue)?_)?style"
+)
+_HASH = "\ufdd0"  # stands in for such a `#` while YAML is parsed; Unicode reserves it for internal use
 
 
 def named(folder: Path, name: str) -> Path | None:
@@ -28,30 +39,73 @@ def read_text(path: Path) -> str:
     try:
         if not path.is_file() or path.stat().st_size > MAX_BYTES:
             raise UsageError(f"{path} is not a file of at most {MAX_BYTES:,} bytes. Name another, or shorten it.")
-        return path.read_text(encoding="utf-8-sig")
-    except (OSError, UnicodeError) as error:
-        raise UsageError(f"Cannot read {path} as UTF-8 text: {error}. Save it as UTF-8.") from None
+        return decode(path.read_bytes(), path)
+    except OSError as error:
+        raise UsageError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from None
 
 
 def read_document(path: Path) -> tuple[dict[str, Any], str]:
     """The fields that have a value, under plain names, and the text after them. Every scalar stays a string."""
-    text = read_text(path)
-    if not (parts := _FRONT_MATTER.match(text)):
-        if re.match(r"\s*---", text):
-            raise UsageError(f"The front matter of {path} does not end. Put a line `---` after it.")
-        return {}, text.strip()
+    front, body = _split(read_text(path), path)
     try:
-        fields = yaml.load(_FIELD.sub(_quoted, parts[1]), Loader=yaml.BaseLoader) or {}
+        fields = yaml.load(_FIELD.sub(_as_yaml, dedent(front)), Loader=_Loader) or {}
     except yaml.YAMLError as error:
-        raise UsageError(f"The front matter of {path} is not valid YAML: {error}") from None
+        raise UsageError(f"The front matter of {path} is not valid YAML: {error}".replace(_HASH, "#")) from None
     if not isinstance(fields, dict):
         raise UsageError(f"The front matter of {path} must be lines such as `name: reviewer`.")
-    return {re.sub(r"[ -]+", "_", key.lower()): value for key, value in fields.items() if value != ""}, parts[2].strip()
+    return {_plain(key): value for key, value in fields.items() if value != ""}, body.strip()
 
 
-def _quoted(field: re.Match[str]) -> str:
-    """People, and other agents' files, write `description: Use when: ...` and `colour: #ff8800`. YAML takes neither."""
-    return f"{field[1]}: {json.dumps(field[2], ensure_ascii=False)}" if _PROSE.match(field[2]) else field[0]
+def _split(text: str, path: Path) -> tuple[str, str]:
+    """Split a document into front matter and body. Comments may come first. Other text before it is an error."""
+    rest = _COMMENTS.sub("", text, count=1)
+    # Below a `# Title`, a line `---` may be only a horizontal rule.
+    if rest.startswith("---") and (text.lstrip().startswith(("---", "<!--")) or _FIRST_FIELD.match(rest)):
+        if parts := _FRONT_MATTER.match(rest):
+            return parts[1], parts[2]
+        raise UsageError(f"The front matter of {path} does not end. Put a line `---` after it.")
+    if misplaced := _FIRST_FIELD.search(text):
+        line = text.count("\n", 0, misplaced.start()) + 1
+        raise UsageError(f"The front matter of {path} begins at line {line}. Move it to the top of the file.")
+    return "", text
+
+
+def _as_yaml(field: re.Match[str]) -> str:
+    """Rewrite a field so that YAML reads it as it was meant, such as `role: Use when: ...` or `color: #ff8800`."""
+    name, value = field.groups()
+    is_text = _TEXT_FIELDS.fullmatch(_plain(name))
+    if is_text:
+        value = re.sub(r"#(?=\w)", _HASH, value)
+    line, newline, below = value.partition("\n")
+    typed = re.sub(r"\s+#.*", "", line.strip())
+    is_hint = _plain(name) == "argument_hint" and typed.startswith(("[", "{"))
+    if not below.strip() and (_NOT_YAML.match(typed) or is_hint or (is_text and not _is_yaml(line))):
+        return f"{name}: {json.dumps(typed, ensure_ascii=False)}{newline}{below}"
+    return f"{name}:{value}"
+
+
+def _is_yaml(text: str) -> bool:
+    try:
+        yaml.compose(text, Loader=_Loader)
+    except yaml.YAMLError:
+        return False
+    return True
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[ -]+", "_", name.strip().lower())
+
+
+class _Loader(yaml.BaseLoader):
+    def construct_scalar(self, node: yaml.ScalarNode) -> str:
+        return str(super().construct_scalar(node)).replace(_HASH, "#")
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        """Refuse a repeated key. YAML would keep the last, and so could drop a restriction."""
+        keys = [_plain(str(key.value)) for key, _ in node.value]
+        if twice := next((key for key in keys if keys.count(key) > 1), None):
+            raise yaml.YAMLError(f"`{twice}` is given twice. Put all of it under one.")
+        return super().construct_mapping(node, deep)
 
 
 def _is(path: Path, name: str) -> bool:

@@ -49,6 +49,10 @@ def offered(world):
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         "\n" + CLEAN.replace("name: scout\n", "").replace("---\n", "--- \n").rstrip(),
         CLEAN.replace("colour: red", "Color: Red\nnotes:").replace("[read, grep]", "Read, GREP"),
+        "<!-- Copyright\nus -->\n\n" + CLEAN,
+        "# Our scout\n" + CLEAN,
+        CLEAN.replace("[read, grep]", "read grep #bash"),
+        CLEAN.replace("[read, grep]", "read, grep # note: no bash").replace("around", "around # for now"),
     ],
 )
 def test_a_file_as_people_type_it_gives_the_same_agent(tmp_path, typed):
@@ -61,7 +65,14 @@ def test_a_file_as_people_type_it_gives_the_same_agent(tmp_path, typed):
         ("", "empty"),
         ("---\nname: a\n", "does not end"),
         ("---\ntols: [read]\n---\n", "`tools`"),
-        ("---\nrole: [\n---\n", "YAML"),
+        ("---\ntools: [\n---\n", "YAML"),
+        ("---\nrole: Looks\n  read_only: true\n---\n", "YAML"),
+        ("My agent\n\n---\nread_only: true\n---\n", "line 3"),
+        ("read_only: true\n---\nBe brief.", "outside its front matter"),
+        ("+++\nread_only = true\n+++\n", "outside its front matter"),
+        ("---\nname: a\n---\n---\ntools: read\n---\n", "outside its front matter"),
+        ("---\nwithout: bash\nwithout: edit\n---\n", "twice"),
+        ("---\nwithout: bash\ndisallowedTools: edit\n---\n", "twice"),
     ],
 )
 def test_an_error_names_the_file_and_the_cause(tmp_path, text, cause):

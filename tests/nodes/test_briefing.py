@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.model import DONE
 
 
@@ -16,3 +18,12 @@ def test_instructions_that_link_out_of_the_workspace_are_not_read(world):
     world.sh("echo private > ../secret; ln -s ../secret AGENTS.md")
     world.run([DONE])
     assert "private" not in world.model.prompt
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "cp1252"])
+def test_instructions_that_are_not_utf8_stop_the_run_until_they_are_converted(world, encoding):
+    world.write({"AGENTS.md": "Never touch café/.".encode(encoding)})
+    ended = world.run([DONE])
+    assert ended.status == "error" and "AGENTS.md as UTF-8" in ended.err and not world.model.requests
+    world.write({"AGENTS.md": "Never touch café/."})
+    assert world.go().status == "answered" and "Never touch café/." in world.model.prompt

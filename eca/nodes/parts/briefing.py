@@ -12,7 +12,7 @@ from eca.core.git import git, head_commit
 from eca.core.home import Home
 from eca.core.ignore import Rules, children
 from eca.core.records import Briefing
-from eca.core.text import head_and_tail, some, valid_unicode
+from eca.core.text import decode, head_and_tail, some, valid_unicode
 from eca.nodes.run import Run
 from eca.tools.privacy import Privacy
 
@@ -58,5 +58,5 @@ def _git_state(workspace: Path, privacy: Privacy) -> str:
 def _instructions(workspace: Path, home: Home, privacy: Privacy) -> Iterator[str]:
     for title, path in instruction_files(home, workspace):
         if not privacy.is_secret(path):
-            text = path.read_text(encoding="utf-8-sig", errors="replace").strip()
+            text = decode(path.read_bytes(), path).strip()
             yield f"\n{title}. Follow them.\n{head_and_tail(text, _INSTRUCTION_CHARS)}"
