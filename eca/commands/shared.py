@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from eca.commands.completing import agent_names, thread_ids
-from eca.core.text import MAX_TEXT_CHARS
 from eca.engine.loading import quick_imports
 
 if TYPE_CHECKING:
@@ -31,7 +30,15 @@ def warn(text: str) -> None:
 
 
 def read_task(task: str) -> str:
-    return sys.stdin.buffer.read(4 * MAX_TEXT_CHARS + 4).decode("utf-8-sig", "replace") if task == "-" else task
+    """The whole task: all of stdin if TASK is `-`, or else TASK and then any text that is piped in."""
+    from eca.commands import stdin
+    from eca.core.text import decode
+
+    if task == "-":
+        return stdin.read_all()
+    task = decode(task.encode(errors="surrogateescape"), "the task")
+    piped = stdin.read_piped(warn).strip("\n")
+    return f"{task}\n\n<stdin>\n{piped}\n</stdin>" if piped.strip() else task
 
 
 def open_engine() -> "Engine":
