@@ -1,5 +1,7 @@
 """The `eca` command. A subcommand's module loads only when it is called, and the engine only when that needs it."""
 
+import io
+import os
 import signal
 import sys
 from importlib import import_module
@@ -28,7 +30,19 @@ _COMMANDS = {
 }
 
 
+def _survive_the_locale() -> None:
+    """Make any text safe to print. In an ASCII locale, restart in Python's UTF-8 mode, which file names need too."""
+    if sys.getfilesystemencoding() == "ascii" and "utf8" not in sys._xoptions:
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.encoding.lower() != "utf-8":
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
 class _Commands(click.Group):
+    def main(self, *args: Any, **options: Any) -> Any:
+        _survive_the_locale()
+        return super().main(*args, **options)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
 

@@ -28,12 +28,13 @@ PROVIDERS = (
 def list_models(settings: Settings) -> list[str]:
     """Empty if the endpoint does not say. A name can still be typed, and trying it gives the better error."""
     import httpx2
+    from socksio import SOCKSError
 
     key = settings.api_key.get_secret_value()
     try:
         reply = httpx2.get(f"{settings.base_url}/models", headers={"Authorization": f"Bearer {key}"} if key else {})
         return sorted(str(each["id"]) for each in reply.json()["data"])
-    except (httpx2.HTTPError, ValueError, LookupError, TypeError):
+    except (httpx2.HTTPError, httpx2.InvalidURL, SOCKSError, ValueError, LookupError, TypeError):
         return []
 
 

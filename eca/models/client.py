@@ -7,6 +7,7 @@ from functools import cached_property
 
 import httpx2
 import openai
+from socksio import SOCKSError
 
 from eca.core.errors import EcaError
 from eca.core.events import Emit, Notice, Retrying
@@ -20,7 +21,7 @@ from eca.models.draft import Draft
 from eca.models.failures import Category, Failure, from_body
 from eca.models.request import ModelRequest
 from eca.models.sizing import weigh_text
-from eca.models.transport import Transport
+from eca.models.transport import Transport, proxy_variables
 
 # What went wrong, and the remedy for when trying again has not helped.
 _ADVICE: dict[Category, tuple[str, str]] = {
@@ -77,6 +78,8 @@ class Client:
             raise from_body(error.body or error.message, error.status_code, error.response.headers) from error
         except openai.APIConnectionError as error:
             raise Failure("cut_stream" if draft.has_begun else "connection", str(error.__cause__ or error)) from error
+        except SOCKSError as error:
+            raise Failure("connection", f"the proxy did not answer as SOCKS5 ({error})") from error
         except openai.APIError as error:
             raise from_body(error.body or error.message) from error
         except (httpx2.HTTPError, ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
@@ -130,6 +133,8 @@ class Client:
         """Tell of the next try, or raise if there is to be none."""
         allowed: int = getattr(self._recovery.retries, failure.category, 0)
         problem, remedy = _ADVICE[failure.category]
+        if failure.category == "connection" and (variables := proxy_variables()):
+            remedy += f". Also check the proxy in {variables}, or list the host in NO_PROXY"
         message = self._settings.redact(valid_unicode(f"{self._settings.public_url} {problem}: {failure}")).rstrip(".")
         if attempt > allowed:
             raise EcaError(f"{message}. {remedy}, then resume.") from failure

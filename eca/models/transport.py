@@ -5,14 +5,23 @@ a long history. So it builds the connection and the request's frame, and the mes
 """
 
 import json
+import os
 from collections.abc import Iterator
 from typing import Any
 
+import httpx2
 from langchain_openai.chat_models.base import BaseChatOpenAI
 from openai import Stream
 from pydantic_core import to_json
 
+from eca.core.errors import EcaError
 from eca.core.settings import Settings
+
+
+def proxy_variables() -> str:
+    """The names of the proxy variables that are set, for a message."""
+    known = ("ALL_PROXY", "HTTPS_PROXY", "HTTP_PROXY", "OPENAI_PROXY")
+    return " or ".join(name for name, value in os.environ.items() if value and name.upper() in known)
 
 
 class Transport(BaseChatOpenAI):
@@ -27,7 +36,16 @@ class Transport(BaseChatOpenAI):
             "async_client": object(),  # none is used, and making one would load the certificates again
             "use_responses_api": settings.target.api == "responses",  # or some model names would switch it on
         }
-        return cls(**options)
+        try:
+            return cls(**options)
+        except (ValueError, httpx2.InvalidURL) as error:
+            if not (variables := proxy_variables()):
+                raise
+            # The library's own message is not shown, since it may hold the proxy's password.
+            raise EcaError(
+                f"The proxy in {variables} cannot be used. Give a URL such as http://HOST:PORT or socks5://HOST:PORT, "
+                "or unset it, then resume."
+            ) from error
 
     def exchange(self, body: dict[str, Any]) -> Iterator[dict[str, Any]]:
         """Each event of the stream, or the one whole reply. Some servers answer a request for a stream with that."""
