@@ -27,7 +27,7 @@ NOUNS = ("cache", "token", "order", "price", "user", "query", "frame", "route")
 
 
 def generate(root: Path) -> None:
-    """Python files of about 5 KB, three folders deep."""
+    """Python files of about 5 KB, three folders deep, tracked by git."""
     draw = random.Random(0)
 
     def name() -> str:
@@ -43,6 +43,8 @@ def generate(root: Path) -> None:
         )
         file.write_text("\n\n".join(functions))
     (root / ".gitignore").write_text("build/\ndist/\n*.pyc\n*.log\n/coverage\n")
+    for command in ("init", "add ."):
+        subprocess.run(["git", *command.split()], cwd=root, check=True, capture_output=True)
 
 
 def milliseconds(*actions: Callable[[], object], runs: int) -> list[float]:
@@ -69,7 +71,7 @@ def measure(tree: Path, patterns: Sequence[str], symbol: str, runs: int) -> None
     for label, (bare, ours) in cases.items():
         lines = bare().count(b"\n")
         bare_ms, our_ms = milliseconds(bare, ours, runs=runs)
-        with patch.dict(os.environ, PATH=""):
+        with patch("shutil.which", return_value=None):
             (fallback_ms,) = milliseconds(ours, runs=3)
         print(f"{label:32}{lines:9,}{bare_ms:9.0f}{our_ms:9.0f}{our_ms / bare_ms:7.2f}{fallback_ms:12.0f}")
     print()

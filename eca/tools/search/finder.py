@@ -50,19 +50,17 @@ class Finder:
         with self._in_time():
             output = ripgrep.in_folder(self._scope, ["--files"], self._names, self.seconds)
         found = self._scope.walk() if output is None else os.fsdecode(output).split("\0")[:-1]
-        return sorted(file for file in found if self._selects(file) and self._scope.shows(file))
+        return sorted(
+            file for file in {*found, *self._scope.tracked} if self._selects(file) and self._scope.shows(file)
+        )
 
     def counts(self, pattern: str) -> dict[str, int]:
         """How many lines match in each text file that has any."""
-        root, options = str(self._scope.root), ["--count", *_matching(pattern)]
         with self._in_time():
             if self._is_folder:
-                output = ripgrep.in_folder(self._scope, options, self._names, self.seconds)
+                output = self._count_in_folder(pattern) + self._count_in_files(pattern, self._scope.tracked)
             else:
-                output = b"" if scan.is_binary(root) else ripgrep.in_files([root], options, self.seconds)
-            if output is None:
-                files = self._scope.walk() if self._is_folder else [root]
-                output = self._scan(pattern, list(filter(self._opens, files)), as_text=not self._is_folder)
+                output = self._count_in_files(pattern, [str(self._scope.root)])
         counts = dict(_COUNT.findall(os.fsdecode(output)))
         return {file: int(counts[file]) for file in sorted(counts) if self._opens(file)}
 
@@ -77,6 +75,18 @@ class Finder:
             Line.of(os.fsdecode(file), int(number), data, int(column or 1) - 1)
             for file, number, column, data in _LINE.findall(output)
         )
+
+    def _count_in_folder(self, pattern: str) -> bytes:
+        output = ripgrep.in_folder(self._scope, ["--count", *_matching(pattern)], self._names, self.seconds)
+        if output is None:
+            output = self._scan(pattern, list(filter(self._opens, self._scope.walk())), as_text=False)
+        return output
+
+    def _count_in_files(self, pattern: str, files: Sequence[str]) -> bytes:
+        if not (texts := [file for file in files if self._opens(file) and _is_text(file)]):
+            return b""
+        output = ripgrep.in_files(texts, ["--count", *_matching(pattern)], self.seconds)
+        return self._scan(pattern, texts, as_text=True) if output is None else output
 
     def _selects(self, file: str) -> bool:
         return self._glob is None or self._glob.selects(file)
@@ -107,6 +117,13 @@ class Finder:
                 f"The search was stopped after {self.seconds:g} seconds. "
                 "Give a narrower `path`, or a simpler pattern without nested repeats such as `(a+)+`."
             ) from None
+
+
+def _is_text(file: str) -> bool:
+    try:
+        return not scan.is_binary(file)
+    except OSError:
+        return False
 
 
 def _matching(pattern: str) -> list[str]:

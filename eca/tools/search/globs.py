@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from eca.core.text import composed
 from eca.tools.context import ToolError
 
 _MOST_CHOICES = 256
@@ -17,8 +18,8 @@ class Glob:
     """Selects absolute paths. A glob with a slash is read from any of `bases`, since models assume either."""
 
     def __init__(self, text: str, bases: Sequence[Path]) -> None:
-        self._prefixes = list(dict.fromkeys(str(base).rstrip("/") + "/" for base in bases))
-        parts = {part.strip() for each in _expand(text) for part in each.split(",")}
+        self._prefixes = list(dict.fromkeys(composed(str(base)).rstrip("/") + "/" for base in bases))
+        parts = {part.strip() for each in _expand(composed(text)) for part in each.split(",")}
         globs = [self._relative(part) for part in parts if part]
         wanted = [each for each in globs if not each.startswith("!")] or ["*"]
         self._names = {each.rpartition("/")[2] for each in wanted}
@@ -28,10 +29,11 @@ class Glob:
     @property
     def names(self) -> list[str]:
         """Plain globs of which every selected file's name matches one. Empty if there are no such globs."""
-        plain = all(re.fullmatch(r"\*?[\w.-]+\*?[\w.-]*", name) for name in self._names)
+        plain = all(re.fullmatch(r"\*?[\w.-]+\*?[\w.-]*", name, re.ASCII) for name in self._names)
         return sorted(self._names) if plain else []
 
     def selects(self, file: str) -> bool:
+        file = composed(file)
         return self._wanted.matches(file) and not self._unwanted.matches(file)
 
     def _relative(self, glob: str) -> str:

@@ -73,7 +73,7 @@ def _portable(pattern: str) -> str:
 
 def _no_match(scope: Scope, pattern: str, include: str) -> str:
     if scope.root.is_file() and is_binary(str(scope.root)):
-        return f"{scope.where} is a binary file, so it was not searched."
+        return f"{scope.where} is a UTF-16 or binary file, so it was not searched. Use a command, such as `iconv`."
     if include and scope.root.is_dir() and not Finder(scope, include).files():
         return f"No file in {scope.where} matches `include`. It is a glob, such as `*.py` or `src/**/*.{{ts,tsx}}`."
     hints = {

@@ -19,8 +19,10 @@ def list_dir(context: Context, path: str = ".") -> str:
     """List one folder, without what git ignores."""
     scope = _folder(context, path)
     kept, ignored = children(scope.root, scope.rules)
-    entries = [entry for entry in kept if not _is_hidden(scope, entry)]
-    entries.sort(key=lambda entry: not entry.is_dir(follow_symlinks=False))
+    tracked = {Path(file).relative_to(scope.root).parts[0] for file in scope.tracked}
+    shown = [*kept, *(entry for entry in ignored if entry.name in tracked)]
+    entries = [entry for entry in shown if not _is_hidden(scope, entry)]
+    entries.sort(key=lambda entry: (not entry.is_dir(follow_symlinks=False), entry.name))
     if not entries:
         some_ignored = any(entry.name != ".git" and not _is_hidden(scope, entry) for entry in ignored)
         return f"There is nothing in {scope.where}{' but ignored files' * some_ignored}."

@@ -3,12 +3,14 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from eca.core.ignore import Rules, children
 from eca.core.text import valid_unicode
 from eca.tools.context import Context, ToolError
 from eca.tools.privacy import Privacy
+from eca.tools.search.repository import rules_above, tracked_but_ignored
 
 _PLACEHOLDERS = {".gitignore", ".gitkeep", ".keep"}
 
@@ -44,6 +46,11 @@ class Scope:
     @property
     def where(self) -> str:
         return "the workspace" if self.root == self.context.workspace else self.name(self.root)
+
+    @cached_property
+    def tracked(self) -> list[str]:
+        """The files that a walk would skip, but that are searched because git tracks them."""
+        return tracked_but_ignored(self.root) if self.root.is_dir() else []
 
     def name(self, file: Path | str) -> str:
         return valid_unicode(self.context.name(Path(file)))
@@ -81,7 +88,7 @@ def _rules_in(folder: Path, workspace: Path) -> Rules | None:
     """The rules in force in a folder, or None if they ignore it or all that it holds."""
     # Starting at the workspace applies its .gitignore even where it is no repository.
     start = workspace if folder.is_relative_to(workspace) else folder
-    rules = Rules.above(start).adding(start)
+    rules = rules_above(start).adding(start)
     for part in folder.relative_to(start).parts:
         start /= part
         if rules.ignore(str(start), is_folder=True):

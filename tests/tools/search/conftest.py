@@ -44,6 +44,14 @@ def project(new_project):
     return new_project()
 
 
+@pytest.fixture(autouse=True)
+def user_home(tmp_path, monkeypatch):
+    """The developer's own git settings must not change what a search finds."""
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.delenv("XDG_CONFIG_HOME", raising=False)
+    return tmp_path
+
+
 @pytest.fixture(scope="session")
 def rg():
     if not shutil.which("rg"):
@@ -51,8 +59,10 @@ def rg():
 
 
 @pytest.fixture(params=["with rg", "without rg"])
-def either_engine(request, monkeypatch):
+def either_engine(request, monkeypatch, tmp_path_factory):
     if request.param == "with rg":
         request.getfixturevalue("rg")
     else:
-        monkeypatch.setenv("PATH", "")
+        only_git = tmp_path_factory.mktemp("bin")
+        (only_git / "git").symlink_to(shutil.which("git"))
+        monkeypatch.setenv("PATH", str(only_git))

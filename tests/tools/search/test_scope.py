@@ -1,6 +1,8 @@
 """Which files the tools see."""
 
 import os
+import shutil
+import subprocess
 
 import pytest
 
@@ -37,6 +39,54 @@ def test_an_ignored_folder_is_searched_when_it_is_named(project, rules):
     assert searched(project) == []
     assert searched(project, path="build") == searched(project, path="build/lib") == ["build/lib/a.py"]
     assert project.rows("list_dir", path="build/lib") == ["build/lib/a.py"]
+
+
+def git(project, *arguments):
+    command = [shutil.which("git"), "-c", "user.name=t", "-c", "user.email=t@t", *arguments]
+    subprocess.run(command, cwd=project.root, env={"PATH": os.defpath}, check=True, capture_output=True)
+
+
+def test_what_git_tracks_is_searched_under_any_ignore_rule(project):
+    tracked = ["a.log", "build/kept.py", "node_modules/patched.js", "src/a.py", "src/b.log"]
+    project.write(dict.fromkeys(tracked, "needle = 1\n") | {".gitignore": "*.log\nbuild/"})
+    git(project, "init")
+    git(project, "add", "--force", ".")
+    project.write(needles("build/new.py", "new.log"))
+    assert searched(project) == tracked and searched(project, path="src") == ["src/a.py", "src/b.log"]
+    assert searched(project, include="*.log") == project.rows("glob", pattern="*.log") == ["a.log", "src/b.log"]
+    assert project.rows("list_dir") == ["build/", "node_modules/", "src/", ".gitignore", "a.log"]
+    assert "build/kept.py" in project.call("find_references", name="needle")
+
+
+def test_a_tracked_file_is_still_skipped_if_it_is_private_binary_gone_or_behind_a_link(project):
+    project.write(needles(".env", "hidden", "gone", "moved/a", "../outside/a") | {"binary": "\0needle"})
+    project.write({".gitignore": "*", ".ecaignore": "hidden"})
+    (project.root / "link").symlink_to("../outside/a")
+    git(project, "init")
+    git(project, "add", "--force", ".")
+    (project.root / "gone").unlink()
+    shutil.rmtree(project.root / "moved")
+    (project.root / "moved").symlink_to("../outside")
+    assert searched(project) == []
+
+
+@pytest.mark.parametrize(
+    "settings", [{".config/git/ignore": "*.mine"}, {".gitconfig": "[core]\nexcludesFile = ~/all", "all": "*.mine"}]
+)
+def test_every_ignore_source_of_git_holds_in_a_linked_worktree(project, user_home, settings):
+    project.write({user_home / name: text for name, text in settings.items()})
+    git(project, "init", "../main")
+    git(project, "-C", "../main", "commit", "--allow-empty", "-m", "First")
+    git(project, "-C", "../main", "worktree", "add", "--detach", project.root)
+    project.write({"../main/.git/info/exclude": "/src/local", ".gitignore": "!kept.mine"})
+    project.write(needles("src/a.py", "src/b.mine", "src/kept.mine", "src/local"))
+    expected = ["src/a.py", "src/kept.mine"]
+    assert searched(project) == searched(project, path="src") == project.rows("list_dir", path="src") == expected
+
+
+def test_a_glob_matches_a_name_in_either_unicode_form(project):
+    project.write(needles("cafe\u0301.txt"))
+    assert project.rows("glob", pattern="caf\xe9.*") == searched(project, path="caf\xe9.txt") == ["cafe\u0301.txt"]
 
 
 def test_the_users_own_search_settings_change_nothing(project, tmp_path, monkeypatch):
