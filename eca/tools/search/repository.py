@@ -20,7 +20,7 @@ def rules_above(folder: Path) -> Rules:
 
 def tracked_but_ignored(folder: Path) -> list[str]:
     """The regular files below a real folder that git tracks although a rule ignores them. No link is followed."""
-    if not _is_in_repository(folder):
+    if not folder.is_dir() or not _is_in_repository(folder):
         return []
     ignored = ("--ignored", "--exclude-standard", *(f"--exclude={rule}" for rule in ALWAYS_IGNORED))
     names = git(folder, "ls-files", "-z", "--cached", "--recurse-submodules", *ignored) or ""

@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
 from eca.core.ignore import Rules, children
@@ -24,6 +24,7 @@ class Scope:
     privacy: Privacy
     rules: Rules
     reads_gitignore: bool  # not inside an ignored folder that was asked for by name
+    _tracked: Future[list[str]]  # git works this out while rg searches
 
     @classmethod
     def of(cls, context: Context, path: str) -> "Scope":
@@ -41,16 +42,17 @@ class Scope:
             ) from None
         except OSError as error:
             raise ToolError(f"Cannot search {path}: {error.strerror}. Give another `path`.") from None
-        return cls(context, root, privacy, rules or Rules.always(), rules is not None)
+        tracked = ThreadPoolExecutor(1).submit(tracked_but_ignored, root)
+        return cls(context, root, privacy, rules or Rules.always(), rules is not None, tracked)
 
     @property
     def where(self) -> str:
         return "the workspace" if self.root == self.context.workspace else self.name(self.root)
 
-    @cached_property
+    @property
     def tracked(self) -> list[str]:
         """The files that a walk would skip, but that are searched because git tracks them."""
-        return tracked_but_ignored(self.root) if self.root.is_dir() else []
+        return self._tracked.result()
 
     def name(self, file: Path | str) -> str:
         return valid_unicode(self.context.name(Path(file)))
