@@ -37,8 +37,8 @@ def read_task(task: str) -> str:
     if task == "-":
         return stdin.read_all()
     task = decode(task.encode(errors="surrogateescape"), "the task")
-    piped = stdin.read_piped(warn).strip("\n")
-    return f"{task}\n\n<stdin>\n{piped}\n</stdin>" if piped.strip() else task
+    piped = stdin.read_piped(warn).rstrip().lstrip("\n")
+    return f"{task}\n\n<stdin>\n{piped}\n</stdin>" if piped else task
 
 
 def open_engine() -> "Engine":

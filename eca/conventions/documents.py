@@ -15,6 +15,7 @@ MAX_BYTES = 500_000
 _COMMENTS = re.compile(r"(?:\s|\ufeff|<!--.*?-->|#[^\n]*)*+", re.DOTALL)
 _FRONT_MATTER = re.compile(r"---+[ \t]*(?:#[^\n]*)?\n(.*?)^(?:---+|\.\.\.)[ \t]*$(.*)", re.DOTALL | re.MULTILINE)
 _FIRST_FIELD = re.compile(r"^[ \t]*---+[ \t]*\n(?:\s|#.*)*+[a-z][\w-]*:\s", re.MULTILINE)
+_BEFORE_VALUE = re.compile(r"^\t*[ \xa0]*(?:-[ \t\xa0]+)?(?:\w[\w \xa0-]*:[ \t\xa0]+)?", re.MULTILINE)
 # A field's name, and all that follows it up to the next field.
 _FIELD = re.compile(r"^(\w[\w -]*):(?!\S)(.*(?:\n(?:[ \t-].*)?)*)", re.MULTILINE)
 _NOT_YAML = re.compile(r"""(?!["'\[{|>]).*(: |:$)|[@`*%!&]|#[0-9a-fA-F]{6}$""")
@@ -48,12 +49,17 @@ def read_document(path: Path) -> tuple[dict[str, Any], str]:
     """The fields that have a value, under plain names, and the text after them. Every scalar stays a string."""
     front, body = _split(read_text(path), path)
     try:
-        fields = yaml.load(_FIELD.sub(_as_yaml, dedent(front)), Loader=_Loader) or {}
+        fields = yaml.load(_FIELD.sub(_as_yaml, dedent(plain_spaces(front))), Loader=_Loader) or {}
     except yaml.YAMLError as error:
         raise UsageError(f"The front matter of {path} is not valid YAML: {error}".replace(_HASH, "#")) from None
     if not isinstance(fields, dict):
         raise UsageError(f"The front matter of {path} must be lines such as `name: reviewer`.")
     return {_plain(key): value for key, value in fields.items() if value != ""}, body.strip()
+
+
+def plain_spaces(text: str) -> str:
+    """Mend YAML that is indented with tabs, or that has a web page's no-break spaces before its values."""
+    return _BEFORE_VALUE.sub(lambda start: start[0].replace("\xa0", " ").expandtabs(4), text)
 
 
 def _split(text: str, path: Path) -> tuple[str, str]:

@@ -141,6 +141,8 @@ def _difference(passage: list[str], wanted: list[str]) -> str:
     found, asked = "\n".join(passage), "\n".join(wanted)
     if "\ufffd" in asked:
         return "\ufffd stands for a byte that is not UTF-8 and cannot be matched: quote the text beside it. "
+    if "\r" in found and "\r" not in asked:
+        return "The file ends its lines with a bare CR: write \\r for each line break. "
     if found.split() != asked.split():
         return ""
     if ("\t" in found) != ("\t" in asked):

@@ -51,6 +51,8 @@ def offered(world):
         CLEAN.replace("colour: red", "Color: Red\nnotes:").replace("[read, grep]", "Read, GREP"),
         "<!-- Copyright\nus -->\n\n" + CLEAN,
         "# Our scout\n" + CLEAN,
+        CLEAN.replace(": ", ":\xa0"),
+        CLEAN.replace(" [read, grep]", "\n\t- read\n\t-\xa0grep"),
         CLEAN.replace("[read, grep]", "read grep #bash"),
         CLEAN.replace("[read, grep]", "read, grep # note: no bash").replace("around", "around # for now"),
     ],

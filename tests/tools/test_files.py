@@ -75,6 +75,7 @@ def test_writing_back_what_was_read_changes_nothing(data, bom):
         (b"x\ntotal = price * count\ny\n", "total = price * amount", "nearest text is:\n2\ttotal = price \\* count"),
         (b"x\ny\nx\n", "x", "2 times, at lines 1, 3"),
         (b"aaa", "aa", "2 times"),
+        (b"one\rtwo\r", "one\ntwo", "bare CR"),
         (b"one", "something else", "Nothing in the file is like it"),
         (b"", "x", "Nothing in the file is like it"),
         (b"one", "", "empty"),
