@@ -64,7 +64,7 @@ def main(steps: int) -> None:
             f"--max-steps={2 * steps}",
             "--context-window=64000",
         ]
-        subprocess.run(run, cwd=folder, env=environment, capture_output=True, check=True)
+        subprocess.run(run, cwd=folder, env=environment, input=b"", capture_output=True, check=True)
         figures = {
             "The prompt takes typing": [prompt_seconds(folder, environment) for _ in range(_ROUNDS)],
             f"The cockpit shows a thread of {steps:,} commands": cockpit_seconds(folder, environment, "long"),

@@ -117,7 +117,7 @@ def _memory(process: psutil.Popen) -> int:
 
 
 def seconds_of(*command: str, **variables: str) -> float:
-    once = partial(subprocess.run, command, env=os.environ | variables, capture_output=True, check=True)
+    once = partial(subprocess.run, command, env=os.environ | variables, input=b"", capture_output=True, check=True)
     return milliseconds(once, runs=5)[0] / 1000
 
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 @click.option("--thread", metavar="ID", help="A name for the new thread.")
 @run_options
 def submit(task: str, repo: str, ref: str | None, thread: str | None, **flags: Any) -> None:
-    """Queue a task for the workers, and print its thread's id. TASK may be - to read it from stdin.
+    """Queue a task for the workers, and print its thread's id. It reads stdin as `run` does.
 
     A worker cannot see this machine, so -C, --trace and --env-file are refused.
     """

@@ -28,7 +28,7 @@ _continue_options = together(_restore_option, run_options)
 )
 @_continue_options
 def run(task: str | None, thread: str | None, **flags: Any) -> None:
-    """Carry out a task. TASK may be - to read it from stdin."""
+    """Carry out a task. Text that is piped in is added to TASK, and TASK may be - to read all of it from stdin."""
     if task is None and thread is None:
         raise click.UsageError('Give a task, as in: eca run "Fix the failing test"')
     text = task and read_task(task)
