@@ -11,6 +11,8 @@ _UNATTENDED = {
     "EDITOR": "false",
     "VISUAL": "false",
     "GIT_EDITOR": "true",
+    "GIT_SEQUENCE_EDITOR": "true",  # for `git rebase -i`, git's `sequence.editor` would beat GIT_EDITOR
+    **dict.fromkeys(("HGEDITOR", "JJ_EDITOR", "SVN_EDITOR", "GH_EDITOR", "KUBE_EDITOR"), "false"),
     "GIT_TERMINAL_PROMPT": "0",
     "GIT_OPTIONAL_LOCKS": "0",  # or `git status` would write to the index
     "TERM": "dumb",
@@ -18,7 +20,10 @@ _UNATTENDED = {
     "PYTHONUNBUFFERED": "1",  # so that output is not lost to a timeout
 }
 # These would make a command do something other than what was judged.
-_BENDING = ("BASH_ENV", "BASHOPTS", "SHELLOPTS", "CDPATH", "PWD", "RIPGREP_CONFIG_PATH", "GIT_DIR", "GIT_WORK_TREE")
+_BENDING = (
+    *("BASH_ENV", "BASHOPTS", "SHELLOPTS", "CDPATH", "PWD", "POSIXLY_CORRECT"),
+    *("GREP_OPTIONS", "RIPGREP_CONFIG_PATH", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"),
+)
 
 
 def command_environment(secret: str) -> dict[str, str]:
