@@ -1,8 +1,31 @@
-"""Running git so that it takes no lock and runs no hook in the user's repository."""
+"""Running git so that it takes no lock, and runs no hook or other program that the repository chose."""
 
 import os
+import re
 import subprocess
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import NamedTuple
+
+WITHOUT_HOOKS = ("--no-optional-locks", "-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}")
+# Settings that name a program which `git status`, `git diff` or `git log` may run.
+_RUNS_WHILE_READING = re.compile(
+    r"core\.fsmonitor|diff\.external|diff\..+\.(command|textconv)|filter\..+\.(clean|process)|gpg\.(.+\.)?program"
+)
+# A partial clone fetches missing objects while it reads, and so runs these too.
+_RUNS_WHILE_FETCHING = re.compile(r"core\.(sshcommand|gitproxy|askpass)|credential\..*helper|remote\..+\.uploadpack")
+_PARTIAL_CLONE = re.compile(r"remote\..+\.promisor|extensions\.partialclone")
+_HARMLESS_VALUE = re.compile(r"|true|false|git-lfs (clean -- %f|filter-process)")
+_SECONDS_TO_INSPECT = 5
+
+Program = tuple[str, str]  # a setting's key, and the command that it names
+
+
+class Setting(NamedTuple):
+    scope: str  # system, global, local, worktree or command
+    file: Path
+    key: str
+    value: str
 
 
 def head_commit(folder: Path) -> str | None:
@@ -11,13 +34,79 @@ def head_commit(folder: Path) -> str | None:
 
 def git(folder: Path, *arguments: str) -> str | None:
     """The command's output, or None if git is missing, the folder is no repository or the command fails."""
+    programs = repository_programs(folder) if arguments[0] in ("status", "diff") else []
+    output = _run(folder, [*WITHOUT_HOOKS, *arguments], without_filters(programs))
+    return None if output is None else output.decode(errors="replace")
+
+
+def without_filters(programs: Iterable[Program]) -> dict[str, str]:
+    """Environment variables that turn off the filters among these programs. `-c` cannot spell every filter's name."""
+    settings: dict[str, str] = {}
+    for name in (key.rpartition(".")[0] for key, _ in programs if key.startswith("filter.")):
+        settings |= {f"{name}.clean": "", f"{name}.process": "", f"{name}.required": "false"}
+    variables = {"GIT_CONFIG_COUNT": str(len(settings))}
+    for number, (key, value) in enumerate(settings.items()):
+        variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    return variables
+
+
+def repository_programs(folder: Path) -> list[Program]:
+    """The programs that a repository, or one of its submodules, makes git run in commands that only read."""
+    if not (top := git_path(folder, "--show-toplevel")):
+        return []
+    own = [each for each in configuration(top) if each.scope in ("local", "worktree")]
+    fetches = any(_PARTIAL_CLONE.fullmatch(each.key) for each in own)
+    programs = [
+        (key, value)
+        for _, _, key, value in own
+        if _RUNS_WHILE_READING.fullmatch(key) or (fetches and _RUNS_WHILE_FETCHING.fullmatch(key))
+        if not _HARMLESS_VALUE.fullmatch(value)
+    ]
+    if (hook := git_path(top, "--git-path", "hooks/post-index-change")) and os.access(hook, os.X_OK):
+        programs.append((hook.name, str(hook)))
+    return programs + [each for submodule in _submodules(top) for each in repository_programs(submodule)]
+
+
+def configuration(folder: Path) -> list[Setting]:
+    """Every setting that git reads in a folder. A file in the repository is named relative to its root."""
+    fields = _inspect(folder, "config", "--list", "--null", "--show-scope", "--show-origin").split("\0")
+    return [
+        Setting(scope, Path(origin.removeprefix("file:")), *entry.partition("\n")[::2])
+        for scope, origin, entry in zip(fields[::3], fields[1::3], fields[2::3], strict=False)
+    ]
+
+
+def git_path(folder: Path, *option: str) -> Path | None:
+    """The path that an option of `git rev-parse` names, or None outside a repository."""
+    name = _inspect(folder, "rev-parse", *option).removesuffix("\n")
+    return folder / name if name else None
+
+
+def _submodules(top: Path) -> list[Path]:
+    """Those that are checked out. They are taken from the index, since git enters them without a `.gitmodules` too."""
+    index = _inspect(top, *WITHOUT_HOOKS, "ls-files", "--stage", "-z")
+    folders = (top / name for name in re.findall(r"\x00160000 \w+ \d\t([^\0]+)", "\0" + index))
+    return [each for each in folders if os.path.lexists(each / ".git") and git_path(each, "--show-toplevel") == each]
+
+
+def _inspect(folder: Path, *arguments: str) -> str:
+    return os.fsdecode(_run(folder, arguments, {}, _SECONDS_TO_INSPECT) or b"")
+
+
+def _run(
+    folder: Path, arguments: Iterable[str], variables: Mapping[str, str], seconds: float | None = None
+) -> bytes | None:
     # Inherited variables such as GIT_DIR would point git at another repository.
     environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
-    options = ("--no-optional-locks", "-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}")
     try:
         done = subprocess.run(
-            ["git", *options, *arguments], cwd=folder, env=environment, stdin=subprocess.DEVNULL, capture_output=True
+            ["git", *arguments],
+            cwd=folder,
+            env={**environment, **variables},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=seconds,
         )
-    except OSError:
+    except (OSError, subprocess.TimeoutExpired):
         return None
-    return done.stdout.decode(errors="replace") if done.returncode == 0 else None
+    return done.stdout if done.returncode == 0 else None
