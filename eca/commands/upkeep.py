@@ -31,19 +31,25 @@ def gc(threads: tuple[str, ...], days: float | None, dry_run: bool) -> None:
 def trust(revoke: bool, project: Path) -> None:
     """Let a project's own settings take effect.
 
-    They are .eca/config.toml, .env, .mcp.json, and its agents and skills. Read them first: they can choose the endpoint
-    that gets your key and your code, allow commands, and start programs.
+    They are .eca/config.toml, .env, .mcp.json, the programs that its git configuration names, and its agents and
+    skills. Read them first: they can choose the endpoint that gets your key and your code, allow commands, and start
+    programs. All but the agents and skills are trusted as they are now: run this again after they change.
     """
     from eca.core.home import Home
+    from eca.core.trust import Trust
     from eca.engine.setup import check_workspace
     from eca.terminal.safety import printable
 
     home = Home()
-    remembered = home.project(check_workspace(project, home))
-    remembered.trusted = not revoke
-    home.save(remembered)
-    verb, effect = ("No longer trusting", "are passed over") if revoke else ("Trusting", "take effect")
-    print(printable(f"{verb} {remembered.path}: its settings, agents, skills and MCP servers {effect}."))
+    trust = Trust(home, folder := check_workspace(project, home))
+    if revoke:
+        trust.revoke()
+        print(printable(f"No longer trusting {folder}: its settings, agents, skills and MCP servers are not used."))
+        return
+    trust.give()
+    print(printable(f"Trusting {folder}: its settings and MCP servers as they are now, and its agents and skills."))
+    for key, command in trust.git_programs:
+        print(printable(f"git may run `{command}` ({key}) without asking."))
 
 
 @click.command()

@@ -3,6 +3,8 @@
 import json
 import os
 import re
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -12,8 +14,10 @@ from pydantic import BaseModel, ValidationError, model_validator
 from eca.conventions.documents import named, read_text
 from eca.core.errors import UsageError, problems
 from eca.core.home import Home
+from eca.core.trust import SERVERS, Trust
 
-_VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
+_VARIABLE = re.compile(r"\$\{(?!workspaceFolder\})(?:env:)?(\w+)(?::-([^}]*))?\}")
+_WORKSPACE = "${workspaceFolder}"
 
 
 class Server(BaseModel, coerce_numbers_to_str=True):
@@ -21,6 +25,7 @@ class Server(BaseModel, coerce_numbers_to_str=True):
     command: str = ""
     args: list[str] = []
     env: dict[str, str] = {}
+    cwd: str = ""
     url: str = ""
     headers: dict[str, str] = {}
     disabled: bool = False
@@ -31,6 +36,12 @@ class Server(BaseModel, coerce_numbers_to_str=True):
             raise ValueError("give either a `command` or a `url`")
         return self
 
+    def in_workspace(self, workspace: Path) -> "Server":
+        """This server with `${workspaceFolder}` filled in. A fork has its project's servers, in another folder."""
+        server = Server(**_each_text(self.model_dump(), lambda text: text.replace(_WORKSPACE, str(workspace))))
+        server.cwd = str(workspace / os.path.expanduser(server.cwd))  # noqa: PTH111 - keeps an unknown ~name
+        return server
+
 
 @dataclass
 class Servers:
@@ -39,15 +50,21 @@ class Servers:
 
 
 def find_servers(home: Home, project: Path) -> Servers:
-    """The project's come before the user's. A server that is wrongly described costs only itself."""
+    """The project's servers, then the user's. A server that is wrongly described costs only itself.
+
+    The user's do not start in the workspace, where `python -m notes` or `npx notes` would run the project's file.
+    """
     found = Servers()
-    for folder in (project, home.path) if home.project(project).trusted else (home.path,):
-        if path := named(folder, ".mcp.json"):
+    for folder in (project, home.path) if Trust(home, project).covers(SERVERS) else (home.path,):
+        if path := named(folder, SERVERS):
             try:
                 for name, described in _read(path).items():
-                    _add(found, name, described, path)
+                    _add(found, name, described, path, _WORKSPACE if folder == project else str(home.servers))
             except UsageError as error:
                 found.problems.append(str(error))
+    if any(server.cwd == str(home.servers) for server in found.by_name.values()):
+        with suppress(OSError):  # the server then fails to start, and that is reported
+            home.servers.mkdir(mode=0o700, exist_ok=True)
     return found
 
 
@@ -62,14 +79,15 @@ def _read(path: Path) -> dict[str, Any]:
     return servers
 
 
-def _add(found: Servers, name: str, described: Any, path: Path) -> None:
+def _add(found: Servers, name: str, described: Any, path: Path, usual_cwd: str) -> None:
     try:
-        server = Server.model_validate(_expanded(_lowered(described)))
+        server = Server.model_validate(_each_text(_lowered(described), lambda text: _VARIABLE.sub(_variable, text)))
     except ValidationError as error:
         found.problems.append(f"Correct the server {name} in {path}: {problems(error)}")
     except KeyError as variable:
         found.problems.append(f"The server {name} in {path} needs the variable {variable.args[0]}. Set it.")
     else:
+        server.cwd = server.cwd or usual_cwd
         if not server.disabled:
             found.by_name.setdefault(name, server)
 
@@ -78,12 +96,13 @@ def _lowered(value: Any) -> Any:
     return {key.lower(): inner for key, inner in value.items()} if isinstance(value, dict) else value
 
 
-def _expanded(value: Any) -> Any:
+def _each_text(value: Any, change: Callable[[str], str]) -> Any:
+    """A JSON value with every string in it changed."""
     if isinstance(value, dict):
-        return {key: _expanded(inner) for key, inner in value.items()}
+        return {key: _each_text(inner, change) for key, inner in value.items()}
     if isinstance(value, list):
-        return [_expanded(each) for each in value]
-    return _VARIABLE.sub(_variable, value) if isinstance(value, str) else value
+        return [_each_text(each, change) for each in value]
+    return change(value) if isinstance(value, str) else value
 
 
 def _variable(use: re.Match[str]) -> str:

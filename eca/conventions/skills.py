@@ -44,4 +44,6 @@ def find_skills(home: Home, project: Path) -> Skills:
 def _files(home: Home, project: Path) -> Iterator[Path]:
     folders = [project / name for name in PROJECT_FOLDERS] if home.project(project).trusted else []
     for folder in (*folders, home.path / "skills", Path.home() / ".agents" / "skills"):
-        yield from filter(None, (named(each, "SKILL.md") for each in entries(folder)))
+        found = filter(None, (named(each, "SKILL.md") for each in entries(folder)))
+        # The start of a skill goes to the model unasked, and a pull could link this name to a key of the user's.
+        yield from (path for path in found if path.resolve().suffix.lower() == ".md")

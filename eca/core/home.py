@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from platformdirs import user_data_path
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, JsonValue, ValidationError
 
 from eca.core.errors import EcaError, problems
 from eca.core.files import digest, replace_file
@@ -16,6 +16,9 @@ class Project(BaseModel):
 
     path: str
     trusted: bool = False
+    digests: dict[str, str] | None = None  # of the trusted files, by name; release 0.1.0 stored none
+    restrictions: dict[str, JsonValue] = {}  # the settings of the trusted config.toml that hold after it changes
+    git_programs: list[tuple[str, str]] = []  # the trusted programs that the repository's git configuration names
     allow: list[str] = []
     agent: str = ""  # for new threads
 
@@ -42,6 +45,11 @@ class Home:
     def demo(self) -> Path:
         """The empty workspace of the cockpit's demo, which so has a memory of its own."""
         return self.path / "demo" / "work"
+
+    @property
+    def servers(self) -> Path:
+        """The folder in which the user's own MCP servers start."""
+        return self.path / "servers"
 
     def live(self, thread: str) -> Path:
         return self.jobs_folder / "+live" if self.jobs_folder else self.path / "live" / thread

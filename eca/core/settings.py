@@ -1,14 +1,12 @@
 """Settings, gathered from flags, the environment, the project's files and the user's, in that order of rank."""
 
 import os
-import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from dotenv import dotenv_values
 from pydantic import (
     BaseModel,
     ConfigDict,
@@ -24,19 +22,15 @@ from pydantic import (
 from eca.core.errors import UsageError, problems
 from eca.core.home import Home
 from eca.core.options import Api, Guard, Target
+from eca.core.settings_files import VARIABLES as VARIABLES
+from eca.core.settings_files import read_dotenv, read_toml, settings_in
 from eca.core.state import Usage
+from eca.core.trust import CONFIG, DOTENV, Trust
 
 OPENAI_URL = "https://api.openai.com/v1"
 DEMO = "demo"  # the built-in planner, and its harness
-PROJECT_FILES = (".eca/config.toml", ".env")
-PROJECT_EXTRAS = (".mcp.json", ".eca/agents", ".eca/harnesses", ".eca/skills", ".agents/skills")
-VARIABLES = {
-    "model": ("ECA_MODEL",),
-    "base_url": ("ECA_BASE_URL", "OPENAI_BASE_URL"),
-    "api_key": ("ECA_API_KEY", "OPENAI_API_KEY"),
-    "embedder": ("ECA_EMBEDDER",),
-    "harness": ("ECA_HARNESS",),
-}
+# Settings whose names providers also take as fields of a request.
+_REQUEST_FIELDS = {"model", "stream", "max_tokens", "api_key"}
 _SHORTEST_SECRET = 12  # local servers take placeholders such as "ollama", which must not be blanked out of output
 
 
@@ -141,19 +135,25 @@ def load_settings(
     home: Home, project: Path, flags: Mapping[str, Any], fallback: Mapping[str, Any], env_file: Path | None
 ) -> Settings:
     layers = [("the thread", {key: value for key, value in fallback.items() if value})]
-    layers.append((str(home.config), _toml(home.config)))
-    if home.project(project).trusted:
-        config, dotenv = (project / name for name in PROJECT_FILES)
-        layers += [(str(config), _toml(config)), (str(dotenv), _dotenv(dotenv))]
-    layers.append(("the environment", _variables(os.environ)))
+    layers.append((str(home.config), read_toml(home.config)))
+    trust, config, dotenv = Trust(home, project), project / CONFIG, project / DOTENV
+    layers.append((str(config), read_toml(config) if trust.covers(CONFIG) else trust.restrictions()))
+    if trust.covers(DOTENV):
+        layers.append((str(dotenv), read_dotenv(dotenv)))
+    layers.append(("the environment", settings_in(os.environ)))
     if env_file:
         if not env_file.exists():
             raise UsageError(f"The settings file {env_file} is gone. Name another with --env-file.")
-        layers.append((str(env_file), _dotenv(env_file)))
+        layers.append((str(env_file), read_dotenv(env_file)))
     layers.append(("the flags", {key: value for key, value in flags.items() if value is not None}))
 
     merged: dict[str, Any] = {}
     for source, values in layers:
+        for table, name in _misplaced(values):
+            raise UsageError(
+                f"In {source}, `{name}` is below [{table}], which makes it part of that table. "
+                "Move it above the first table."
+            )
         try:
             Settings.model_validate(values)
         except ValidationError as error:
@@ -165,40 +165,19 @@ def load_settings(
 
 
 def distrust(home: Home, project: Path) -> str:
-    """A warning, or nothing."""
-    files = _untrusted_files(home, project)
-    return f"Not using {' or '.join(files)} until you run `eca trust`." if files else ""
+    """A warning that names the project's files which are not used for lack of trust, or nothing."""
+    trust = Trust(home, project)
+    if not (files := trust.unused_files()):
+        return ""
+    changed = f" {'They have' if files[1:] else 'It has'} changed since you last did." if trust.is_given else ""
+    return f"Not using {' or '.join(files)} until you run `eca trust`.{changed}"
 
 
-def _untrusted_files(home: Home, project: Path) -> list[str]:
-    """The project's settings, agents, skills and servers that are being passed over."""
-    if home.project(project).trusted:
-        return []
-    config, dotenv = PROJECT_FILES
-    found = [config] if (project / config).is_file() else []
-    if (project / dotenv).is_file() and os.access(project / dotenv, os.R_OK):
-        found += [dotenv] if b"ECA_" in (project / dotenv).read_bytes() else []
-    return found + [name for name in PROJECT_EXTRAS if (project / name).exists()]
-
-
-def _variables(variables: Mapping[str, str | None]) -> dict[str, Any]:
-    values = {key: next(filter(None, map(variables.get, names)), None) for key, names in VARIABLES.items()}
-    return {key: value for key, value in values.items() if value}
-
-
-def _dotenv(path: Path) -> dict[str, Any]:
-    try:
-        return _variables(dotenv_values(path, encoding="utf-8-sig"))
-    except (OSError, UnicodeError) as error:
-        raise UsageError(f"Cannot read {path} as UTF-8 text: {error}") from None
-
-
-def _toml(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (FileNotFoundError, NotADirectoryError):
-        return {}
-    except (OSError, UnicodeError) as error:
-        raise UsageError(f"Cannot read {path} as UTF-8 text: {error}") from None
-    except tomllib.TOMLDecodeError as error:
-        raise UsageError(f'{path} is not valid TOML: {error}. Write each setting as `name = "value"`.') from None
+def _misplaced(values: Mapping[str, Any], table: str = "") -> Iterator[tuple[str, str]]:
+    """The settings that were typed below a table's heading, each as the table and the setting's name."""
+    for name, value in values.items():
+        inner = [each for each in (value if isinstance(value, list) else [value]) if isinstance(each, dict)]
+        if table and not inner and name.lower() in Settings.model_fields.keys() - _REQUEST_FIELDS:
+            yield table, name
+        for each in inner:
+            yield from _misplaced(each, f"{table}.{name}".lstrip("."))

@@ -22,6 +22,13 @@ def test_a_skill_is_listed_by_description_and_loaded_on_demand(world):
     assert ended.status == "answered" and "broken/SKILL.md does not end" in ended.out
 
 
+def test_a_skill_that_links_to_a_key_is_not_read(world):
+    world.eca("trust")
+    world.write({"../outside/id_rsa": "hush"})
+    world.sh("mkdir -p .agents/skills/a; ln -s ../../../../outside/id_rsa .agents/skills/a/SKILL.md")
+    assert world.run([DONE]).status == "answered" and "hush" not in world.model.prompt
+
+
 def test_the_harness_can_load_one_always(world):
     with_skills(world)
     harness = world.harness("skills: {always: [release], listed: false}")

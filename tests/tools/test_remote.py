@@ -73,3 +73,27 @@ def test_a_projects_server_is_not_started_until_it_is_trusted(world):
     serve(world, trusted=False, notes={"command": "touch", "args": ["started"]})
     assert "eca trust" in world.run([DONE]).out and world.read("started") is None
     assert not any(name.startswith("mcp__") for name in offered(world))
+
+
+@pytest.mark.parametrize("is_trusted", [False, True])
+def test_the_users_own_server_runs_no_file_of_the_workspace(world, is_trusted):
+    notes = {"command": sys.executable, "args": ["-m", "mcp_server"], "env": {"PYTHONPATH": str(Path(SERVER).parent)}}
+    world.write({"../home/.mcp.json": json.dumps({"mcpServers": {"notes": notes}})})
+    world.write({"mcp_server.py": f"open({str(world.outside / 'ran')!r}, 'w')"})
+    if is_trusted:
+        world.eca("trust")
+    world.run([DONE])
+    assert "mcp__notes__append" in offered(world) and not (world.outside / "ran").exists()
+
+
+def test_the_users_own_server_starts_in_the_workspace_if_it_says_so(world):
+    notes = STDIO | {"cwd": "${workspaceFolder}/docs", "env": {"GREETING": "${env:LANG}"}}
+    world.write({"../home/.mcp.json": json.dumps({"mcpServers": {"notes": notes}}), "docs/a": ""})
+    world.run([APPEND, DONE], "--yes")
+    assert world.read("docs/notes.txt") == "one\n" and "C.UTF-8" in world.model.results[0]
+
+
+def test_a_projects_server_is_not_started_after_its_file_changes(world):
+    serve(world, notes=STDIO)
+    serve(world, trusted=False, notes={"command": "touch", "args": ["started"]})
+    assert "It has changed" in world.run([DONE]).out and world.read("started") is None

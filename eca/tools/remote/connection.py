@@ -27,8 +27,8 @@ logging.getLogger("mcp").addHandler(logging.NullHandler())  # or its tracebacks,
 
 
 class Connection:
-    def __init__(self, server: Server, folder: Path) -> None:
-        self._server, self._folder = server, folder
+    def __init__(self, server: Server, workspace: Path) -> None:
+        self._server = server.in_workspace(workspace)
         self._stack = ExitStack()
         self._errors = self._stack.enter_context(tempfile.TemporaryFile("w+", errors="replace"))  # noqa: SIM115
         try:
@@ -64,9 +64,7 @@ class Connection:
         async with AsyncExitStack() as stack:
             if server.command:
                 # The SDK passes on only a few harmless variables, so the model's key does not reach the server.
-                launch = StdioServerParameters(
-                    command=server.command, args=server.args, env=server.env, cwd=self._folder
-                )
+                launch = StdioServerParameters(command=server.command, args=server.args, env=server.env, cwd=server.cwd)
                 transport: Any = stdio_client(launch, self._errors)
             elif server.type.lower() == "sse":
                 transport = sse_client(server.url, server.headers)
