@@ -3,7 +3,7 @@
 import os
 import re
 import subprocess
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -44,7 +44,7 @@ def without_filters(programs: Iterable[Program]) -> dict[str, str]:
     settings: dict[str, str] = {}
     for name in (key.rpartition(".")[0] for key, _ in programs if key.startswith("filter.")):
         settings |= {f"{name}.clean": "", f"{name}.process": "", f"{name}.required": "false"}
-    variables = {"GIT_CONFIG_COUNT": str(len(settings))}
+    variables = {"GIT_CONFIG_COUNT": str(len(settings))} if settings else {}
     for number, (key, value) in enumerate(settings.items()):
         variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
     return variables
@@ -80,6 +80,24 @@ def git_path(folder: Path, *option: str) -> Path | None:
     """The path that an option of `git rev-parse` names, or None outside a repository."""
     name = _inspect(folder, "rev-parse", *option).removesuffix("\n")
     return folder / name if name else None
+
+
+def repository_root(folder: Path) -> Path | None:
+    """The nearest folder, this one included, that holds a `.git`. It starts no process."""
+    return next((each for each in (folder, *folder.parents) if os.path.lexists(each / ".git")), None)
+
+
+def tracked_files(root: Path, paths: Iterable[Path]) -> list[str]:
+    """The names of the tracked files at or below these paths."""
+    listed = _inspect(root, *WITHOUT_HOOKS, "--literal-pathspecs", "ls-files", "-z", "--", *map(str, paths))
+    return listed.split("\0")[:-1]
+
+
+def skip_worktree(root: Path, index: Path, names: Sequence[str]) -> None:
+    """Mark files in a copy of the index so that git takes them as unchanged, whatever they hold."""
+    variables = {"GIT_INDEX_FILE": str(index), **without_filters(repository_programs(root))}
+    for start in range(0, len(names), 1000):
+        _run(root, [*WITHOUT_HOOKS, "update-index", "--skip-worktree", "--", *names[start : start + 1000]], variables)
 
 
 def _submodules(top: Path) -> list[Path]:

@@ -1,20 +1,22 @@
 """Whether a call may run, must ask, or is refused. Decided from real paths and parsed commands, never from prose."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from pydantic import JsonValue
 
+from eca.core.git import repository_root
 from eca.core.options import Options
 from eca.core.records import Call
+from eca.core.trust import Trust
 from eca.tools.context import Context
+from eca.tools.guarded import GUARDED_NAMES, Guarded
 from eca.tools.privacy import Privacy
 from eca.tools.registry import Effect, Tool
 from eca.tools.shell import Place, judge
-
-# Writing to these changes what runs later, or what eca itself may do.
-_GUARDED_NAMES = {".git", ".eca", ".ecaignore", ".mcp.json", ".agents"}
 
 
 @dataclass(frozen=True)
@@ -32,19 +34,24 @@ class Permissions:
         self._options = options
         self._home = home
         self._privacy = Privacy(context.workspace)
+        self._guarded: dict[Path | None, Guarded] = {}
 
     def for_files(self, call: Call, *, writes: bool) -> Permission:
-        paths = [self._context.resolve(path) for path in paths_in(call.values)]
+        paths = [each for path in paths_in(call.values) for each in self._real_and_spelled(path)]
         if hidden := next(filter(self._privacy.is_hidden, paths), None):
             return Permission(not writes, forbidden=f"{self._context.name(hidden)} is hidden by .ecaignore.")
         reason = next(filter(None, (self._concern(path, writes=writes) for path in paths)), "")
         return Permission(not writes, needs_approval=bool(reason) and not self._options.yes, reason=reason)
 
     def for_command(self, script: str) -> Permission:
-        options, place = self._options, Place(self._context.workspace, self._is_private)
+        options, context = self._options, self._context
+        trusted = (Trust(context.home, folder).git_programs for folder in {context.project, context.workspace})
+        place = Place(context.workspace, self._is_private, [program for each in trusted for program in each])
         found = judge(script, place, allow=options.allow, deny=options.deny, guard=options.guard)
+        # The sandbox hides files, but cannot hide git's copies of them.
+        forbidden = found.forbidden or (found.git_leak if options.sandbox else "")
         asks = not (found.allowed or options.yes or options.sandbox)
-        return Permission(found.reads_only, found.forbidden, asks, found.reason, found.rules)
+        return Permission(found.reads_only, forbidden, asks, found.reason, found.rules)
 
     def for_tool(self, tool: Tool) -> Permission:
         """For one that always asks. A rule may name a server's tool, or the whole server as in `mcp__github`."""
@@ -60,23 +67,48 @@ class Permissions:
             tool.effect is Effect.READ, "", not (allowed or options.yes), tool.asks, [tool.name] * is_remote
         )
 
+    def _real_and_spelled(self, path: str) -> Iterator[Path]:
+        """A path with its links followed, and also as it is spelled: the name of a link says what its target is."""
+        yield (real := self._context.resolve(path))
+        spelled = Path(os.path.normpath(self._context.workspace / path))
+        if spelled != real and spelled.is_relative_to(self._context.workspace):
+            yield spelled
+
     def _concern(self, path: Path, *, writes: bool) -> str:
         name, workspace = self._context.name(path), self._context.workspace
-        if self._is_state(path):
+        if path.is_relative_to(self._home):
             return f"{name} is in eca's own state folder."
         if not path.is_relative_to(workspace):
             return f"{name} is outside the workspace."
-        if writes and (guarded := _GUARDED_NAMES.intersection(part.lower() for part in Path(name).parts)):
-            return f"{name} changes {min(guarded)}, which decides what runs and what is allowed."
-        if self._privacy.is_secret(path):
+        if writes and (guarded := self._guarded_part(path)):
+            return f"{name} changes {guarded}, which decides what runs and what is allowed."
+        if self._is_secret(str(path)):
             return f"{name} may hold secrets."
         return ""
 
-    def _is_private(self, path: Path) -> bool:
-        return self._is_state(path) or self._privacy.is_secret(path) or self._privacy.is_hidden(path)
+    def _guarded_part(self, path: Path) -> str:
+        """The guarded file or folder that holds a path of the workspace, in words, or nothing."""
+        workspace = self._context.workspace
+        if names := GUARDED_NAMES.intersection(part.lower() for part in path.relative_to(workspace).parts):
+            return min(names)
+        for root in dict.fromkeys((repository_root(workspace), repository_root(path.parent))):
+            guarded = self._guarded.setdefault(root, Guarded(workspace, self._home, root))
+            for each, kind in guarded.paths.items():
+                if f"{path}/".lower().startswith(f"{each}/".lower()):  # some file systems ignore case
+                    return kind
+        return ""
 
-    def _is_state(self, path: Path) -> bool:
-        return path.is_relative_to(self._home)
+    def _is_private(self, path: Path) -> bool:
+        name = str(path)
+        is_state = f"{name}/".startswith(f"{self._home}/")
+        return is_state or self._is_secret(name) or self._privacy.is_hidden(name)
+
+    def _is_secret(self, path: str) -> bool:
+        return self._privacy.is_secret(path) or path in self._files_with_the_key
+
+    @cached_property
+    def _files_with_the_key(self) -> set[str]:
+        return {os.path.realpath(path) for path in (self._options.flags.env_file, self._home / "config.toml") if path}
 
 
 def paths_in(value: JsonValue) -> Iterator[str]:

@@ -19,7 +19,8 @@ def skill(context: Context, name: str, file: Annotated[str, "One that the skill 
     if not file:
         return f"This skill is in {found.folder}.\n\n{found.body}"
     folder, path = found.folder.resolve(), (found.folder / file).resolve()
-    if not path.is_relative_to(folder) or Privacy(folder).is_secret(path):
+    privacy = Privacy(folder)
+    if not path.is_relative_to(folder) or privacy.is_secret(path) or privacy.is_hidden(path):
         raise ToolError(f"{file} is not one of the skill's own files. Use `read`.")
     try:
         return read_text(path)

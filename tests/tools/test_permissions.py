@@ -31,7 +31,7 @@ def project(world):
         (call("read", path="innocent"), "secrets"),
         (call("grep", pattern="x", path="door"), "outside the workspace"),
         (bash("cat .env"), "private"),
-        (bash("grep -rn TOKEN"), "may read `.env`"),
+        (bash("grep -rn TOKEN"), "would show `.env`"),
         (bash("cat door/file"), "outside the workspace"),
     ],
 )
@@ -69,3 +69,15 @@ def test_yes_lifts_neither_a_deny_rule_nor_the_guard(world, settings, flags):
     (world.home / "config.toml").write_text(settings)
     assert world.run([bash("ls && env touch made") + bash("ls"), DONE], "--yes", *flags).status == "answered"
     assert world.model.results[0].startswith("Not run") and "src" in world.model.results[1]
+
+
+def test_nothing_is_sent_while_ecaignore_cannot_be_read(world):
+    world.write({".ecaignore": "vault/".encode("utf-16")})
+    ended = world.run([DONE])
+    assert ended.status == "error" and "Save it as UTF-8" in ended.warnings and not world.model.requests
+
+
+def test_no_tool_shows_the_target_of_a_linked_env_file(world):
+    world.sh("mv .env src/local; ln -s src/local .env")
+    ended = world.run([call("grep", pattern="TOKEN"), call("read", path=".env"), DONE])
+    assert ended.status == "waiting" and "a.py" in world.model.results[0] and "hush" not in world.model.prompt

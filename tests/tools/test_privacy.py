@@ -1,5 +1,6 @@
 import pytest
 
+from eca.core.errors import UsageError
 from eca.tools.privacy import Privacy
 
 SECRETS = """.env .ENV .env.local app/.env.production prod.env .envrc id_rsa id_ed25519_work tls/server.pem a.key
@@ -40,3 +41,31 @@ def test_ecaignore_says_nothing_of_the_workspace_itself_or_of_paths_outside(tmp_
 
 def test_nothing_is_hidden_without_ecaignore(tmp_path):
     assert not Privacy(tmp_path).is_hidden(tmp_path / ".env")
+
+
+def test_keys_in_installed_packages_are_not_secret(tmp_path):
+    samples = [".venv/lib/python3.11/site-packages/tornado/test/test.key", "node_modules/psl/.env", "ssl/cacert.pem"]
+    secrets = [".venv/.env", "node_modules/a.key"]
+    assert [name for name in samples + secrets if Privacy(tmp_path).is_secret(tmp_path / name)] == secrets
+    assert Privacy(tmp_path / "node_modules/ours").is_secret(tmp_path / "node_modules/ours/.env")
+
+
+def test_the_target_of_a_link_with_a_secrets_name_is_secret(world):
+    world.write({"config/dev": "", "config/prod": "", "config/other": "", "apps/web/a": ""})
+    world.sh("ln -s ../../config/dev apps/web/.env.local; ln -s 'the work/config/prod' ../.env")
+    found = [name for name in ("dev", "prod", "other") if Privacy(world.work).is_secret(world.work / "config" / name)]
+    assert found == ["dev", "prod"]
+
+
+def test_ecaignore_counts_above_and_below_the_workspace_and_none_undoes_another(world):
+    world.write({".ecaignore": "/sub/vault\n*.csv", "sub/deep/.ecaignore": "!*.csv\n  ./cafe\u0301 \t"})
+    hidden, shown = ["vault/a", "deep/a.csv", "deep/caf\u00e9"], ["a.py", "caf\u00e9"]
+    privacy = Privacy(world.work / "sub")
+    assert [name for name in hidden + shown if privacy.is_hidden(world.work / "sub" / name)] == hidden
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "cp1252"])
+def test_an_ecaignore_that_is_not_utf8_is_refused(tmp_path, encoding):
+    (tmp_path / ".ecaignore").write_text("caf\u00e9/\n" if encoding == "cp1252" else "vault/\n", encoding)
+    with pytest.raises(UsageError, match="Save it as UTF-8"):
+        Privacy(tmp_path).is_hidden(tmp_path / "a")

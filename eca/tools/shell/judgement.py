@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from eca.core.options import Guard
 from eca.core.text import one_line
 from eca.tools.shell.guard import blocked
-from eca.tools.shell.proof import Place, program_objection, redirect_objection
+from eca.tools.shell.probe import Place, Probe
+from eca.tools.shell.proof import program_objection, redirect_objection
 from eca.tools.shell.rules import allows, denies, suggest
 from eca.tools.shell.syntax import TooComplex
 from eca.tools.shell.trace import Call, trace
+from eca.tools.shell.wrappers import without_timers
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,7 @@ class Judgement:
     allowed: bool  # every part is provably read-only or covered by an allow rule
     reason: str  # when not `reads_only`, a sentence on the first part that is not
     rules: list[str]  # the allow rules that would make it `allowed`; empty if no sensible ones can
+    git_leak: str = ""  # a sentence on a private file that git would show, if no rule allows that
 
 
 def judge(script: str, place: Place, *, allow: Sequence[str], deny: Sequence[str], guard: Guard) -> Judgement:
@@ -29,14 +32,18 @@ def judge(script: str, place: Place, *, allow: Sequence[str], deny: Sequence[str
         reason = f"The command {limit}, which is too much to check."
         return Judgement(f"{reason} Split it up." if deny or guard != "off" else "", False, False, reason, [])
 
-    reason = doubt
+    reason, git_leak, probe = doubt, "", Probe(place)
     # What is said against each part that no rule covers, and the rule that would cover it.
     needs: list[tuple[str, str | None]] = [(doubt, None)] if doubt else []
     for call in (call for call in calls if not call.wrapped):
-        of_program, of_redirects = program_objection(call, place), redirect_objection(call, place)
-        reason = reason or of_program or of_redirects
+        of_program, of_redirects = program_objection(call, probe), redirect_objection(call, place)
+        reason = reason or (of_program.text if of_program else of_redirects)
+        command = without_timers(call.args)[:2]
+        probe.follows_git_add |= command == ("git", "add")
         if of_program and not any(allows(rule, call) for rule in allow):
-            needs.append((of_program, suggest(call)))
+            needs.append((of_program.text, None if of_program.is_leak else suggest(call)))
+            if of_program.is_leak and command[0] == "git":
+                git_leak = f"{of_program.text} Leave that file out, as in `git diff -- . ':!FILE'`."
         if of_redirects:
             needs.append((of_redirects, None))
 
@@ -45,7 +52,7 @@ def judge(script: str, place: Place, *, allow: Sequence[str], deny: Sequence[str
     rules = [] if forbidden or None in wanted else list(filter(None, wanted))
     if not forbidden and needs and guard == "allowlist":
         forbidden = f"The command guard lets only read-only and allowed commands run. {needs[0][0]}"
-    return Judgement(forbidden, reads_only=not reason, allowed=not needs, reason=reason, rules=rules)
+    return Judgement(forbidden, reads_only=not reason, allowed=not needs, reason=reason, rules=rules, git_leak=git_leak)
 
 
 def _refusal(call: Call, place: Place, deny: Sequence[str], guard: Guard) -> str:

@@ -19,8 +19,9 @@ _MATCHING = """-ABCm= -e! --regexp! --after-context= --before-context= --context
     --files-without-match --with-filename --no-filename --no-messages --null"""
 _GREP = Program(
     f"""{_MATCHING} -abcEFGHhIiLlnoPqrsTUvwxZz# --recursive --extended-regexp --perl-regexp --color --colour
-    --include< --exclude= --exclude-dir= --binary-files= --line-buffered""",
+    --include= --exclude= --exclude-dir= --binary-files= --line-buffered""",
     _any_pattern,
+    takes_late_options=True,
 )
 _HEAD = Program("-qvz# -cn= --bytes= --lines= --quiet")
 _TEXT = Program(takes_paths=False)
@@ -50,10 +51,11 @@ PROGRAMS = {
     "readlink": Program("-efmn"),
     "realpath": Program("-ems"),
     "rg": Program(
-        f"""{_MATCHING} -acFHIilNnoPqSsUuvwx -MTt= -g< --glob< --type= --type-not= --max-depth= --max-columns=
+        f"""{_MATCHING} -acFHIilNnoPqSsUuvwx -gMTt= --glob= --type= --type-not= --max-depth= --max-columns=
         --color= --sort= --smart-case --multiline --hidden --no-ignore --heading --no-heading --column --json
         --vimgrep""",
         _any_pattern,
+        takes_late_options=True,
     ),
     "sed": Program("-Enrsuz -e! --expression! --quiet --silent --regexp-extended", sed_only_reads),
     "seq": Program("-w -s=", takes_paths=False),
@@ -67,13 +69,13 @@ PROGRAMS = {
     "wc": Program("-cLlmw --bytes --chars --lines --words"),
     "which": Program("-a", takes_paths=False),
 }
-RG_FILES = Program("--hidden --no-ignore -Tt= -g< --glob< --type= --max-depth= --sort=")
+RG_FILES = Program("--hidden --no-ignore -gTt= --glob= --type= --max-depth= --sort=")
 
 _HISTORY = Program(
-    """-abiMpRsUuwz# -nGS= --cached --staged --stat --shortstat --numstat --summary --name-only --name-status --patch
-    --no-patch --check --color --no-color --word-diff --unified --diff-filter --exit-code --quiet --no-ext-diff
+    """-abipRsuwz# -MU? -nGS= --cached --staged --stat --shortstat --numstat --summary --name-only --name-status --patch
+    --no-patch --check --color --no-color --word-diff --unified --diff-filter= --exit-code --quiet --no-ext-diff
     --ignore-all-space --oneline --graph --decorate --all --follow --reverse --merges --no-merges --first-parent
-    --abbrev-commit --date --pretty --format --max-count= --author= --grep= --since= --until= --after= --before="""
+    --abbrev-commit --date= --pretty --format --max-count= --author= --grep= --since= --until= --after= --before="""
 )
 GIT = {
     **dict.fromkeys(["diff", "log", "show"], _HISTORY),

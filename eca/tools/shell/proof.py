@@ -3,13 +3,15 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from eca.core.text import one_line
-from eca.tools.shell.descent import descends, reached
+from eca.tools.shell.git_output import EXCLUDING, shown_by_git
+from eca.tools.shell.probe import CannotTell, Place, Probe
 from eca.tools.shell.programs import FIND, FIND_WITH_VALUE, GIT, PROGRAMS, RG_FILES, TEST
+from eca.tools.shell.search_output import SEARCHES, private_matches
 from eca.tools.shell.trace import Call, destinations, real_path
 from eca.tools.shell.words import PIPE, UNKNOWN
 from eca.tools.shell.wrappers import Args, find_roots, without_timers
@@ -21,10 +23,9 @@ HARMLESS_ASSIGNMENT = re.compile(
 _STREAMS = ("/dev/null", "/dev/stdin", PIPE)
 
 
-@dataclass(frozen=True)
-class Place:
-    workspace: Path  # a real path; the script starts here
-    is_private: Callable[[Path], bool]  # given a real path: whether reading it must ask
+class Objection(NamedTuple):
+    text: str
+    is_leak: bool = False  # the call is known to read a private file
 
 
 def redirect_objection(call: Call, place: Place) -> str:
@@ -38,29 +39,44 @@ def redirect_objection(call: Call, place: Place) -> str:
         if operator != "<" and target != "/dev/null":
             return f"{_quote(call)} writes to `{one_line(target, 60)}`."
         if operator == "<" and (objection := _path_objection(call, target, place)):
-            return objection
+            return objection.text
     return ""
 
 
-def program_objection(call: Call, place: Place) -> str:
+def program_objection(call: Call, probe: Probe) -> Objection | None:
     """Why the call, its redirections aside, is not proved read-only, if it is not."""
-    args = without_timers(call.args)
+    args, place = without_timers(call.args), probe.place
+    args = ("git", *args[2:]) if args[:2] == ("git", "--no-pager") else args
     paths = _paths(args, call, place)
     is_plain = call.exact and all(map(HARMLESS_ASSIGNMENT.match, call.assignments))
     if paths is None or not is_plain or not _globs_are_paths(args, paths, call.globbed):
-        return f"{_quote(call)} is not known to be read-only."
+        return Objection(f"{_quote(call)} is not known to be read-only.")
     objections = (_path_objection(call, path, place) for path in dict.fromkeys([*paths, *sorted(call.globbed), "."]))
-    return next(filter(None, objections), "") or _descent_objection(args, paths, call, place)
+    return next(filter(None, objections), None) or _output_objection(args, call, probe)
 
 
-def _descent_objection(args: Args, paths: list[str], call: Call, place: Place) -> str:
-    if not descends(args):
-        return ""
-    named = [real for path in paths if (real := real_path(call.folder, path)) and os.path.lexists(real)]
-    for folder in named or [real_path(call.folder, ".") or place.workspace]:
-        if private := next(filter(place.is_private, reached(args, folder)), None):
-            return f"{_quote(call)} may read `{private.relative_to(place.workspace)}`, which is private."
-    return ""
+def _output_objection(args: Args, call: Call, probe: Probe) -> Objection | None:
+    """Judge the files that a call would print without naming them."""
+    place, outside = probe.place, None
+    try:
+        for path in _shown(args, real_path(call.folder, ".") or place.workspace, probe):
+            if place.is_private(path):
+                name = one_line(os.path.relpath(path, place.workspace), 60)
+                return Objection(f"{_quote(call)} would show `{name}`, which is private.", is_leak=True)
+            if not outside and not path.is_relative_to(place.workspace):
+                outside = Objection(f"{_quote(call)} would show `{one_line(str(path), 60)}`, outside the workspace.")
+    except CannotTell as cause:
+        return Objection(f"{_quote(call)} {cause}.")
+    return outside
+
+
+def _shown(args: Args, folder: Path, probe: Probe) -> Iterator[Path]:
+    if not args or not probe.place.workspace.is_dir():  # a replay may judge a workspace that is gone
+        return
+    if args[0] == "git":
+        yield from shown_by_git(args, folder, probe)
+    elif args[0] in SEARCHES:
+        yield from private_matches(args, folder, probe)
 
 
 def _globs_are_paths(args: Args, paths: list[str], globbed: frozenset[str]) -> bool:
@@ -88,7 +104,7 @@ def _paths(args: Args, call: Call, place: Place) -> list[str] | None:
             return []
         case ["find", *_]:
             return _find_paths(args)
-        case ["git", "--no-pager", name, *rest] | ["git", name, *rest] if name in GIT:
+        case ["git", name, *rest] if name in GIT:
             return _git_paths(name, rest, call, place)
         case ["rg", "--files", *rest]:
             return RG_FILES.paths(rest)
@@ -118,23 +134,24 @@ def _git_paths(name: str, args: list[str], call: Call, place: Place) -> list[str
     inside = [each for each in (folder, *folder.parents) if each.is_relative_to(place.workspace)]
     if any(os.path.lexists(each / "HEAD") for each in inside):
         return None
+    paths = [path for path in paths if not path.startswith(EXCLUDING)]
     if any(path.startswith(":") for path in paths):  # pathspec magic, which can reach above the workspace
         return None
     stored = [path.partition(":")[2] for path in paths if ":" in path]  # as in `HEAD:.env`
     return paths + stored + [str(place.workspace / path) for path in stored]
 
 
-def _path_objection(call: Call, path: str, place: Place) -> str:
+def _path_objection(call: Call, path: str, place: Place) -> Objection | None:
     if path in _STREAMS:
-        return ""
+        return None
     real = real_path(call.folder, path)
     # By its spelling too, as /proc/self/cwd leads somewhere else for the command than it does for us.
     spelled = Path(os.path.normpath((call.folder or Path("/")) / path))
     if real is None or not real.is_relative_to(place.workspace) or not spelled.is_relative_to(place.workspace):
-        return f"{_quote(call)} looks outside the workspace."
-    if real != place.workspace and place.is_private(real):
-        return f"{_quote(call)} reads `{one_line(path, 60)}`, which is private."
-    return ""
+        return Objection(f"{_quote(call)} looks outside the workspace.")
+    if any(place.is_private(each) for each in {real, spelled} - {place.workspace}):
+        return Objection(f"{_quote(call)} reads `{one_line(path, 60)}`, which is private.", is_leak=True)
+    return None
 
 
 def _quote(call: Call) -> str:

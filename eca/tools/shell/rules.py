@@ -24,7 +24,19 @@ _WITH_SUBCOMMANDS = re.compile(
     "git|gh|p?npm|yarn|bun|deno|npx|uvx?|pip[3x]?|poetry|pdm|hatch|conda|cargo|rustup|go|dotnet|docker|podman|"
     "kubectl|helm|terraform|apt|apt-get|brew|gem|bundle|composer|mix|swift|systemctl"
 )
-_TAKES_A_COMMAND = {"run", "exec", "x", "dlx", "compose", "tool"}
+# A rule for these would show any secret, or cover what destroys work, as `git stash` covers `git stash drop`.
+_GIT_TOO_WIDE = re.compile(
+    r"git ((diff|log|show|grep|blame|status|cat-file)( .*)?|stash|remote|branch|tag|reflog|submodule|notes|reset|push)",
+    re.DOTALL,
+)
+_TAKES_A_COMMAND = {"run", "exec", "x", "dlx"}
+# What follows these is a file, a package or an option. Any other program may have subcommands, nested to any depth.
+_WITHOUT_SUBCOMMANDS = re.compile(
+    r"(touch|mkdir|pytest|unittest|mypy|pyright|black|isort|flake8|pylint|tsc|eslint|prettier|jest|mocha|rspec|phpunit|"
+    r"ctest|cc|gcc|g\+\+|clang|javac|rustc|gofmt|ruff (check|format)|git (add|commit|fetch|pull|merge|switch|mv)|"
+    r"(cargo|go|dotnet|swift) (build|check|clippy|fmt|run|test|vet)|(p?npm|yarn|bun|pip3?) (add|ci|install|test)) "
+)
+_SUBCOMMAND = re.compile(r"[A-Za-z][\w:-]*")
 _NAME = re.compile(r"[\w./][\w./:@+-]*")
 
 
@@ -51,11 +63,11 @@ def denies(rule: str, call: Call) -> bool:
 def suggest(call: Call) -> str | None:
     """The rule that a person would expect "always allow this" to add."""
     words = without_timers(call.words)
-    if not (length := _telling_words(words)) or not all(map(_NAME.fullmatch, words[:1] + words[length - 1 : length])):
+    if not (length := _telling_words(words)) or not _NAME.fullmatch(words[0]):
         return None
     pairs = (each.partition("=") for each in _telling(call.assignments))
     rule = " ".join([*(f"{name}={shlex.quote(value)}" for name, _, value in pairs), shlex.join(words[:length])])
-    return rule if "$" not in rule and allows(rule, call) else None
+    return rule if "$" not in rule and rule.isprintable() and allows(rule, call) else None
 
 
 def _telling_words(words: Args) -> int:
@@ -71,14 +83,27 @@ def _telling_words(words: Args) -> int:
     if name in SHELLS or _INTERPRETER.fullmatch(name):
         if words[1:2] == ("-m",) and name not in SHELLS:
             return 2 + inner if (inner := _telling_words(words[2:])) else 0
-        return 2 if len(words) > 1 and not words[1].startswith("/dev/") else 0
-    if not _WITH_SUBCOMMANDS.fullmatch(name):
-        return 1
-    if len(words) < 2 or words[1].startswith("-") or (name == "git" and words[1] in ("diff", "log", "show", "grep")):
+        is_script = len(words) > 1 and _NAME.fullmatch(words[1]) and not words[1].startswith("/dev/")
+        return _through_subcommands(words, 2) if is_script else 0
+    if known := _WITHOUT_SUBCOMMANDS.match(" ".join((name, *words[1:2], ""))):
+        return known[0].count(" ")
+    if _WITH_SUBCOMMANDS.fullmatch(name):
+        if len(words) < 2 or words[1].startswith("-") or _GIT_TOO_WIDE.fullmatch(" ".join((name, *words[1:3]))):
+            return 0
+        if words[1] in _TAKES_A_COMMAND:
+            return 2 + inner if (inner := _telling_words(words[2:])) else 0
+    return _through_subcommands(words, 1)
+
+
+def _through_subcommands(words: Args, least: int) -> int:
+    """How many words reach to the last one that could be a subcommand, or 0 if that one runs any other command."""
+    length = max([least, *(at for at, word in enumerate(words, start=1) if _SUBCOMMAND.fullmatch(word))])
+    last = words[length - 1]
+    if any(word in SHELLS or word in WRAPPERS or _INTERPRETER.fullmatch(word) for word in words[least:length]):
         return 0
-    if words[1] in _TAKES_A_COMMAND and name not in ("cargo", "go", "dotnet"):
-        return 2 + inner if (inner := _telling_words(words[2:])) else 0
-    return 2
+    # In `git remote -v` or `gh api repos/a/b`, it is the rest that says what is done.
+    rest_decides = last == "api" or any(word.startswith("-") for word in words[length : length + 1])
+    return len(words) if rest_decides else length
 
 
 def _is_installed(path: str) -> bool:

@@ -65,7 +65,15 @@ def test_a_deny_rule_refuses_a_read_but_not_a_mention(verdict):
         ("uv run pytest", ["uv run pytest"]),
         ("timeout 60 cargo build --release", ["cargo build"]),
         ("python check.py 1", ["python check.py"]),
-        ("bin/test x", ["bin/test"]),
+        ("bin/test a.py", ["bin/test"]),
+        ("gh pr view 1", ["gh pr view"]),
+        ("gh pr -R a/b view 1", ["gh pr -R a/b view"]),
+        ("gh api repos/a/b", ["gh api repos/a/b"]),
+        ("aws --profile dev s3 ls s3://logs", ["aws --profile dev s3 ls"]),
+        ("git stash list; git remote -v", ["git stash list", "git remote -v"]),
+        ("docker compose up", ["docker compose up"]),
+        ("make test", ["make test"]),
+        ("python manage.py migrate", ["python manage.py migrate"]),
         ("PYTHONPATH='a b' pytest", ["PYTHONPATH='a b' pytest"]),
     ],
 )
@@ -80,10 +88,29 @@ def test_the_suggested_rules_allow_the_script_next_time(verdict, script, rules):
     [
         *("python", "python -c pass", "uv run python", "bash -c ls", "env make", "ls | xargs make", "$CC a.c"),
         *("rm a.py", "/bin/rm a.py", "cat .env", "sed -i p a.py", "git -C src add", "make > log", "make && rm a.py"),
+        *("git stash", "git blame .env", "uv tool run python", "docker compose exec web bash", "gh $WHAT view"),
     ],
 )
 def test_no_rule_is_suggested_that_would_allow_too_much_or_too_little(verdict, script):
     assert verdict(script).rules == []
+
+
+@pytest.mark.parametrize(
+    ("shown", "other"),
+    [
+        ("gh pr view 1", "gh pr merge 1"),
+        ("gh repo deploy-key --help", "gh repo deploy-key delete 1"),
+        ("gcloud compute instances list", "gcloud compute instances delete a"),
+        ("kubectl config view", "kubectl config delete-context a"),
+        ("git worktree list", "git worktree remove a"),
+        ("npx prisma migrate status", "npx prisma migrate reset"),
+        ("python -m alembic history", "python -m alembic downgrade base"),
+        ("unheard-of --version", "unheard-of publish"),
+    ],
+)
+def test_a_suggested_rule_covers_no_other_subcommand(verdict, shown, other):
+    rules = verdict(shown).rules
+    assert verdict(shown, allow=rules).allowed and not verdict(other, allow=rules).allowed
 
 
 @pytest.mark.parametrize("rule", ["", "  ", "ls && make", "ls > m", "echo 'open", "$(ls)", "ls $X", "# ls", "ls &"])
