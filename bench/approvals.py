@@ -45,7 +45,7 @@ def main(dataset: Path, sample: int, seed: int, workspace: Path | None, only: st
     scratch = click.get_current_context().with_resource(tempfile.TemporaryDirectory())
     folder = (workspace or stand_in(Path(scratch))).resolve()
     privacy = Privacy(folder)
-    place = Place(folder, lambda path: privacy.is_secret(path) or privacy.is_hidden(path))
+    place = Place(folder, lambda path: privacy.is_secret(path) or privacy.is_hidden(path), privacy.may_hold_private)
     runs = [run for run in load(dataset) if run.instance_id.startswith(only)]
     commands = [step.command for run in runs for step in run.steps]
     unasked: list[str] = []

@@ -21,11 +21,11 @@ class Listing(NamedTuple):
 
 
 def walk_folders(root: str, enters: Callable[[str], bool]) -> Iterator[Listing]:
-    """The listings of `root` and of the folders below it, nearest first. Links and `.git` are not entered."""
+    """The listings of `root` and of the folders below it, nearest first. Links are not followed."""
     pending = deque([root])
     while pending:
         yield (found := list_folder(pending.popleft()))
-        pending += filter(enters, (found.path + name for name in found.folders if name != ".git"))
+        pending += filter(enters, (found.path + name for name in found.folders))
 
 
 def list_folder(folder: str) -> Listing:

@@ -61,7 +61,9 @@ class Guarded:
         for path in filter(os.path.lexists, [*named, *(self._home / name for name in _IN_STATE_FOLDER)]):
             yield path
             if path.name != ".git":
-                listings = islice(walk_folders(str(path), enters=lambda _: True), _FOLDERS_SEARCHED_FOR_LINKS)
+                listings = islice(
+                    walk_folders(str(path), lambda each: not each.endswith("/.git")), _FOLDERS_SEARCHED_FOR_LINKS
+                )
                 yield from (Path(each.path, name) for each in listings for name in each.links)
 
     def _git_files(self) -> Iterator[Path]:

@@ -45,8 +45,9 @@ class Permissions:
 
     def for_command(self, script: str) -> Permission:
         options, context = self._options, self._context
-        trusted = (Trust(context.home, folder).git_programs for folder in {context.project, context.workspace})
-        place = Place(context.workspace, self._is_private, [program for each in trusted for program in each])
+        folders = {context.project, context.workspace}
+        programs = [program for folder in folders for program in Trust(context.home, folder).git_programs]
+        place = Place(context.workspace, self._is_private, self._privacy.may_hold_private, programs)
         found = judge(script, place, allow=options.allow, deny=options.deny, guard=options.guard)
         # The sandbox hides files, but cannot hide git's copies of them.
         forbidden = found.forbidden or (found.git_leak if options.sandbox else "")

@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
@@ -26,6 +27,7 @@ _SECRET_NAME = re.compile(
 _BLANK_FORM = re.compile(r"(^|[._-])(example|sample|template|dist)(\.env)?$")
 # These names are too common to judge without their folder.
 _SECRET_PATHS = ("/.aws/credentials", "/.cargo/credentials", "/.docker/config.json", "/.kube/config", "/gh/hosts.yml")
+_LOGIN = re.compile(rb"https?://([^/\s@]*:[^/\s@]+|gh\w+_\w+)@|extraheader\s*=\s*\"?authorization", re.IGNORECASE)
 _PACKAGE = re.compile(r"(^|/)(site-packages|dist-packages|node_modules)/[^/]+/")
 _FOLDERS_SEARCHED_FOR_LINKS = 1_000
 
@@ -46,8 +48,10 @@ class Privacy:
         self._hidden_folders: dict[str, bool] = {}
 
     def is_secret(self, real_path: Path | str) -> bool:
-        """Whether a file has a secret's name, or is the target of a link that has."""
+        """Whether a file has a secret's name, is the target of a link that has, or is a git config with a login."""
         path = str(real_path)
+        if path.endswith("/.git/config"):
+            return _holds_login(Path(path))
         is_named = has_secret_name(path) and not self.is_in_package(path)
         return (is_named or path in self._link_targets) and not os.path.isdir(path)  # noqa: PTH112 - a venv may be `.env`
 
@@ -71,6 +75,13 @@ class Privacy:
         path = normalize("NFC", path)
         return self._hidden_folders[folder] or any(each.match(path, is_folder=is_folder) for each in rules)
 
+    def may_hold_private(self, folder: str) -> bool:
+        """False for an installed package, unless `.ecaignore` names it. A mere `*.csv` is not meant for packages."""
+        if not (package := _PACKAGE.search(f"{folder}/".removeprefix(self._inside))):
+            return True
+        is_named = any(package[2] in text for rules in self.rules_in(folder) for _, text in rules.files)
+        return is_named or self.is_hidden(folder, is_folder=True)
+
     def rules_in(self, folder: str) -> tuple[Rules, ...]:
         """The `.ecaignore` files in force in a folder. Each stands alone, so that none can undo another."""
         if folder not in self._rules:
@@ -82,10 +93,18 @@ class Privacy:
 
     @cached_property
     def _link_targets(self) -> set[str]:
-        listings = walk_folders(self._inside, lambda folder: not self.is_in_package(folder + "/"))
+        listings = walk_folders(
+            self._inside, lambda each: not (each.endswith("/.git") or self.is_in_package(each + "/"))
+        )
         links = (each.path + name for each in islice(listings, _FOLDERS_SEARCHED_FOR_LINKS) for name in each.links)
         above = (str(folder / ".env") for folder in self._workspace.parents)
         return {os.path.realpath(link) for link in chain(filter(has_secret_name, links), filter(os.path.islink, above))}
+
+
+def _holds_login(git_config: Path) -> bool:
+    with suppress(OSError):
+        return git_config.is_file() and _LOGIN.search(git_config.read_bytes()) is not None
+    return False
 
 
 def _patterns(file: Path) -> str:

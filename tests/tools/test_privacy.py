@@ -69,3 +69,17 @@ def test_an_ecaignore_that_is_not_utf8_is_refused(tmp_path, encoding):
     (tmp_path / ".ecaignore").write_text("caf\u00e9/\n" if encoding == "cp1252" else "vault/\n", encoding)
     with pytest.raises(UsageError, match="Save it as UTF-8"):
         Privacy(tmp_path).is_hidden(tmp_path / "a")
+
+
+@pytest.mark.parametrize(("url", "is_secret"), [("https://me:hush@host/a", True), ("ssh://git@host:22/a", False)])
+def test_gits_configuration_is_secret_if_it_holds_a_login(world, url, is_secret):
+    world.sh(f"git init -q; git remote add origin {url}")
+    assert Privacy(world.work).is_secret(world.work / ".git/config") == is_secret
+
+
+@pytest.mark.parametrize(
+    ("pattern", "searched"), [("*.csv", False), ("node_modules", True), ("node_modules/a/b", True)]
+)
+def test_a_package_is_searched_for_private_files_only_if_ecaignore_names_it(tmp_path, pattern, searched):
+    (tmp_path / ".ecaignore").write_text(pattern)
+    assert Privacy(tmp_path).may_hold_private(f"{tmp_path}/node_modules/a") == searched

@@ -51,9 +51,8 @@ class Survey:
         found, privacy = cls(), Privacy(workspace)
 
         def enters(folder: str) -> bool:
-            if privacy.rules_in(folder.rpartition("/")[0]):
-                return not privacy.is_hidden(folder, is_folder=True) or workspace.is_relative_to(folder)
-            return not privacy.is_in_package(folder + "/")
+            is_covered = privacy.is_hidden(folder, is_folder=True) and not workspace.is_relative_to(folder)
+            return not is_covered and not folder.endswith("/.git") and privacy.may_hold_private(folder)
 
         top = next((each for each in workspace.parents[::-1] if os.path.lexists(each / IGNORE_FILE)), workspace)
         around = (list_folder(str(each)) for each in (*workspace.parents, Path.home()))
@@ -64,6 +63,7 @@ class Survey:
             if not privacy.is_in_package(folder.path):
                 files = (folder.path + name for name in folder.files + folder.links)
                 found.secret |= {path for path in _real(filter(has_secret_name, files)) if path.is_file()}
+                found.secret |= _real(filter(privacy.is_secret, [folder.path + ".git/config"] * (".git" in names)))
                 found.guarded |= _real(folder.path + name for name in GUARDED_NAMES.intersection(names))
         found.secret |= _real(filter(os.path.lexists, (f"{Path.home()}/{name}" for name in _IN_HOME)))
         return found

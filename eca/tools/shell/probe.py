@@ -12,6 +12,7 @@ from eca.core.git import Program, repository_programs
 from eca.tools.runner.environment import command_environment
 
 SECONDS = 10
+_TOO_SLOW = f"reaches too many files to check for secrets in {SECONDS} s"
 
 
 class CannotTell(Exception):
@@ -22,6 +23,7 @@ class CannotTell(Exception):
 class Place:
     workspace: Path  # a real path; the script starts here
     is_private: Callable[[Path], bool]  # given an absolute path: whether reading it must ask
+    may_hold_private: Callable[[str], bool] = lambda folder: True  # False saves a walk through that folder
     git_programs: Collection[Program] = ()  # those in the repository's configuration that the user trusts
 
 
@@ -32,6 +34,10 @@ class Probe:
         self.repository_programs = cache(repository_programs)
         self.real_folder = cache(os.path.realpath)
         self._deadline = time.monotonic() + SECONDS
+
+    def check_time(self) -> None:
+        if time.monotonic() > self._deadline:
+            raise CannotTell(_TOO_SLOW)
 
     def run(
         self, argv: Sequence[str], folder: Path, variables: Mapping[str, str] = {}, stdin: str = ""
@@ -47,7 +53,7 @@ class Probe:
                 timeout=self._deadline - time.monotonic(),
             )
         except subprocess.TimeoutExpired:
-            raise CannotTell(f"reaches too many files to check for secrets in {SECONDS} s") from None
+            raise CannotTell(_TOO_SLOW) from None
         except (OSError, ValueError) as error:
             if isinstance(error, FileNotFoundError) and error.filename == argv[0]:
                 return 0, "", ""  # the program is not installed, so the command prints nothing either

@@ -1,13 +1,16 @@
 """Which private files a recursive `grep` or `rg` would print.
 
-The program itself lists the files that its filters let it reach. It then searches the private ones alone, so a search
-that passes over `.env` and finds nothing there needs no approval.
+The program is run on the private files alone, to print names only. So a search that passes over `.env` and finds
+nothing there needs no approval. The program is also asked what its filters let it reach, since their rules are many.
 """
 
-from collections.abc import Iterator
+import os
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from eca.core.text import one_line
+from eca.tools.folders import walk_folders
+from eca.tools.shell.options import Arguments
 from eca.tools.shell.probe import CannotTell, Probe
 from eca.tools.shell.programs import PROGRAMS
 from eca.tools.shell.wrappers import Args
@@ -34,14 +37,32 @@ def private_matches(args: Args, folder: Path, probe: Probe) -> Iterator[Path]:
     if given.operands and not roots:
         return
     if name == "rg":
-        listing = [name, "--files", "--null", *given.only(_RG_FILTERS), "--", *roots]
-    else:  # the empty pattern matches the first line of every file
+        listed = _names([name, "--files", "--null", *given.only(_RG_FILTERS), "--", *roots], folder, probe)
+        yield from _matching(name, given, (probe.real_file(folder, each) for each in listed), probe)
+        return
+    matches = list(_matching(name, given, _files_below([folder / each for each in roots or ["."]], probe), probe))
+    if matches and given.has(_GREP_FILTERS):
+        # grep lists files only by opening each, so this comes last. The empty pattern matches any first line.
         listing = [name, "-rla", "--null", *given.only(_GREP_FILTERS), "-e", "", "--", *(roots or ["."])]
-    reached = (probe.real_file(folder, each) for each in _names(listing, folder, probe))
-    private = [str(path) for path in reached if probe.place.is_private(path)]
+        endings = tuple({f"/{path.name}" for path in matches})
+        reached = {probe.real_file(folder, each) for each in _names(listing, folder, probe) if each.endswith(endings)}
+        matches = [path for path in matches if path in reached]
+    yield from matches
+
+
+def _files_below(roots: list[Path], probe: Probe) -> Iterator[Path]:
+    for root in roots:
+        for listing in walk_folders(probe.real_folder(root), probe.place.may_hold_private):
+            probe.check_time()
+            yield from (Path(listing.path + name) for name in listing.files)
+
+
+def _matching(name: str, given: Arguments, files: Iterable[Path], probe: Probe) -> Iterator[Path]:
+    """The private ones among these files in which the search finds a line."""
+    private = [str(path) for path in files if probe.place.is_private(path) and os.path.isfile(path)]  # noqa: PTH113
     for start in range(0, len(private), _FILES_AT_ONCE):
         search = [name, "-l", "--null", *given.only(MATCHING), "--", *private[start : start + _FILES_AT_ONCE]]
-        yield from map(Path, _names(search, folder, probe))
+        yield from map(Path, _names(search, probe.place.workspace, probe))
 
 
 def _names(argv: list[str], folder: Path, probe: Probe) -> list[str]:

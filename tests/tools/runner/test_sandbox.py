@@ -79,8 +79,8 @@ def test_secrets_are_hidden_from_commands(world):
 @needs("bwrap")
 def test_git_shows_no_committed_secret_and_test_keys_stay_readable(world):
     world.write({".env": "hush\n", "vault/a": "hush\n", ".ecaignore": "vault", "tests/a.key": "sample", "a.py": "1\n"})
-    world.sh("git init -q; git add .; git commit -qm one; echo 2 > a.py")
-    world.run([bash("git -C . diff; git status -s; cat tests/a.key"), bash("git log -p"), DONE], *FLAGS)
+    world.sh("git init -q; git add .; git commit -qm one; echo 2 > a.py; git remote add origin https://me:hush@host")
+    world.run([bash("git -C . diff; git status -s; cat tests/a.key .git/config"), bash("git log -p"), DONE], *FLAGS)
     diff, log = world.model.results
     assert "+2" in diff and "sample" in diff and ".env" not in diff and "Leave that file out" in log
     assert "hush" not in world.model.prompt and world.sh("git ls-files -t .env") == "H .env\n"
