@@ -79,6 +79,7 @@ def eval(
         )
         path = out or Path("eca-evals", f"{suite.name}-{Path(chosen.id).name}-{conditions_of(conditions)}")
         folder = Folder(check_workspace(path, engine.home))
+        flags.hidden = [str(suite.path), str(folder.path)]
         if not settings.sandbox:
             warn("The model's commands run unasked, as you. --sandbox confines them.")
         print(printable(f"Working in {path}. If it is stopped, the same command continues it."), file=sys.stderr)

@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
-from eca.conventions.documents import entries, read_text
+from eca.conventions.documents import entries, plain_spaces, read_text
 from eca.core.errors import UsageError, problems, suggest
 from eca.core.harness import SHIPPED, Harness, Lineage, default_harness, leaves, resolve
 from eca.core.home import Home
@@ -101,7 +101,7 @@ class _Loader(yaml.SafeLoader):
 
 def _values(path: Path) -> dict[str, Any]:
     try:
-        values = yaml.load(read_text(path), _Loader) or {}
+        values = yaml.load(plain_spaces(read_text(path)), _Loader) or {}
     except yaml.YAMLError as error:
         raise UsageError(f"The harness {path} is not valid YAML: {error}") from None
     if not isinstance(values, dict):

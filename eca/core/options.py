@@ -39,6 +39,7 @@ class Flags(BaseModel):
     base_url: str | None = None
     env_file: str | None = None
     setup: str | None = None
+    hidden: list[str] | None = None  # more paths for the sandbox to hide, such as an evaluation's tests
     agent: Annotated[str | None, Field(exclude=True)] = None  # the state keeps it, since a call can change it
 
     def updated(self, given: "Flags") -> "Flags":

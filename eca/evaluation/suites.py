@@ -94,6 +94,7 @@ Task = OwnTask | SweTask
 class Suite:
     name: str
     tasks: Mapping[str, Task]
+    path: Path
 
     @property
     def hash(self) -> str:
@@ -113,7 +114,7 @@ def load_suite(name: str) -> Suite:
         tasks = {file.stem: _own_task(file) for file in entries(path) or [path] if _is_yaml(file)}
     if not tasks:
         raise UsageError(f"{path} holds no task. A folder takes one YAML file for each.")
-    return Suite(path.stem, tasks)
+    return Suite(path.stem, tasks, path)
 
 
 def write_files(folder: Path, files: Mapping[str, str | None]) -> None:

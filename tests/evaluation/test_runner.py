@@ -1,9 +1,11 @@
 import json
 import signal
+import tempfile
 import threading
+from pathlib import Path
 
 from tests.support.model import DONE, bash, call, error
-from tests.support.world import eventually
+from tests.support.world import eventually, needs
 
 EVAL = ("eval", "../suite", "--out", "../out", "--json")
 
@@ -95,3 +97,17 @@ def test_a_later_attempt_cannot_read_the_output_of_the_hidden_tests(world):
         assert world.eca(*EVAL, "--repeat", repeats, "--jobs", 1).code == 0
     assert len(world.model.requests) == 6 and "SECRET-TEST" not in json.dumps(world.model.requests)
     assert [file.read_text() for file in world.root.glob("out/trials/*.log")] == ["SECRET-TEST"] * 3
+
+
+@needs("bwrap")
+def test_the_sandbox_hides_the_suite_and_the_other_trials(world):
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:  # the sandbox hides all of /tmp anyway
+        Path(folder, "t.yaml").write_text(json.dumps({"task": "Look", "check": "true", "tests": {"a": "SECRET-TEST"}}))
+        Path(folder, "visible").write_text("in sight")
+        world.model.play(bash(f"cat {folder}/t.yaml {folder}/visible; ls ../.."), DONE)
+        assert world.eca("eval", f"{folder}/t.yaml", "--out", f"{folder}/out", "--sandbox").code == 0
+    assert (
+        "in sight" in world.model.prompt
+        and "SECRET" not in world.model.prompt
+        and "plan.json" not in world.model.prompt
+    )

@@ -1,6 +1,7 @@
 """Running a command exactly once: the intent is journalled first, and names a job that can be found after a kill."""
 
 import secrets
+from pathlib import Path
 from typing import TypeVar
 
 from eca.checkpoints.snapshots import TOO_LARGE
@@ -88,14 +89,21 @@ def _journal_intent(command: Command, state: State, run: Run, *, reads_only: boo
 
 
 def _run(intent: Intent, command: Command, run: Run) -> Exit:
-    confinement = confined(run.workspace, run.store.home.path, run.jobs.scratch()) if run.options.sandbox else []
     return run.jobs.run(
         intent.job,
-        [*confinement, "bash", *command.shell_options, "-c", "--", intent.command],
+        [*_confinement(run), "bash", *command.shell_options, "-c", "--", intent.command],
         run.workspace,
         command.seconds,
         show=lambda text: run.emit(Delta(type="output", text=run.settings.redact(text))),
     )
+
+
+def _confinement(run: Run) -> list[str]:
+    if not run.options.sandbox:
+        return []
+    flags = run.options.flags
+    hidden = [Path(each) for each in (flags.env_file, *(flags.hidden or ())) if each]
+    return confined(run.workspace, run.store.home.path, run.jobs.scratch(), hidden)
 
 
 def _footer(exit: Exit, command: Command, changes: list[Change], run: Run) -> str:

@@ -6,6 +6,7 @@ from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
+from eca.core.errors import UsageError
 from eca.core.ignore import walk
 from eca.core.text import one_line
 from eca.terminal.interactive import slash_agent
@@ -42,4 +43,7 @@ def _paths(workspace: Path, _period: float) -> list[str]:
     found = (
         os.path.relpath(path, workspace) for path in islice(walk(workspace), _PATHS) if not privacy.is_hidden(path)
     )
-    return [path for path in found if path.isprintable()]
+    try:
+        return [path for path in found if path.isprintable()]
+    except UsageError:  # an unreadable .ecaignore, which the next run reports
+        return []

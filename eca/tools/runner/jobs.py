@@ -141,7 +141,7 @@ class Jobs:
             self._supervisor = None
 
     def _all(self) -> list[Path]:
-        return [job for job in self._folder.glob("*") if job.name != _SCRATCH]
+        return [job for job in self._folder.glob("*") if job.name not in (_SCRATCH, "sandbox")]
 
     def _hand_over(self, job: Path) -> None:
         """Pass on the lock itself, so that there is no instant at which the job is under way and nobody holds it."""

@@ -71,7 +71,7 @@ def _output_objection(args: Args, call: Call, probe: Probe) -> Objection | None:
 
 
 def _shown(args: Args, folder: Path, probe: Probe) -> Iterator[Path]:
-    if not args or not probe.place.workspace.is_dir():  # a replay may judge a workspace that is gone
+    if not args or not probe.place.workspace.is_dir():
         return
     if args[0] == "git":
         yield from shown_by_git(args, folder, probe)

@@ -118,3 +118,9 @@ def test_a_background_process_cannot_make_a_repository_and_no_placeholder_stays(
     ended = world.run([bash(late), bash("true"), wait, bash("sleep 60", timeout=0.5), DONE], *FLAGS)
     assert ended.result["changed_files"] == [] and "Exit code 0" in world.model.results[2]
     eventually(lambda: not list(world.work.iterdir()), 10)
+
+
+def test_the_env_file_is_hidden_whatever_its_name(world):
+    world.write({"settings": "ECA_MODEL=scripted\nNOTE=MARKER\n"})
+    world.run([bash("cat settings; echo x > settings"), DONE], "--sandbox", "--env-file", "settings")
+    assert "MARKER" not in world.model.prompt and "MARKER" in world.read("settings")
