@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from eca.core.errors import UsageError
 
 MAX_TEXT_CHARS = 1_000_000  # of a task, a message or an answer
+_COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -71,3 +72,8 @@ def some(names: Sequence[str], limit: int = 10) -> str:
     """The first names, and how many more there are."""
     more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
     return ", ".join(names[:limit]) + more
+
+
+def uncoloured(output: str) -> str:
+    """Remove the colour codes that some programs print in spite of NO_COLOR."""
+    return _COLOUR.sub("", output)

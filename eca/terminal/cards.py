@@ -8,10 +8,9 @@ from rich.text import Text
 from eca.core import events
 from eca.core.settings import DEMO
 from eca.core.state import Status
-from eca.core.text import count, one_line, some
+from eca.core.text import count, one_line, some, uncoloured
 from eca.terminal import pieces
 from eca.terminal.pieces import line
-from eca.terminal.safety import uncoloured
 
 _DIFF_LINES = 60
 _LINE_CHARS = 300

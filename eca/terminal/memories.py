@@ -4,11 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from rich.text import Text
 
-from eca.core.text import head_and_tail, some
+from eca.core.text import head_and_tail, some, uncoloured
 from eca.engine.memories import Traced
 from eca.memory import Fact, Item
 from eca.terminal.pieces import line
-from eca.terminal.safety import uncoloured
 
 _SOURCE_CHARS = 4000
 

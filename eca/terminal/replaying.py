@@ -8,12 +8,11 @@ from rich.text import Text
 
 from eca.core.events import Stopped
 from eca.core.records import Evidence, Note, Record, Reply
-from eca.core.text import count, head_and_tail
+from eca.core.text import count, head_and_tail, uncoloured
 from eca.engine.replay import Difference
 from eca.engine.views import Checkpoint
 from eca.terminal import pieces, reports
 from eca.terminal.pieces import line
-from eca.terminal.safety import uncoloured
 
 _OUTPUT_CHARS = 1500
 

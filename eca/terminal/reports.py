@@ -10,13 +10,13 @@ from rich.console import Console
 from rich.text import Text
 
 from eca.core.state import Status
-from eca.core.text import count, one_line, some
+from eca.core.text import count, one_line, some, uncoloured
 from eca.engine.status import how_to_continue
 from eca.engine.views import Checkpoint, Details, Listing
 from eca.graph.edges import EDGES
 from eca.terminal import pieces
 from eca.terminal.pieces import line
-from eca.terminal.safety import json_text, uncoloured
+from eca.terminal.safety import json_text
 
 if TYPE_CHECKING:
     from eca.engine.inspection import Exhibit, Moment

@@ -6,18 +6,12 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel
 
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 # Controls, lone surrogates, and the marks that make text read in another order than it runs.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def printable(text: str) -> str:
     return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
-
-
-def uncoloured(output: str) -> str:
-    """Command output without the colours of programs that ignore NO_COLOR, which would show as noise."""
-    return _COLOUR.sub("", output)
 
 
 def json_text(value: BaseModel | Sequence[BaseModel], indent: int | None = None) -> str:

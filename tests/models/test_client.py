@@ -75,7 +75,7 @@ def test_a_dead_endpoint_is_named_without_its_credentials(world, quick):
         ended = world.run([DONE], quick, "--base-url", f"http://me:hunter2@{address}")
     assert ended.code == 1 and f"{address} cannot be reached" in ended.err
     assert b"hunter2" not in ended.data + ended.err.encode() + (world.home / "eca.db").read_bytes()
-    assert world.go().status == "answered"
+    assert world.go("resume", "--base-url", world.model.url).status == "answered"
 
 
 def paid(turn, **more):

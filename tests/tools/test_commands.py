@@ -4,7 +4,7 @@ import signal
 import pytest
 
 from tests.support.model import DONE, bash, call
-from tests.support.world import eventually, is_running, needs
+from tests.support.world import KEY, eventually, is_running, needs
 
 
 def test_a_command_has_nothing_to_wait_on(world):
@@ -37,6 +37,13 @@ def test_a_background_server_serves_later_calls_and_processes_until_the_task_end
     assert "left a process running" in world.model.results[0]
     assert world.model.results[1] == world.model.results[3] == "[Exit code 0.]"
     assert not is_running(world.read("../pid"))
+
+
+def test_colour_codes_reach_no_model_and_hide_no_key_from_redaction(world):
+    world.write({"notes.txt": f"key {KEY}\n"})
+    world.run([bash(f"grep --color=always {KEY[3:8]} notes.txt"), DONE], "--yes")
+    assert world.model.results[0].startswith("key ") and "\x1b" not in world.model.results[0]
+    assert KEY[8:] not in world.model.results[0]
 
 
 def test_huge_and_binary_output_is_bounded_and_valid(world):

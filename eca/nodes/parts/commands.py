@@ -10,7 +10,7 @@ from eca.core.files import Change, file_names
 from eca.core.git import head_commit
 from eca.core.records import Evidence, Intent, Unwatched
 from eca.core.state import State
-from eca.core.text import some
+from eca.core.text import some, uncoloured
 from eca.nodes.parts.background import record_background_changes
 from eca.nodes.parts.outputs import absorb, keep
 from eca.nodes.run import Run
@@ -40,7 +40,7 @@ def run_command(command: Command, blank: E, state: State, run: Run, *, reads_onl
             exit, was_interrupted = run.jobs.wait(intent.job, show=lambda text: None), True
         ended = [] if reads_only else run.jobs.ended_background()
         changed = run.ownership.of_call(intent, exit.watched_until)
-        text, full = keep(exit.output, run.view(state).limits.output_chars, run)
+        text, full = keep(uncoloured(exit.output), run.view(state).limits.output_chars, run)
         filled = {
             "text": "\n".join(filter(None, [text.rstrip("\n"), _footer(exit, command, changed.changes, run)])),
             "full": full,

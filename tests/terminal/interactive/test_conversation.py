@@ -37,7 +37,7 @@ def test_undo_takes_back_only_the_last_task_and_asks_before_replacing_an_edit(wo
     world.model.play(call("write", path="a", content="1"), DONE, call("write", path="b", content="2"), DONE)
     terminal = prompt("--verify", "true").say("One").see("changed a").idle().say("Two").see("changed b").idle()
     world.write({"b": "mine"})
-    terminal.say("/undo").see("You have edited b").see("2. Yes").type(DOWN + ENTER).see("Restored b")
+    terminal.say("/undo").see("You have edited b").see("2. Yes").type(DOWN + ENTER).see("Removed b")
     assert (world.read("a"), world.read("b")) == ("1", None)
     terminal.see("> Two", times=2).type(CTRL_C).say("Three").see("Done.", times=3)
     assert "One" in world.model.prompt and "Two" not in world.model.prompt
@@ -89,7 +89,7 @@ def test_an_answer_cannot_settle_a_later_call_than_the_one_shown(world, prompt):
     world.run([bash("touch a"), bash("touch b"), DONE])
     terminal = prompt("open", "t").see("Run `touch a`?").see("1. Yes")
     world.go("approve")
-    terminal.type(ENTER).see("has gone on since").see("Run `touch b`?")
+    terminal.type(ENTER).see("your answer was not used").see("Run `touch b`?")
     assert world.read("b") is None
 
 

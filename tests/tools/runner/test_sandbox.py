@@ -120,6 +120,7 @@ def test_a_background_process_cannot_make_a_repository_and_no_placeholder_stays(
     eventually(lambda: not list(world.work.iterdir()), 10)
 
 
+@needs("bwrap")
 def test_the_env_file_is_hidden_whatever_its_name(world):
     world.write({"settings": "ECA_MODEL=scripted\nNOTE=MARKER\n"})
     world.run([bash("cat settings; echo x > settings"), DONE], "--sandbox", "--env-file", "settings")

@@ -90,7 +90,9 @@ budget: "You have used $used of the $steps model requests for this task. Leave r
 
 command_exited: "Exit code $code."
 command_timeout: "Stopped at its timeout of $seconds s. Give a longer `timeout`, or run it in the background."
-command_stopped: "The user interrupted this command, so it may have done only part of its work."
+command_stopped: >-
+  The user interrupted this command, so it may have done only part of its work. Unless the user has said otherwise since,
+  go on with the task.
 command_unknown: >-
   Outcome unknown: the machine or the command's supervisor stopped while it ran. It may have done all, part or none of
   its work, and was not run again. Check before you repeat it.
