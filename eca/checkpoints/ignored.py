@@ -1,8 +1,9 @@
-"""Finding the ignored files that a command changed. Snapshots hold none of their content, so this goes by ctime."""
+"""Finding the ignored files that a command wrote. Snapshots hold none of their content, so this goes by ctime."""
 
 import os
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
@@ -14,13 +15,24 @@ from eca.core.text import valid_unicode
 
 MAX_FILES_IN_FOLDER = 5_000
 _CACHES = GitIgnoreSpec.from_lines([*ALWAYS_IGNORED, ".git"])
-# What builds, tests and servers write as a matter of course. It counts as a change only if the command names it.
-_OUTPUT_FOLDERS = "build/ dist/ target/ out/ obj/ coverage/ htmlcov/ log/ logs/ tmp/ venv/ .*/ *.egg-info/"
-_OUTPUT_FILES = """*.log *.out *.pid *.tmp *.swp *~ *.o *.a *.d *.so *.pyc *.class *.tsbuildinfo .*cache .coverage*
+# What builds, tests and servers write as a matter of course. It is looked at only if the command names it.
+_ROUTINE_FOLDERS = "build/ target/ obj/ coverage/ htmlcov/ log/ logs/ venv/ .*/ *.egg-info/"
+_ROUTINE_FILES = """*.log *.out *.pid *.tmp *.swp *~ *.o *.a *.d *.so *.pyc *.class *.tsbuildinfo .*cache .coverage*
     coverage.* junit*.xml"""
-OUTPUT_FILES = GitIgnoreSpec.from_lines(_OUTPUT_FILES.split())
-_OUTPUT = _CACHES + OUTPUT_FILES + GitIgnoreSpec.from_lines(_OUTPUT_FOLDERS.split())
-_NOT_KEPT = Version("skipped", "it is ignored, so no copy was kept")
+ROUTINE_FILES = GitIgnoreSpec.from_lines(_ROUTINE_FILES.split())
+_ROUTINE = _CACHES + ROUTINE_FILES + GitIgnoreSpec.from_lines(_ROUTINE_FOLDERS.split())
+_GENERATED = _ROUTINE + GitIgnoreSpec.from_lines(["out/", "dist/", "tmp/"])
+NOT_KEPT_BECAUSE = "it is ignored, so no copy was kept"
+_NOT_KEPT = Version("skipped", NOT_KEPT_BECAUSE)
+
+
+@dataclass
+class Written:
+    """A source file counts as a change, which needs the check. Any other file is a product, such as a program."""
+
+    changes: list[Change] = field(default_factory=list)
+    new_products: list[str] = field(default_factory=list)
+    replaced_products: list[str] = field(default_factory=list)
 
 
 def is_named(path: str, command: str) -> bool:
@@ -28,36 +40,51 @@ def is_named(path: str, command: str) -> bool:
     return bool(re.search(rf"(?<![\w.-]){re.escape(path.rpartition('/')[2])}(?![\w.-])", command))
 
 
-def is_cache(name: str) -> bool:
-    return _CACHES.match_file(name) or _CACHES.match_file(f"{name}/")
+def is_routine(name: str) -> bool:
+    return _matches(_ROUTINE, name)
 
 
-def changed_since(start: int, root: Path, ignored: Iterable[str], created: set[str], command: str) -> Iterator[Change]:
-    """The changes since `start` (in ns) in the `ignored` files and folders, of which `created` are new."""
-    ignored = set(ignored)
-    found = {name for entry in ignored for name in _written_since(start, root, entry)}
+def written_since(start: int, root: Path, ignored: Iterable[str], created: set[str], command: str) -> Written:
+    """What was written since `start` (in ns) in the `ignored` files and folders, of which `created` are new."""
+    ignored, written = set(ignored), Written()
+    found = {name for entry in ignored for name in _written_in(start, root, entry)}
     for name in sorted(found | set(_named_inside(ignored, command))):
-        if (at := changed_at(root / name)) < start:
+        at, named = changed_at(root / name), is_named(name, command)
+        if at < start or ROUTINE_FILES.match_file(name) or (is_routine(name) and not named):
             continue
         is_new = not created.isdisjoint([name, *map(str, Path(name).parents)])
-        if name in found and not _OUTPUT.match_file(name):
-            yield Change(valid_unicode(name), None if is_new else _NOT_KEPT, _NOT_KEPT._replace(mode=at))
-        elif is_named(name, command) and not is_new and (name in ignored or _is_source(root, name)):
-            yield Change(valid_unicode(name), _NOT_KEPT, _NOT_KEPT._replace(mode=at))
+        is_generated = _matches(_GENERATED, name)
+        is_source = (named and not is_generated) if is_new else (named or not is_generated)
+        if (root / name).is_dir():  # files were removed from it, unless the command only names it
+            if name in found and not (is_new or is_generated):
+                written.changes.append(Change(valid_unicode(name), _NOT_KEPT, _NOT_KEPT._replace(mode=at)))
+        elif is_source and _is_text(root / name):
+            before = None if is_new else _NOT_KEPT
+            written.changes.append(Change(valid_unicode(name), before, _NOT_KEPT._replace(mode=at)))
+        else:
+            (written.new_products if is_new or is_generated else written.replaced_products).append(valid_unicode(name))
+    return written
 
 
 def removals(removed: Iterable[str], command: str) -> Iterator[Change]:
     """The changes for ignored files and folders that are gone."""
     for name in removed:
-        if not (_OUTPUT.match_file(name) or _OUTPUT.match_file(f"{name}/")) or is_named(name, command):
+        if not _matches(_CACHES, name) and (is_named(name, command) or not _matches(_GENERATED, name)):
             yield Change(name, _NOT_KEPT, None)
 
 
-def _written_since(start: int, root: Path, name: str) -> Iterator[str]:
+def _matches(patterns: GitIgnoreSpec, name: str) -> bool:
+    """Whether the name matches as a file or as a folder."""
+    return patterns.match_file(name) or patterns.match_file(f"{name}/")
+
+
+def _written_in(start: int, root: Path, name: str) -> Iterator[str]:
     """The files that were written there. A folder stands for the files that were removed from it."""
-    if (root / name).is_symlink() or not (root / name).is_dir():
-        yield from [name] * (not is_cache(name))
-    elif not _OUTPUT.match_file(f"{name}/"):
+    path = root / name
+    if path.is_symlink() or not path.is_dir():
+        if not _CACHES.match_file(name):
+            yield name
+    elif not (is_routine(name) or (path / "pyvenv.cfg").exists()):
         yield from filter(None, islice(_walk(start, root, name), MAX_FILES_IN_FOLDER))
 
 
@@ -69,7 +96,7 @@ def _walk(start: int, root: Path, name: str) -> Iterator[str | None]:
         yield from (f"{inside}/{each}" if is_written[each] else None for each in files)
         if changed_at(folder) >= start and not any(is_written.values()):
             yield inside
-        folders[:] = [each for each in folders if not _OUTPUT.match_file(f"{each}/")]
+        folders[:] = [each for each in folders if not _ROUTINE.match_file(f"{each}/")]
 
 
 def _named_inside(folders: set[str], command: str) -> Iterator[str]:
@@ -79,8 +106,8 @@ def _named_inside(folders: set[str], command: str) -> Iterator[str]:
             yield str(path)
 
 
-def _is_source(root: Path, name: str) -> bool:
-    if OUTPUT_FILES.match_file(name) or not (root / name).is_file() or not os.access(root / name, os.R_OK):
+def _is_text(path: Path) -> bool:
+    if not path.is_file() or not os.access(path, os.R_OK):
         return False
-    with (root / name).open("rb") as file:
+    with path.open("rb") as file:
         return b"\0" not in file.read(8192)

@@ -47,6 +47,8 @@ class Changed:
     snapshot: str | None
     changes: list[Change]
     removed_unkept: bool = False  # a file is gone whose content no snapshot has
+    new_products: list[str] = field(default_factory=list)
+    replaced_products: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -124,12 +126,13 @@ class Snapshots:
         changes = [each for each in found if IGNORED not in (each.before, each.after)]
         created = {each.path for each in found if each.before is None}
         were_ignored = [each for each in found if each.before == IGNORED]
-        removed = [each.path for each in were_ignored if not (each.after or ignored.is_cache(each.path))]
+        removed = [each.path for each in were_ignored if not each.after]
         unkept = [*self._ignored(self._root), *(each.path for each in were_ignored if each.after)]
-        changes += ignored.changed_since(start, root, unkept, created, command)
-        changes += ignored.removals(removed, command)
-        is_gone = (each.why_not_covered and (not each.after or (root / each.path).is_dir()) for each in changes)
-        return Changed(after, sorted(changes, key=attrgetter("path")), bool(removed) or any(is_gone))
+        written = ignored.written_since(start, root, unkept, created, command)
+        changes = sorted([*changes, *written.changes, *ignored.removals(removed, command)], key=attrgetter("path"))
+        gone = [each.path for each in changes if each.why_not_covered and not (root / each.path).is_file()]
+        removed_unkept = not all(map(ignored.is_routine, removed + gone))
+        return Changed(after, changes, removed_unkept, written.new_products, written.replaced_products)
 
     def keep(self, name: str) -> Version | None:
         """Store one path's present content, whether or not it is ignored."""

@@ -1,14 +1,16 @@
 """What must happen to the files to get from one point of a thread to another, on any of its branches."""
 
+import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from eca.core.files import Change, Version
 from eca.core.records import OwnedChange, Owner, Record
 
 _UNCERTAIN = "eca cannot tell whether the thread or someone else changed it"
-_ONLY_COPY = "the command that made it removed or moved a file that no snapshot holds, so it may be the only copy"
+_ONLY_COPY = "it may be the only copy of a file that is gone, and that no snapshot holds"
 
 
 @dataclass
@@ -25,6 +27,16 @@ class PathHistory:
         start = self.undone[-1].change.after if self.undone else self.redone[0].change.before
         end = self.redone[-1].change.after if self.redone else self.undone[0].change.before
         return Change(self.path, start, end)
+
+    def parts(self) -> Iterator["PathHistory"]:
+        """The history itself or, if no snapshot holds its start, the part that can be reverted and the rest."""
+        only_side = self.undone or self.redone
+        start = max((n + 1 for n, each in enumerate(only_side) if each.change.why_not_covered), default=0)
+        if (self.undone and self.redone) or not self.change.why_not_covered or start == len(only_side):
+            yield self
+        else:
+            yield PathHistory(self.path, self.undone[:start], self.redone[:start])
+            yield PathHistory(self.path, self.undone[start:], self.redone[start:])
 
     def unwind(self, version: Version | None) -> Iterator[OwnedChange]:
         """The changes that led to `version`, newest first, back to a version that the second branch also had.
@@ -55,7 +67,7 @@ def path_histories(start: Sequence[Record], end: Sequence[Record], *owners: Owne
         for each in (each for record in records for each in record.owned_changes()):
             if each.owner in (owners or Owner):
                 sides[each.change.path][side].append(each)
-    histories = (PathHistory(path, *sides[path]) for path in sorted(sides))
+    histories = (part for path in sorted(sides) for part in PathHistory(path, *sides[path]).parts())
     return [each for each in histories if each.change.before != each.change.after]
 
 
@@ -70,7 +82,7 @@ class RestorePlan:
 
 
 def plan_restore(
-    histories: Sequence[PathHistory], keep: Callable[[str], Version | None], *, force: bool
+    histories: Sequence[PathHistory], workspace: Path, keep: Callable[[str], Version | None], *, force: bool
 ) -> RestorePlan:
     """`keep` stores a path's present content and returns its version."""
     plan = RestorePlan()
@@ -81,7 +93,7 @@ def plan_restore(
         if reason := reason or Change(path, present, wanted).why_not_covered:
             plan.not_covered[path] = reason
             continue
-        target = wanted if force else _stop_at(history, present, plan)
+        target = wanted if force else _stop_at(history, present, workspace, plan)
         if present != target:
             plan.changes.append(Change(path, present, target))
         if target == wanted and present != recorded and not Change(path, recorded, present).is_folder:
@@ -89,7 +101,7 @@ def plan_restore(
     return plan
 
 
-def _stop_at(history: PathHistory, present: Version | None, plan: RestorePlan) -> Version | None:
+def _stop_at(history: PathHistory, present: Version | None, workspace: Path, plan: RestorePlan) -> Version | None:
     """The version that a path can go back to without reverting an uncertain change. Notes what is in the way."""
     path, _, wanted = history.change
     for each in history.unwind(present):
@@ -98,8 +110,10 @@ def _stop_at(history: PathHistory, present: Version | None, plan: RestorePlan) -
         if each.owner is Owner.OTHER:
             plan.conflicts.append(path)
             break
-        if each.owner is Owner.UNCERTAIN or each.is_only_copy:
+        has_lost_input = each.change.after and not all(os.path.lexists(workspace / name) for name in each.inputs)
+        is_only_copy = each.is_only_copy or has_lost_input
+        if each.owner is Owner.UNCERTAIN or is_only_copy:
             plan.left.append(Change(path, wanted, each.change.after))
-            plan.left_because[path] = _ONLY_COPY if each.is_only_copy else _UNCERTAIN
+            plan.left_because[path] = _ONLY_COPY if is_only_copy else _UNCERTAIN
             return each.change.after
     return wanted

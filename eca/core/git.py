@@ -32,6 +32,11 @@ def head_commit(folder: Path) -> str | None:
     return (git(folder, "rev-parse", "--verify", "HEAD") or "").strip() or None
 
 
+def has_own_commits(folder: Path) -> bool:
+    """Whether a branch or the stash holds a commit that neither HEAD nor a remote does."""
+    return bool(git(folder, "rev-list", "-n1", "--branches", "--glob=refs/stash*", "--not", "HEAD", "--remotes"))
+
+
 def git(folder: Path, *arguments: str) -> str | None:
     """The command's output, or None if git is missing, the folder is no repository or the command fails."""
     programs = repository_programs(folder) if arguments[0] in ("status", "diff") else []

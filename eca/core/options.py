@@ -59,6 +59,7 @@ class Options(BaseModel):
     max_cost: float | None = None
     target: Target = Target()
     endpoint: str = ""  # the base URL that the thread's requests have gone to
+    key_id: str = ""  # of the key that was sent there
     submitted: dict[str, JsonValue] = {}  # the settings of whoever queued the thread, which workers do not have
     priced: bool = False
     context_window: int | None = None

@@ -1,7 +1,7 @@
 """What the log holds. These classes are the storage format: add fields with defaults, and never change one."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import Enum, auto
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
@@ -29,6 +29,7 @@ class OwnedChange(NamedTuple):
     owner: Owner
     record: int = 0
     is_only_copy: bool = False
+    inputs: Sequence[str] = ()  # of the command that made it
 
 
 class Record(BaseModel):
@@ -210,6 +211,7 @@ class Intent(Record, kind="intent"):
     text: str = ""
     job: str = ""
     command: str = ""
+    inputs: list[str] = []  # the paths that the command names, and whose content no snapshot has
 
 
 CommandEnding = Literal["exited", "timeout", "stopped", "unknown"]
@@ -221,6 +223,9 @@ class FileChanges(Record):
     changes: list[Change] = []
     uncertain: list[str] = []  # the paths of those that someone else may have made
     only_copies: list[str] = []  # the paths that may hold all that is left of a file that no snapshot has
+    inputs: list[str] = []  # as in the intent. Once one is gone, the changes may hold all that is left of it
+    new_products: list[str] = []  # ignored files that are not sources, such as a program that was built
+    replaced_products: list[str] = []
     snapshot: str | None = None
 
     @property
@@ -231,7 +236,7 @@ class FileChanges(Record):
         uncertain, only_copies = self.uncertain_paths, set(self.only_copies)
         for change in self.changes:
             owner = Owner.UNCERTAIN if change.path in uncertain else Owner.THREAD
-            yield OwnedChange(change, owner, self.id, change.path in only_copies)
+            yield OwnedChange(change, owner, self.id, change.path in only_copies, self.inputs)
 
 
 class Unwatched(FileChanges, kind="unwatched"):
@@ -248,6 +253,7 @@ class Evidence(FileChanges):
     ending: CommandEnding | None = None
     exit_code: int | None = None
     commit: str | None = None
+    has_own_commits: bool = False  # on a worker: some branch or stash holds commits that the remote does not
     warnings: list[str] = []
 
     @property
@@ -291,6 +297,7 @@ class Check(Evidence, kind="check"):
     """The harness's own run of the check."""
 
     void: str = ""  # why a command that the model named can show nothing, whatever its result
+    outdated_by: list[str] = []  # the files that changed while it ran, which it may have seen as they were before
 
     @property
     def counts(self) -> bool:

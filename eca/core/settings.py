@@ -20,6 +20,7 @@ from pydantic import (
 )
 
 from eca.core.errors import UsageError, problems
+from eca.core.files import digest
 from eca.core.home import Home
 from eca.core.options import Api, Guard, Target
 from eca.core.settings_files import VARIABLES as VARIABLES
@@ -116,6 +117,11 @@ class Settings(BaseModel):
         """The key, if it is long enough to be a real one: what must never be stored, shown or passed on."""
         key = self.api_key.get_secret_value()
         return key if len(key) >= _SHORTEST_SECRET else ""
+
+    @property
+    def key_id(self) -> str:
+        """Enough of a digest to tell two keys apart, and too little to find one."""
+        return digest(self.secret.encode())[:4] if self.secret else ""
 
     @property
     def public_url(self) -> str:

@@ -8,7 +8,7 @@ from eca.checkpoints.snapshots import TOO_LARGE
 from eca.checkpoints.store import Store
 from eca.checkpoints.travel import PathHistory, path_histories
 from eca.core.branch import Branch
-from eca.core.records import Evidence, Owner
+from eca.core.records import Evidence, Intent, Owner
 from eca.core.text import some
 from eca.engine.rewind import by_reason
 
@@ -28,6 +28,8 @@ class Diff:
             each for one, other in ((first, last), (last, first)) for each in one.records if not other.find(each.id)
         ]
         is_complete = not any(isinstance(each, Evidence) and TOO_LARGE in each.warnings for each in apart)
+        if last.records and isinstance(intent := last.records[-1], Intent) and intent.snapshot:
+            warnings.append("A command is under way, or was when the thread stopped. Its changes are not in the patch.")
         if not is_complete:
             warnings.append(f"The patch is incomplete. {TOO_LARGE}")
         return cls(patch((each.change for each in covered), store.blobs), warnings, is_complete)

@@ -21,6 +21,7 @@ from eca.memory.memory import Memory
 from eca.models.client import Client
 from eca.models.planner import Planner
 from eca.nodes.compact import compact_all
+from eca.nodes.parts.background import stop_background
 from eca.nodes.run import Run
 from eca.tools.remote.pool import Pool
 from eca.tools.runner.jobs import Jobs
@@ -68,7 +69,11 @@ class Driver:
                 machine.seat(self._head.state)
             if self._trace:
                 self._trace.begin()
-            machine.go()
+            try:
+                machine.go()
+            except KeyboardInterrupt:
+                stop_background(self._run)
+                raise
         self._run.snapshots.save_cache()
 
     def compact(self) -> None:

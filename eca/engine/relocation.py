@@ -1,49 +1,100 @@
 """Continuing a thread in another folder, which must hold the thread's changes."""
 
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from eca.checkpoints import restore
+from eca.checkpoints.in_flight import InFlight
 from eca.checkpoints.merge import merge
 from eca.checkpoints.snapshots import Snapshots
 from eca.checkpoints.steps import Step
 from eca.checkpoints.store import Store
+from eca.core.branch import Branch
 from eca.core.errors import UsageError
-from eca.core.files import FOLDER, Change, Version, file_names
+from eca.core.files import FOLDER, Change, Version, changed_at, file_clock, file_names
+from eca.core.git import repository_root
 from eca.core.text import some
 from eca.engine.status import branch_so_far
+from eca.tools.runner.jobs import Jobs
 
 
 class _Conflict(Exception):
     pass
 
 
-def relocate(store: Store, head: Step, folder: Path, secret: str, *, may_restore: bool) -> None:
-    """Refuse a folder that lacks the thread's changes or, with `may_restore`, lay them over it."""
-    state, snapshots = head.state, Snapshots(store, folder, secret)
-    branch, missing, conflicts = branch_so_far(head, store), [], []
-    under_way = file_names(branch.changes(state.task.request)) if head.next else []
-    for change in branch.changes():
-        if change.why_not_covered or change.is_folder:
-            continue
-        present = snapshots.keep(change.path)
-        if state.snapshot and change.path not in under_way and store.trees.find(state.snapshot, change.path) == present:
-            continue  # the user has changed it since, and it has moved with their change
-        try:
-            if (wanted := _with_change(present, change, store)) != present:
-                missing.append(Change(change.path, present, wanted))
-        except _Conflict:  # the user may well have rewritten what an earlier task wrote
-            conflicts += [change.path] * (change.path in under_way)
+@dataclass(frozen=True)
+class Move:
+    store: Store
+    head: Step
+    old: Path
+    new: Path  # may be the same path, as when CI checks out the repository anew
 
-    if conflicts := conflicts + restore.obstacles(missing, folder):
-        raise UsageError(
-            f"{folder} lacks the thread's changes, and its own version of {some(conflicts)} conflicts with them. "
-            f"Check out the commit at which the thread began, or use `eca fork {head.thread} --at {head.number}`."
-        )
-    if missing and not may_restore:
-        raise UsageError(
-            f"{folder} lacks the thread's changes to {some(file_names(missing))}. Add --restore to apply them there."
-        )
-    restore.apply(missing, folder, store.blobs)
+    @cached_property
+    def _branch(self) -> Branch:
+        return branch_so_far(self.head, self.store)
+
+    @cached_property
+    def _under_way(self) -> list[str]:
+        """The files that the unfinished task has changed."""
+        return file_names(self._branch.changes(self.head.state.task.request)) if self.head.next else []
+
+    @property
+    def is_to_fresh_checkout(self) -> bool:
+        """Whether even the files that the task did not change are all newer than the thread's last record."""
+        if not self._under_way:
+            return False
+        changed, since = {name.partition("/")[0] for name in self._under_way}, file_clock(self._branch.records[-1].at)
+        others = [each for each in self.new.iterdir() if each.name not in changed]
+        has_files = any(each.is_file() for each in others)
+        return has_files and bool(repository_root(self.new)) and all(changed_at(each) > since for each in others)
+
+    def carry_out(self, secret: str, *, may_restore: bool) -> list[str]:
+        """Refuse a folder that lacks the thread's changes or, with `may_restore`, apply them. Returns warnings."""
+        if self.new != self.old and self.old.is_dir():
+            self._refuse_in_mid_command()
+        missing, conflicts = self._compare(Snapshots(self.store, self.new, secret), may_restore)
+        blocking = [name for name in conflicts if name in self._under_way] + restore.obstacles(missing, self.new)
+        if blocking:
+            raise UsageError(
+                f"{self.new} lacks the thread's changes, and its own version of {some(blocking)} conflicts with them. "
+                "Check out the commit at which the thread began, "
+                f"or use `eca fork {self.head.thread} --at {self.head.number}`."
+            )
+        if missing and not may_restore:
+            raise UsageError(
+                f"{self.new} lacks the thread's changes to {some(file_names(missing))}. "
+                "Add --restore, with -C, to apply them there."
+            )
+        restore.apply(missing, self.new, self.store.blobs)
+        # The user may well have rewritten what an earlier task wrote.
+        return [f"{some(conflicts)} differs from what an earlier task wrote, and was left."] if conflicts else []
+
+    def _compare(self, snapshots: Snapshots, may_restore: bool) -> tuple[list[Change], list[str]]:
+        """The changes that the folder lacks, and the paths where its own version conflicts."""
+        missing, conflicts, latest = [], [], self.head.state.snapshot
+        is_staying = self.new == self.old and not may_restore
+        for change in self._branch.changes():
+            is_earlier = change.path not in self._under_way
+            if change.why_not_covered or change.is_folder or (is_earlier and is_staying):
+                continue
+            present = snapshots.keep(change.path)
+            if is_earlier and latest and self.store.trees.find(latest, change.path) == present:
+                continue  # the user has changed it since, and it has moved with their change
+            try:
+                if (wanted := _with_change(present, change, self.store)) != present:
+                    missing.append(Change(change.path, present, wanted))
+            except _Conflict:
+                conflicts += [] if is_staying and not self.is_to_fresh_checkout else [change.path]
+        return missing, conflicts
+
+    def _refuse_in_mid_command(self) -> None:
+        thread, intent = self.head.thread, InFlight.after(self.head.state.head, self.store.log).open_intent
+        if intent and intent.job and intent.snapshot and Jobs(self.store.home.jobs(thread), {}).has_started(intent.job):
+            raise UsageError(
+                f"A command was under way in {self.old}, and its changes are not yet recorded. Resume the thread "
+                f"there, or first record them with `eca rewind {thread} --to {self.head.number}`."
+            )
 
 
 def _with_change(present: Version | None, change: Change, store: Store) -> Version | None:

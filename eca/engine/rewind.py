@@ -6,6 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass
 
 from eca.checkpoints import restore
+from eca.checkpoints.ignored import NOT_KEPT_BECAUSE
 from eca.checkpoints.snapshots import TOO_LARGE, Snapshots
 from eca.checkpoints.steps import Step
 from eca.checkpoints.store import Store
@@ -14,7 +15,7 @@ from eca.checkpoints.travel import RestorePlan, path_histories, plan_restore
 from eca.core.errors import EcaError
 from eca.core.faults import fault_point
 from eca.core.files import file_names
-from eca.core.records import Evidence, Jump, Overwritten
+from eca.core.records import Evidence, Jump, Overwritten, Unwatched
 from eca.core.settings import Settings
 from eca.core.text import count, some
 from eca.engine.position import add_step
@@ -53,19 +54,19 @@ def rewind(store: Store, thread: Thread, target: Step, settings: Settings, *, fo
         return _rewound(target, head, jump, [])
 
     # Commands that only read load this module, and need neither of these.
-    from eca.engine.unfinished import SUMMARY, close_unfinished
+    from eca.engine.unfinished import close_unfinished
     from eca.nodes.parts.ownership import Ownership
 
-    workspace, step = thread.folder(), target
+    workspace = thread.folder()
     snapshots = Snapshots.for_branch(store, store.branch(head.state), workspace, settings.secret)
     with closing(Jobs(store.home.jobs(thread.id), {})) as jobs:
         jobs.stop_all()
         head = close_unfinished(head, Ownership(store, thread, snapshots, jobs), settings)
-    # To rewind to the step at which a thread stopped only drops its task, and changes no file.
-    later = store.steps.after(thread.id, target.number)
-    target = next((each for each in later[:1] if each.parent == target.key and each.summary == SUMMARY), target)
+    step, target = target, _with_unfinished_call(target, store)
     here, there = store.branch(head.state), store.branch(target.state)
-    plan = plan_restore(path_histories(here.records, there.records), snapshots.keep, force=force)
+    plan = plan_restore(path_histories(here.records, there.records), workspace, snapshots.keep, force=force)
+    abandoned = [each for each in here.latest(Evidence) if not there.find(each.id)]
+    plan.not_covered |= {name: NOT_KEPT_BECAUSE for each in abandoned for name in each.replaced_products}
 
     store.blobs.require(each.after.content for each in plan.changes if each.after and each.after.has_content)
     if blocked := restore.obstacles(plan.changes, workspace):
@@ -80,9 +81,19 @@ def rewind(store: Store, thread: Thread, target: Step, settings: Settings, *, fo
         _add_jump(store, thread, head, target, jump)
     fault_point("rewind.recorded")
     warnings = [*complete(store, thread), *_not_reverted(plan)]
-    abandoned = here.latest(Evidence, since=min(there.head, here.head) + 1)
     warnings += [TOO_LARGE] if any(TOO_LARGE in each.warnings for each in abandoned) else []
+    if kept := file_names(there.changes(step.state.head + 1)):
+        warnings.append(f"The call under way changed {some(kept, 50)}. To revert that, rewind to an earlier step.")
     return _rewound(step, head, jump, warnings)
+
+
+def _with_unfinished_call(step: Step, store: Store) -> Step:
+    """To rewind to the step at which a thread stopped only drops its task, so the call then under way is kept."""
+    for later in store.steps.after(step.thread, step.number)[:1]:
+        is_closing = later.parent == step.key and later.node is None and later.state.head != step.state.head
+        if is_closing and isinstance(store.log.get(later.state.head), Evidence | Unwatched):
+            return later
+    return step
 
 
 def complete(store: Store, thread: Thread) -> list[str]:

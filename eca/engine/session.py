@@ -19,7 +19,7 @@ from eca.core.text import one_line, valid_unicode
 from eca.engine.broadcast import broadcasting
 from eca.engine.loading import quick_imports
 from eca.engine.position import add_step
-from eca.engine.relocation import relocate
+from eca.engine.relocation import Move
 from eca.engine.setup import (
     Given,
     OtherEndpoint,
@@ -91,11 +91,19 @@ class Session:
         return self._drive(thread, setup)
 
     def results(self, action: "Action") -> Iterator[Stopped]:
-        """The action's result. A message that was queued too late for its task then begins the next, and so on."""
-        yield action(self)
+        """The action's result. A message that was queued too late for its task then begins the next, and so on.
+
+        After a task that did not succeed the message stays queued, or the next task's result would hide that.
+        """
+        result = action(self)
         while not self._store.steps.head(self._id).next and (queued := self._store.inbox(self._id).waiting()):
+            if self._announced and result.status in (Status.FAILED, Status.BLOCKED, Status.LIMIT):
+                result.warnings.append(f"A message is still queued. Send it with `eca resume {self._id}`.")
+                break
+            yield result
             self._emit(Steered(text=queued.text))
-            yield self.start(queued.text, queued)
+            result = self.start(queued.text, queued)
+        yield result
 
     def resume(self) -> Stopped:
         """Go on from the last checkpoint. A thread that waits or has finished gives its result again."""
@@ -232,9 +240,12 @@ class Session:
             check_trace(self._given.trace)
         if setup.options.sandbox:
             check_sandbox(thread.folder(), home.path)
-        if state and not thread.repository and (thread.workspace != workspace or self._given.restore):
-            head, secret = self._store.steps.head(self._id), setup.settings.secret
-            relocate(self._store, head, thread.folder(), secret, may_restore=self._given.restore)
+        if state and not (thread.repository or self._announced):
+            move = Move(self._store, self._store.steps.head(self._id), Path(workspace), thread.folder())
+            is_named = self._given.workspace and (move.new != move.old or not self._given.is_standing)
+            if is_named or move.is_to_fresh_checkout:
+                for warning in move.carry_out(setup.settings.secret, may_restore=self._given.restore):
+                    self._emit(Notice(type="warning", text=warning))
         return setup
 
     def _adopt(self, setup: Setup, state: State) -> None:

@@ -89,7 +89,7 @@ def set_up(store: Store, thread: Thread, state: State | None, given: Given, call
     if before:
         submitted = before.submitted
     else:
-        own = resolve_settings(store.home, project, Flags()) if is_elsewhere else Settings()
+        own = resolve_settings(store.home, _submitted_from(thread), Flags()) if is_elsewhere else Settings()
         submitted = own.model_dump(include=_SUBMITTED, exclude_defaults=True)
     settings = resolve_settings(store.home, project, flags, kept, thread.model, submitted, pinned=not thread.repository)
     if state and not given.harness and (thread.model == DEMO) == (settings.model == DEMO):
@@ -99,12 +99,20 @@ def set_up(store: Store, thread: Thread, state: State | None, given: Given, call
         harness = Manifests(store.home, project).load(chosen) if isinstance(chosen, str) else chosen
     if before and not (thread.repository or given.flags.base_url):
         _check_same_endpoint(settings, before, thread.id)
+        if kept.base_url and settings.key_id not in ("", before.key_id):
+            _check_key_is_for(settings, resolve_settings(store.home, project, flags, kept, pinned=False), thread.id)
     options = resolve_options(store, workspace, project, kept.updated(given.flags), settings)
     options.submitted = submitted
     options.endpoint = settings.public_url if settings.model != DEMO else before.endpoint if before else ""
+    options.key_id = settings.key_id
     if is_elsewhere and before and not given.flags.model_dump(exclude_none=True):
         options = before  # the worker's settings count, and not this machine's
     return Setup(options, settings, harness, agent, persona)
+
+
+def _submitted_from(thread: Thread) -> Path:
+    """The project whose settings go with a queued thread: its repository if that is here, or else this folder."""
+    return repository if (repository := Path(thread.repository or "")).is_dir() else Path.cwd()
 
 
 def mentioned_agent(text: str, thread: Thread, home: Home) -> str:
@@ -205,6 +213,15 @@ def _check_same_endpoint(settings: Settings, before: Options, thread: str) -> No
         raise OtherEndpoint(
             f"Nothing was sent: thread {thread} uses {was}, and {named}. "
             "Set ECA_BASE_URL as it was, or move the thread with --base-url."
+        )
+
+
+def _check_key_is_for(pinned: Settings, unpinned: Settings, thread: str) -> None:
+    """A new key that is set beside another endpoint is that endpoint's, and must not go to the thread's."""
+    if unpinned.public_url != pinned.public_url and pinned.model != DEMO:
+        raise OtherEndpoint(
+            f"Nothing was sent: thread {thread} uses {pinned.public_url}, and the key is now set with "
+            f"{unpinned.public_url}. Set the key as it was, or choose the endpoint with --base-url."
         )
 
 

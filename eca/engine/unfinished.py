@@ -9,8 +9,6 @@ from eca.core.text import head_and_tail, valid_unicode
 from eca.engine.position import add_step
 from eca.nodes.parts.ownership import Ownership
 
-SUMMARY = "Recorded what was under way when the thread stopped"
-
 
 def close_unfinished(head: Step, ownership: Ownership, settings: Settings) -> Step:
     """Add a step with what happened after `head`, if that matters. The thread's jobs must have been stopped.
@@ -41,7 +39,8 @@ def close_unfinished(head: Step, ownership: Ownership, settings: Settings) -> St
             state.after, state.task.acting = "run_tool", True
         state.head, state.snapshot = branch.head, found[-1].snapshot or state.snapshot
         state.task.changed = len(file_names(branch.changes(state.task.request)))
-        return add_step(store, head.thread, head, state, SUMMARY, [each.ref for each in found])
+        summary = "Recorded what was under way when the thread stopped"
+        return add_step(store, head.thread, head, state, summary, [each.ref for each in found])
 
 
 def _result_of(intent: Intent, head: Step, ownership: Ownership, settings: Settings) -> Evidence:

@@ -2,8 +2,10 @@
 
 import re
 
-_SEPARATOR = re.compile(r"(&&|\|\||[;|\n]|(?<![<>])&(?!>))")
-_LAUNCHER = re.compile(r"(\w+=\S* |timeout \S+ |time |env |npx |bundle exec |(uv|poetry|pipenv|pdm) run )*")
+_SEPARATOR = re.compile(r"(&&|\|\||\|&|[;|\n]|(?<![<>])&(?!>))")
+_LAUNCHER = re.compile(
+    r"([({!] ?|(if|then|else|elif|do) |\w+=\S* |timeout \S+ |time |env |npx |bundle exec |(uv|poetry|pipenv|pdm) run )*"
+)
 _LISTER = re.compile(
     r"(cd|ls|pwd|tree|wc|stat|file|which|find(?!.* -(delete|exec))|rg --files|git (ls-files|status))(\s|$)"
 )
@@ -24,6 +26,9 @@ _CHECKER = re.compile(
 )
 _NO_RUN = re.compile(r" --(version|help|collect-only|fix)\b")
 _REDIRECT = re.compile(r">(?!&|\s*/dev/null)")
+_INNER_SHELL = re.compile(r"""(?:\S*/)?(?:ba|z|da)?sh -\w*c (['"])(.*?)\1""", re.DOTALL)
+_CANNOT_FAIL = re.compile(r"(echo|printf|true|:|exit 0|sleep|cd|tee|tail|head|cat|fi|done|[})])?([\s)]|$)")
+_PASSES_FAILURE_ON = re.compile(r"exit(?! 0)\b|false\b|(\[\[?|test) .*(\$\?|PIPESTATUS)")
 SHOWS_FAILURES = re.compile(r"^FAILED\b|^--- FAIL|\b[1-9]\d* (failed|failing)\b", re.MULTILINE)
 
 
@@ -37,14 +42,21 @@ def is_check(command: str) -> bool:
 
 def hides_failure(command: str, *, pipefail: bool = False) -> bool:
     """Whether it can exit with 0 though its last check failed, as `pytest || true` and `pytest; echo done` can."""
+    if any(hides_failure(inner[2]) for inner in _INNER_SHELL.finditer(command)):
+        return True
     pieces = _pieces(command)
-    last = max((n for n, piece in enumerate(pieces) if _checks(piece)), default=None)
-    if last is None or re.search(r"\$\?|PIPESTATUS|\b(exit [1-9]|false)\b", " ".join(pieces[last:])):
+    fallible = [n for n in range(0, len(pieces), 2) if not _CANNOT_FAIL.match(pieces[n])]
+    last = max([n for n in fallible if _checks(pieces[n])] or fallible, default=None)
+    if last is None or any(map(_PASSES_FAILURE_ON.match, pieces[last + 2 :: 2])):
         return False
-    safe = {"&&"} | ({"|"} if pipefail or "pipefail" in command else set())
+    safe = {"&&"} | ({"|", "|&"} if pipefail or "pipefail" in command else set())
     safe |= {";", "\n"} if re.search(r"\bset -\w*e", command) else set()
     after = zip(pieces[last + 1 :: 2], pieces[last + 2 :: 2], strict=True)
     return any(joint not in safe and (joint == "&" or part not in ("", "}", ")", "fi")) for joint, part in after)
+
+
+def only_prints(command: str) -> bool:
+    return all(map(_CANNOT_FAIL.match, _parts(command)))
 
 
 def may_change(command: str) -> bool:
@@ -72,5 +84,6 @@ def _parts(command: str) -> list[str]:
 def _pieces(command: str) -> list[str]:
     """Each simple command, and between each two the operator that joins them."""
     plain = re.sub(r"(?s)<<-?\s*['\"]?(\w+)['\"]?([^\n]*).*?\n\1\b", r"\2", command)  # a here-document is data
+    plain = _INNER_SHELL.sub(r"\2", plain)
     pieces = _SEPARATOR.split(re.sub(r"'[^']*'|\"[^\"]*\"", "''", plain.replace("\\\n", " ")))
     return [piece if n % 2 else _LAUNCHER.sub("", piece.strip(), count=1) for n, piece in enumerate(pieces)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from eca.checkpoints.ignored import OUTPUT_FILES
+from eca.checkpoints.ignored import ROUTINE_FILES
 from eca.core.files import file_names
 from eca.core.records import Audit, Check, Evidence, Missing, Outcome, Reply, Result, Verdict, ref_of
 from eca.core.state import Ending, State, Status
@@ -27,7 +27,7 @@ def _stop_background(state: State, run: Run) -> None:
     """A process can change files until it is stopped. No check has seen those changes, though a log needs none."""
     run.jobs.stop_all()
     late, task = record_background_changes(state, run), state.task
-    unchecked = [name for name in file_names(late.changes if late else ()) if not OUTPUT_FILES.match_file(name)]
+    unchecked = [name for name in file_names(late.changes if late else ()) if not ROUTINE_FILES.match_file(name)]
     if unchecked and task.ending and task.ending.status in (Status.VERIFIED, Status.ANSWERED):
         reason = f"Not verified: {some(unchecked)} changed at the very end, while a background process ran."
         task.ending = Ending(status=Status.UNVERIFIED, reason=reason)
@@ -58,6 +58,9 @@ def _warnings(state: State, verdict: Verdict | None, run: Run) -> Iterator[str]:
         yield f"The plan stopped with {count(len(later), 'phase')} not begun: {'; '.join(later)}"
     if uncertain := journal.uncertain_files(task.request):
         yield f"It is uncertain whether the thread or someone else changed {some(uncertain, 50)}."
+    covered = (each for each in journal.changes(task.request) if not (each.why_not_covered or each.is_folder))
+    if reverted := [each.path for each in covered if run.snapshots.keep(each.path) == each.before]:
+        yield f"The thread's changes to {some(reverted, 50)} are gone: someone else has reverted them."
     if task.claim and verdict and verdict.accepted and (audit := next(journal.latest(Audit, task.request), None)):
         yield from (f"Do not rely on the answer: {objection}." for objection in audit.objections)
     for record in journal.since(task.request):

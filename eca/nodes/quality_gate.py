@@ -63,6 +63,9 @@ def _weigh(claim: Claim, check: Check | None, state: State, run: Run) -> Ending:
         return _with_failed_check(check, state, run)
     if not task.touched_files:
         return Ending(status=Status.ANSWERED)
+    if check and check.outdated_by and not check.void:
+        reason = f"Not verified: {some(check.outdated_by)} changed each time that the check ran."
+        return Ending(status=Status.UNVERIFIED, reason=reason)
     if check:
         return _with_void_check(check, state, run) if check.void else Ending(status=Status.VERIFIED)
     if not claim.unverified_reason and "name_a_check" not in task.reminded and "submit_result" in run.tools:
@@ -99,7 +102,8 @@ def _with_void_check(check: Check, state: State, run: Run) -> Ending:
         task.reminded += ["void_check", "name_a_check"]
         instruction = run.harness.note("void_check", command=check.command, reason=check.void)
         raise Refusal(f"`{one_line(check.command)}` is no check", instruction)
-    return Ending(status=Status.UNVERIFIED, reason=f"Not verified: `{check.command}` is no check, as {check.void}.")
+    reason = f"Not verified: `{check.command}` is no check, as {check.void}."
+    return Ending(status=Status.UNVERIFIED, reason=reason if check.ok else f"{reason} It failed: {check.outcome}.")
 
 
 def _last_real_check(state: State, run: Run) -> Check | None:

@@ -1,14 +1,19 @@
 """Run the check. The harness does this itself, so that the model's word is never the evidence."""
 
-from eca.core.events import CheckEnded, CheckStarted
-from eca.core.records import Check
+from eca.checkpoints.ignored import ROUTINE_FILES
+from eca.core.branch import Branch
+from eca.core.events import CheckEnded, CheckStarted, Notice
+from eca.core.files import file_names
+from eca.core.records import Check, Result
 from eca.core.state import State
-from eca.core.text import one_line
-from eca.memory.checks import hides_failure
+from eca.core.text import one_line, some
+from eca.memory.checks import hides_failure, only_prints
 from eca.nodes.parts.commands import run_command
 from eca.nodes.parts.outputs import absorb
 from eca.nodes.run import Report, Run
 from eca.tools.proposals import Command
+
+MAX_RUNS = 3  # of a check that passes while files change
 
 
 def verify(state: State, run: Run) -> Report:
@@ -17,19 +22,35 @@ def verify(state: State, run: Run) -> Report:
     command = Command(run.options.verify or state.task.check, run.harness.verification.check_seconds, options)
     run.emit(CheckStarted(command=command.script))
     blank = Check(text="", void="" if run.options.verify else _why_void(command.script, state, run))
-    check = run_command(command, blank, state, run)
-    # One stopped by Ctrl-C says nothing about the work, and is run again unless the user has changed course.
-    # One begun before a kill may no longer be the check.
-    while (check.ending == "stopped" and not state.task.withdrawn) or check.command != command.script:
-        absorb(check, state, run)
-        check = run_command(command, blank, state, run)
-    absorb(check, state, run)
+    for _ in range(MAX_RUNS):
+        check = _run_to_its_end(command, blank, state, run)
+        if not (check.ok and check.outdated_by) or check.void:
+            break
+        run.emit(Notice(text=f"{some(check.outdated_by)} changed while the check ran."))
     state.task.checked = check.id
     run.emit(CheckEnded(command=check.command, ref=check.ref, ok=check.ok, exit_code=check.exit_code, text=check.text))
     return Report(f"`{one_line(check.command)}` {'passed' if check.ok else 'failed'}: {check.outcome}")
 
 
+def _run_to_its_end(command: Command, blank: Check, state: State, run: Run) -> Check:
+    while True:
+        check = run_command(command, blank, state, run, amend=lambda check: _with_outdated_by(check, run.journal))
+        absorb(check, state, run)
+        # One stopped by Ctrl-C says nothing about the work, and is run again unless the user has changed course.
+        # One begun before a kill may no longer be the check.
+        if check.command == command.script and (check.ending != "stopped" or state.task.withdrawn):
+            return check
+
+
+def _with_outdated_by(check: Check, branch: Branch) -> Check:
+    """A file that only checks have changed, and one did before, is taken for the check's own output."""
+    own = {each.path for earlier in branch.latest(Check) for each in earlier.changes}
+    own -= {each.path for result in branch.latest(Result) if not result.command for each in result.changes}
+    names = [name for name in file_names(check.changes) if name not in own and not ROUTINE_FILES.match_file(name)]
+    return check.model_copy(update={"outdated_by": names})
+
+
 def _why_void(script: str, state: State, run: Run) -> str:
-    if run.permissions(state).for_command(script).reads_only:
+    if run.permissions(state).for_command(script).reads_only or only_prints(script):
         return "it only reads or prints, and runs none of the work"
     return "it exits with 0 even if the tests in it fail" if hides_failure(script, pipefail=True) else ""

@@ -10,7 +10,7 @@ from eca.core.home import Home
 from eca.core.settings import Settings
 from eca.engine.engine import Engine
 from tests.support.model import DONE, Model, bash, call
-from tests.support.world import tree
+from tests.support.world import eventually, tree
 
 CHECKED = ("--verify", "true")
 LINES = "".join(f"line {number}\n" for number in range(9))
@@ -93,6 +93,52 @@ def test_restoring_overwrites_nothing_that_conflicts(world, clone):
 def test_a_folder_that_has_moved_is_accepted_with_your_edits(world, clone):
     world.sh("echo mine >> a; mv '../the work' ../moved")
     assert world.go("approve", "-C", world.root / "moved").status == "verified"
+
+
+@pytest.mark.parametrize("named", [True, False])
+def test_a_fresh_checkout_at_the_same_path_is_refused(world, named):
+    world.write({"a": LINES, "b": ""})
+    world.sh("git init -q; git add .; git commit -qm one; git clone -q . ../origin")
+    world.run([call("write", path="a", content="new"), bash("touch m"), DONE], *CHECKED)
+    world.sh("rm -r 'the work'; git clone -q origin 'the work'", folder=world.root)
+    assert "lacks the thread's changes to a" in world.go("approve", *["-C", world.work] * named).err
+    assert world.go("approve", "-C", world.work, "--restore").status == "verified" and world.read("a") == "new"
+
+
+def test_the_outcome_says_that_you_reverted_the_threads_change(world, clone):
+    world.write({"a": LINES})
+    assert "changes to a are gone" in world.go("approve").warnings
+
+
+def test_a_command_that_ran_in_one_folder_is_not_taken_for_done_in_another(world):
+    world.sh("cp -r . ../clone")
+    process = world.launch([bash("touch a; until [ -e ../go ]; do sleep .02; done"), DONE], "--yes", *CHECKED)
+    eventually((world.work / "a").exists)
+    process.signal().wait()
+    (world.root / "go").touch()
+    assert "A command is under way" in world.eca("diff", "t").err
+    assert "A command was under way in" in world.go("resume", "-C", world.root / "clone").err
+    world.sh("rm -r '../the work'")
+    assert world.eca("resume", "t", "-C", world.root / "clone", folder=world.root).code == 0
+    assert "ran in the thread's earlier folder" in world.model.results[0]
+
+
+def test_a_key_that_is_set_for_another_endpoint_is_not_sent(world, other):
+    world.run([bash("touch a"), DONE], *CHECKED, "--base-url", world.model.url)
+    refused = world.go("approve", ECA_BASE_URL=other.url, ECA_API_KEY="sk-for-the-other-endpoint")
+    assert refused.code == 2 and "Nothing was sent" in refused.err and len(world.model.requests) == 1
+    assert world.go("approve", ECA_API_KEY="sk-a-new-key-for-the-same").status == "verified"
+
+
+def test_a_queued_message_does_not_hide_a_failure(world):
+    def queue_and_finish(request):
+        with closing(Store(Home(world.home))) as store:
+            store.inbox("t").add("How is it going?")
+        return DONE
+
+    ended = world.run([DONE, DONE, DONE, queue_and_finish, DONE], "--verify", "false")
+    assert ended.code == 4 and "still queued" in ended.warnings
+    assert world.go().status == "answered" and "How is it going?" in world.model.prompt
 
 
 def test_a_message_queued_during_the_last_step_is_run_next(world):

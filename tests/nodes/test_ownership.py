@@ -10,6 +10,7 @@ from tests.support.model import DONE, bash, call
 from tests.support.world import BUGGY, CHECK, KEY, eventually, tree
 
 FLAGS = ("--yes", "--verify", "true")
+FIX = call("edit", path="calc.py", old_string="x + 2", new_string="x * 2")
 UNCERTAIN = "uncertain whether the thread or someone else changed"
 
 
@@ -40,7 +41,8 @@ def test_after_ctrl_c_your_files_are_yours_and_the_commands_are_its_own(world):
     assert ended.result["changed_files"] == ["made"] and "b/made" in world.eca("diff", "t").out
     world.sh("mv ../thesis.txt .")
     latest = world.json("show", "t")["step"]
-    assert all("No file was changed" in rewind(world, latest).out for _ in range(2))
+    for dropped in (rewind(world, latest), rewind(world, latest)):
+        assert "No file was changed" in dropped.out and "under way changed made" in dropped.err
     rewound = rewind(world)
     assert list(tree(world.work)) == ["thesis.txt"] and not rewound.err
     undo(world, rewound)
@@ -97,7 +99,7 @@ def test_another_threads_change_is_not_this_threads(world, theirs):
 def test_a_change_that_either_of_two_commands_may_have_made_is_uncertain_for_both(world):
     world.write({"../make": "touch out"})
     first = in_a_command(world)
-    assert f"{UNCERTAIN} out" in world.run([bash("sh ../make"), DONE], *FLAGS, thread="u").warnings
+    assert f"{UNCERTAIN} out" in world.run([bash("sh ../make; cat out"), DONE], *FLAGS, thread="u").warnings
     release(world)
     assert f"{UNCERTAIN} out" in first.wait().warnings
 
@@ -122,11 +124,79 @@ def test_a_change_after_the_check_is_not_verified_unless_it_is_a_log(world, file
     assert ended.status == status and file in ended.result["changed_files"]
 
 
-def test_the_only_copy_of_an_ignored_file_stays(world):
-    world.write({".gitignore": "*.csv\n", "x.csv": "precious"})
-    world.run([bash("gzip x.csv"), DONE], *FLAGS)
+@pytest.mark.parametrize(
+    ("commands", "stays"),
+    [
+        (["gzip x.csv"], "x.csv.gz"),
+        (["sh pack.sh"], "x.csv.gz"),
+        (["gzip -k x.csv", "rm x.csv"], "x.csv.gz"),
+        (["cat x.csv >> all && rm x.csv"], "all"),
+        (["gzip -c out/*.csv > r.gz && rm out/*.csv"], "r.gz"),
+        (["mv '../my thesis' ."], "my thesis"),
+        (["rm run.log; cat x.csv > new"], None),
+    ],
+)
+def test_the_only_copy_of_a_file_that_no_snapshot_holds_stays(world, commands, stays):
+    world.write({".gitignore": "*.csv\n*.log\nout/\n", "pack.sh": "gzip *.csv"})
+    world.write(dict.fromkeys(["x.csv", "out/r.csv", "../my thesis", "all", "run.log"], "precious"))
+    world.run([*map(bash, commands), DONE], *FLAGS)
+    before, rewound = tree(world.work), rewind(world)
+    assert (f"{stays} (it may be the only copy" in rewound.err) == bool(stays) == (tree(world.work) == before)
+
+
+def test_what_you_write_while_eca_is_suspended_is_not_the_commands(world):
+    process = in_a_command(world).signal(signal.SIGSTOP)
+    release(world)
+    eventually(lambda: list(world.home.glob("jobs/t/*/exit.json")))
+    time.sleep(0.6)
+    world.write({"mine": "mine"})
+    assert f"{UNCERTAIN} mine" in process.signal(signal.SIGCONT).wait().warnings
+
+
+def test_a_background_process_that_ctrl_c_stopped_claims_none_of_your_edits(world):
+    process = world.launch([bash("sleep 100 &"), bash("touch ../began; sleep 100"), DONE], *FLAGS)
+    eventually((world.root / "began").exists)
+    process.signal(signal.SIGINT).wait()
+    world.write({"mine": "mine"})
+    assert world.go().result["changed_files"] == []
+
+
+@pytest.mark.parametrize(
+    ("after", "status", "runs"),
+    [
+        ("echo 'broken(' >> calc.py", "failed", 5),
+        ("echo '# more' >> calc.py", "unverified", 3),
+        ("date +%N > report", "verified", 2),
+        ("date +%N > run.log", "verified", 1),
+    ],
+)
+def test_a_check_is_run_again_if_a_file_changed_while_it_ran(world, after, status, runs):
+    world.write(BUGGY)
+    ended = world.run([FIX, DONE], "--verify", f"echo >> ../runs; {CHECK} && {after}")
+    assert (ended.status, len(world.read("../runs"))) == (status, runs) and world.eca("replay", "t").code == 0
+
+
+def test_an_edit_of_an_ignored_file_is_reverted_though_a_command_touched_it_before(world):
+    world.write({".gitignore": "local.py", "local.py": "x = 1\n"})
+    world.run([bash("chmod +x local.py"), call("edit", path="local.py", old_string="1", new_string="2"), DONE], *FLAGS)
+    assert "+x = 2" in world.eca("diff", "t").out
     rewound = rewind(world)
-    assert "x.csv.gz (the command that made it" in rewound.err and (world.work / "x.csv.gz").exists()
+    assert world.read("local.py") == "x = 1\n" and "Not reverted: local.py" in rewound.err
+    undo(world, rewound)
+    assert world.read("local.py") == "x = 2\n"
+
+
+def test_ignored_products_are_no_changes_but_a_replaced_one_is_named(world):
+    build = "mkdir bin env; echo x | tee bin/app env/pyvenv.cfg env/a.py; printf '\\0' >> data.db"
+    world.write({".gitignore": "bin/\nenv/\n*.db", "data.db": "", "build.sh": build})
+    assert world.run([bash("sh build.sh"), DONE], "--yes").status == "answered"
+    assert rewind(world).err == "Warning: Not reverted: data.db (it is ignored, so no copy was kept).\n"
+
+
+def test_your_edit_during_an_unrelated_command_is_not_overwritten(world):
+    world.write({"a": "one", "../yours": "echo mine >> a"})
+    world.run([bash("cat a"), bash("sh ../yours"), call("write", path="a", content="new"), DONE], *FLAGS)
+    assert "mine" in world.read("a") and "Call `read`" in world.model.results[2]
 
 
 @pytest.mark.parametrize(

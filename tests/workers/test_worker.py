@@ -138,10 +138,21 @@ def test_a_file_that_no_snapshot_holds_is_kept_and_named_also_at_a_takeover(team
 
 
 def test_the_submitters_rules_and_check_go_with_the_thread(team):
-    team.write({"../home/config.toml": f'deny = ["touch"]\nverify = "{CHECK}"'})
+    team.write({"../home/config.toml": 'deny = ["touch"]', ".eca/config.toml": f'verify = "{CHECK}"'})
+    team.eca("trust")
     team.submit([bash("touch a"), call("write", path="b", content="b"), DONE], "--yes")
     team.worker()
     assert team.follow().status == "failed" and "deny rule `touch`" in team.model.results[0]
+
+
+def test_a_folder_is_kept_for_ignored_results_and_for_commits_on_another_branch(team):
+    team.write({".gitignore": "out/\n"})
+    team.sh("git add .; git commit -qm ignore")
+    commit = "git checkout -qb fix; git -c user.name=a -c user.email=a@b commit -qm w --allow-empty; git checkout -q -"
+    team.submit([bash("mkdir out; echo 1 > out/result") + bash(commit), DONE], "--yes")
+    team.worker()
+    assert "No snapshot holds out/result; the model's commits" in team.follow().warnings
+    eventually(lambda: "work of thread t that no snapshot has" in team.read("../log"))
 
 
 def test_a_frozen_worker_that_comes_back_writes_nothing(team):

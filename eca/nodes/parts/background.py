@@ -6,6 +6,15 @@ from eca.nodes.parts.outputs import absorb
 from eca.nodes.run import Run
 
 
+def stop_background(run: Run) -> None:
+    """End the thread's processes. If they changed nothing, forget them, so that later edits are the user's."""
+    run.jobs.stop_all()
+    ended = run.jobs.ended_background()
+    if ended and not run.ownership.of_background(run.journal):
+        for job in ended:
+            run.jobs.discard(job)
+
+
 def record_background_changes(state: State, run: Run) -> Unwatched | None:
     ended: list[str] = []
 

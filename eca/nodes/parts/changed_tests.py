@@ -11,7 +11,8 @@ from eca.core.files import Change, Version
 from eca.core.harness import Verification
 from eca.core.text import some
 
-_INLINE_TESTS = re.compile(r"^[ \t]*#\[(cfg\(test\)|(\w+::)*test\b)", re.MULTILINE)
+# A Rust test or module of tests, to the end of its line or to the brace that closes it.
+_INLINE_TESTS = re.compile(r"^([ \t]*)#\[(?:cfg\(test\)|(?:\w+::)*test\b)[^;{]*\{(?:[^\n]*\}$|.*?^\1\})", re.M | re.S)
 # Imports and comments, which change whenever a test is added, and check nothing.
 _IDLE = re.compile(
     r"^[ \t]*(?:from \S+ import \([^)]*\)|import (?:type )?[({][^)}]*[)}].*|(?:pub )?use [^;]*;"
@@ -19,9 +20,10 @@ _IDLE = re.compile(
     re.MULTILINE,
 )
 _SKIP = re.compile(
-    r"\bskip(if|If|Unless|Test|Now|f)?\b|\bxfail\b|#\[ignore|\.only\b|^x(it|describe)\(|@(Ignore|Disabled)"
+    r"\b[sS]kip(if|If|Unless|Test|Now|f)?\b(?! ?=|\(\d)|"
+    r"\bxfail\b|#\[ignore|\.only\b|^x(it|describe)\(|@(Ignore|Disabled)"
 )
-_STARTS_A_TEST = re.compile(r"^((async )?(def|fn|func) |(it|test|describe)\b|class |@Test\b)")
+_STARTS_A_TEST = re.compile(r"^((async )?(def|fn|func) |(it|test|describe)\b|class |(public )?void )")
 # Files that hold a project's other settings too, of which only the parts on testing count.
 _MIXED_SETTINGS = (".toml", ".cfg", "package.json")
 _ON_TESTING = re.compile(r"test|jest|mocha|tox|coverage", re.IGNORECASE)
@@ -31,17 +33,20 @@ def weakened_tests(changes: Sequence[Change], rules: Verification, blobs: Blobs)
     """Warnings for test lines that were removed, changed or switched off. A line that only moved is not lost."""
     is_test = GitIgnoreSpec.from_lines(rules.test_files).match_file
 
-    def test_lines(path: str, version: Version | None) -> Counter[str]:
+    def test_lines(path: str, version: Version | None) -> list[str]:
         text = _text(version, blobs)
         if not is_test(path):
-            inline = _INLINE_TESTS.search(text)
-            text = text[inline.start() :] if inline else ""
-        return Counter(filter(None, (line.strip().rstrip(",") for line in _IDLE.sub("", text).splitlines())))
+            text = "\n".join(each[0] for each in _INLINE_TESTS.finditer(text))
+        return list(filter(None, (line.strip().rstrip(",") for line in _IDLE.sub("", text).splitlines())))
 
     files = [each for each in changes if not each.why_not_covered and (is_test(each.path) or each.path.endswith(".rs"))]
     lines = {each: (test_lines(each.path, each.before), test_lines(each.path, each.after)) for each in files}
-    gained = sum((after - before for before, after in lines.values()), Counter[str]())
-    weakened = [each for each, (before, after) in lines.items() if before - after - gained or _adds_skip(before, after)]
+    gained = sum((Counter(after) - Counter(before) for before, after in lines.values()), Counter[str]())
+    weakened = [
+        each
+        for each, (before, after) in lines.items()
+        if Counter(before) - Counter(after) - gained or _skips_old_test(before, after)
+    ]
     if removed := [each.path for each in weakened if not each.after]:
         yield f"Tests were removed: {some(removed)}"
     if edited := [each.path for each in weakened if each.after]:
@@ -57,12 +62,19 @@ def changed_runner_files(changes: Iterable[Change], rules: Verification, blobs: 
             yield path
 
 
-def _adds_skip(before: Counter[str], after: Counter[str]) -> bool:
-    """Whether there are more new skip marks than new tests that they could belong to."""
-    added = list((after - before).elements())
-    return bool(before) and sum(bool(_SKIP.search(each)) for each in added) > sum(
-        bool(_STARTS_A_TEST.match(each)) for each in added
-    )
+def _skips_old_test(before: list[str], after: list[str]) -> bool:
+    return bool(before) and any(not test or test in before for test in _skipped(after) - _skipped(before))
+
+
+def _skipped(lines: list[str]) -> Counter[str]:
+    """The first line of each test that has a skip mark. An empty line stands for a mark that is on the whole file."""
+    tests = Counter[str]()
+    for number, line in enumerate(lines):
+        if _SKIP.search(line):
+            nearby = lines[number:] if line.startswith(("@", "#[")) else lines[number::-1]
+            is_for_all = ".only" in line or line.startswith("pytestmark")
+            tests["" if is_for_all else next(filter(_STARTS_A_TEST.match, nearby), "")] += 1
+    return tests
 
 
 def _on_testing(settings: str) -> Iterator[str]:

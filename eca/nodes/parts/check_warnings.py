@@ -7,7 +7,7 @@ from eca.core.branch import Branch
 from eca.core.files import Change, file_names
 from eca.core.records import Check, Evidence
 from eca.core.state import Status, Task
-from eca.core.text import some
+from eca.core.text import some, uncoloured
 from eca.memory.checks import SHOWS_FAILURES
 from eca.nodes.parts.changed_tests import changed_runner_files, weakened_tests
 from eca.nodes.run import Run
@@ -39,7 +39,7 @@ def check_warnings(changes: Sequence[Change], passed: Check | None, task: Task, 
     if settings := sorted({*changed_runner_files(changes, rules, blobs), *scripts.intersection(file_names(changes))}):
         yield f"Files that can configure the test run were changed: {some(settings)}"
     if passed is None:
-        last = next((each for each in run.journal.latest(Check) if not each.void), None)
+        last = next((each for each in run.journal.latest(Check) if not each.void and each.ending != "stopped"), None)
         if last and not last.ok and not (task.ending and task.ending.status is Status.FAILED):
             yield f"The last check, `{last.command}`, failed ({last.ref}) and has not passed since."
         return
@@ -60,7 +60,7 @@ def recoveries(passed: Check, branch: Branch) -> Iterator[str]:
 
 
 def tests_ran(output: str) -> bool:
-    return bool(_TESTS_RAN.search(re.sub(r"\x1b\[[\d;]*m", "", output)))
+    return bool(_TESTS_RAN.search(uncoloured(output)))
 
 
 def _is_script(word: str) -> bool:

@@ -1,13 +1,14 @@
 """Running a command exactly once: the intent is journalled first, and names a job that can be found after a kill."""
 
 import secrets
+from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
 from eca.checkpoints.snapshots import TOO_LARGE
 from eca.core.events import Delta
 from eca.core.files import Change, file_names
-from eca.core.git import head_commit
+from eca.core.git import has_own_commits, head_commit
 from eca.core.records import Evidence, Intent, Unwatched
 from eca.core.state import State
 from eca.core.text import some, uncoloured
@@ -21,8 +22,16 @@ from eca.tools.runner.sandbox import confined
 E = TypeVar("E", bound=Evidence)
 
 
-def run_command(command: Command, blank: E, state: State, run: Run, *, reads_only: bool = False) -> E:
-    """Returns `blank` filled in with what came of the command.
+def run_command(
+    command: Command,
+    blank: E,
+    state: State,
+    run: Run,
+    *,
+    reads_only: bool = False,
+    amend: Callable[[E], E] = lambda each: each,
+) -> E:
+    """Returns `blank` filled in with what came of the command, and then passed through `amend`.
 
     At Ctrl-C the result is journalled before the run stops, so that later edits cannot be taken for the command's.
     """
@@ -41,17 +50,20 @@ def run_command(command: Command, blank: E, state: State, run: Run, *, reads_onl
         ended = [] if reads_only else run.jobs.ended_background()
         changed = run.ownership.of_call(intent, exit.watched_until)
         text, full = keep(uncoloured(exit.output), run.view(state).limits.output_chars, run)
+        has_moved = not reads_only and run.jobs.ran_elsewhere(intent.job, run.workspace)
+        moved = [run.harness.note("command_moved")] if has_moved else []
         filled = {
-            "text": "\n".join(filter(None, [text.rstrip("\n"), _footer(exit, command, changed.changes, run)])),
+            "text": "\n".join(filter(None, [text.rstrip("\n"), _footer(exit, command, changed.changes, run), *moved])),
             "full": full,
             "ok": exit.ending == "exited" and exit.code == 0,
             "command": intent.command,
             "exit_code": exit.code if exit.ending == "exited" else None,
             "ending": exit.ending,
             "commit": head_commit(run.workspace) if changed.snapshot and "git" in intent.command else None,
-            "warnings": [] if changed.snapshot or reads_only else [TOO_LARGE],
+            "has_own_commits": bool(run.thread.repository and not reads_only and has_own_commits(run.workspace)),
+            "warnings": moved if changed.snapshot or reads_only else [TOO_LARGE],
         }
-        return blank.model_copy(update=dict(changed) | filled)
+        return amend(blank.model_copy(update=dict(changed) | filled))
 
     evidence = run.journal.once(type(blank), carry_out)
     run.jobs.release(intent.job)
@@ -70,7 +82,8 @@ def _journal_intent(command: Command, state: State, run: Run, *, reads_only: boo
         nonlocal is_new
         is_new = True
         snapshot = None if reads_only else run.snapshots.take()
-        return Intent(job=secrets.token_hex(8), command=command.script, snapshot=snapshot)
+        inputs = run.ownership.unkept_inputs(command.script, snapshot) if snapshot else []
+        return Intent(job=secrets.token_hex(8), command=command.script, snapshot=snapshot, inputs=inputs)
 
     def changed_since_intent() -> Unwatched | None:
         if is_new or not intent.snapshot or run.jobs.has_started(intent.job) or run.journal.is_behind():

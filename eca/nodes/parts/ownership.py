@@ -4,12 +4,15 @@ A snapshot before and after a command shows what changed, but not who changed it
 while eca watched the command, and no other thread accounts for it.
 """
 
+import glob
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 
-from eca.checkpoints.ignored import is_named
+from eca.checkpoints.ignored import is_routine
 from eca.checkpoints.in_flight import InFlight
 from eca.checkpoints.snapshots import Snapshots
 from eca.checkpoints.store import Store
@@ -17,9 +20,13 @@ from eca.checkpoints.threads import Thread
 from eca.core.branch import Branch
 from eca.core.files import Change, changed_at, file_clock, net
 from eca.core.records import Briefing, FileChanges, Intent, Jump, Owner, Record, Unwatched
+from eca.core.text import valid_unicode
 from eca.tools.runner.jobs import Jobs
 
 _MOVES = re.compile(r"\b(mv|move|rename|os\.replace)\b")
+_READS_NOTHING = re.compile(r"\b(mv|rm|rmdir|unlink) [^;&|\n]*")
+_PATH = re.compile(r"""'([^'\n]+)'|"([^"\n]+)"|[^\s;&|<>()'",=]+""")
+_MAX_INPUTS = 100
 
 
 @dataclass
@@ -48,8 +55,29 @@ class Ownership:
             others = self._other_threads(intent)
             changes = list(_without(changes, others.changes))
             uncertain = [each.path for each in changes if self._is_uncertain(each, intent, watched_until, others)]
-        only_copies = self._only_copies(changes, intent, found.removed_unkept)
-        return FileChanges(snapshot=found.snapshot, changes=changes, uncertain=uncertain, only_copies=only_copies)
+        return FileChanges(
+            snapshot=found.snapshot,
+            changes=changes,
+            uncertain=uncertain,
+            only_copies=self._only_copies(changes, intent, found.removed_unkept),
+            inputs=intent.inputs if changes else [],
+            new_products=found.new_products,
+            replaced_products=found.replaced_products,
+        )
+
+    def unkept_inputs(self, command: str, snapshot: str) -> list[str]:
+        """The paths that a command names, other than to move or remove them, and whose content the snapshot does not hold."""
+        text = _READS_NOTHING.sub("", command)
+        words = {each[1] or each[2] or each[0] for each in _PATH.finditer(text)}
+        words.update(re.findall(r"[\w./~-]+", text))
+        paths = {path for word in words for path in _existing(word, self._workspace)}
+        names = (os.path.relpath(path, self._workspace) for path in paths if path not in self._workspace.parents)
+        unkept = (name for name in names if name.startswith("../") or self._is_left_out(name, snapshot))
+        return [name for name in sorted(unkept) if name == valid_unicode(name)][:_MAX_INPUTS]
+
+    def _is_left_out(self, name: str, snapshot: str) -> bool:
+        version = self.store.trees.find(snapshot, name)
+        return version is not None and version.kind in ("ignored", "skipped") and not is_routine(name)
 
     def of_background(self, branch: Branch) -> Unwatched | None:
         """What has changed since the latest snapshot, if a process of the thread may have run meanwhile."""
@@ -78,7 +106,7 @@ class Ownership:
         rivals = [each for each in others.commands if file_clock(each.at) <= at]
         if not rivals and change.path not in others.uncertain:
             return False
-        return not is_named(change.path, intent.command) or any(is_named(change.path, each.command) for each in rivals)
+        return not _writes_to(change.path, intent) or any(_writes_to(change.path, each) for each in rivals)
 
     def _other_threads(self, since: Record) -> _OtherThreads:
         found, store = _OtherThreads(), self.store
@@ -91,9 +119,9 @@ class Ownership:
             for record in (*store.log.ancestors(head.state.head, after=since.id), *in_flight.records):
                 if record.id > since.id or record is in_flight.open_intent:
                     self._take_in(record, theirs, found)
-            command = in_flight.open_intent
-            if command and command.job and command.snapshot:
-                found.commands += [command] * Jobs(store.home.jobs(head.thread), {}).ran_since(command.job, since.at)
+            command, jobs = in_flight.open_intent, Jobs(store.home.jobs(head.thread), {})
+            if command and command.job and command.snapshot and jobs.ran_since(command.job, since.at):
+                found.commands.append(command)
         return found
 
     def _take_in(self, record: Record, folder: Path, found: _OtherThreads) -> None:
@@ -120,6 +148,17 @@ class Ownership:
 
         moved = [each.path for each in new if was_moved(each.path)]
         return moved or [each.path for each in new if removed_unkept and not each.before]
+
+
+def _existing(word: str, workspace: Path) -> Iterator[Path]:
+    if "\0" not in word and word.count("*") < 3:  # a search of many levels of folders would be slow
+        for name in islice(glob.iglob(os.path.expanduser(word), root_dir=workspace), _MAX_INPUTS):  # noqa: PTH111, PTH207
+            yield Path(os.path.normpath(workspace / name))
+
+
+def _writes_to(path: str, intent: Intent) -> bool:
+    """Whether a command redirects its output to the file."""
+    return bool(re.search(rf""">\s*['"]?(\./)?{re.escape(path)}(?![\w./-])""", intent.command))
 
 
 def _without(changes: list[Change], theirs: list[Change]) -> Iterator[Change]:

@@ -7,9 +7,10 @@ from functools import cache
 from pathlib import Path
 
 from eca.checkpoints import restore
+from eca.checkpoints.ignored import is_named
 from eca.checkpoints.trees import IGNORED
 from eca.core.files import FOLDER, Change, Version, digest, net
-from eca.core.records import Briefing, Intent, Owner, Result
+from eca.core.records import Briefing, Evidence, Intent, Owner, Result
 from eca.core.text import some, valid_unicode
 from eca.nodes.run import Run
 from eca.tools.context import ToolError
@@ -33,9 +34,11 @@ def refuse_unseen_edit(rewrite: Rewrite, run: Run) -> None:
     briefing = next(each for each in run.journal.records if isinstance(each, Briefing))
     known = run.store.trees.find(briefing.snapshot, rewrite.name) if briefing.snapshot else IGNORED
     is_followed = not rewrite.name.startswith("/") and (known is None or known.has_content)
-    owned = (each for record in run.journal.records for each in record.owned_changes())
-    for change, owner, *_ in (each for each in owned if each.change.path == rewrite.name):
-        known = change.after if owner is Owner.THREAD and change.before == known else known
+    for record in run.journal.records:
+        for change, owner, *_ in (each for each in record.owned_changes() if each.change.path == rewrite.name):
+            # What changed during a command that does not name the file may have been the user's edit.
+            is_intended = isinstance(record, Evidence) and (not record.command or is_named(change.path, record.command))
+            known = change.after if is_intended and owner is Owner.THREAD and change.before == known else known
     if is_followed:
         is_unchanged = known is not None and known.content == digest(rewrite.before)
     else:

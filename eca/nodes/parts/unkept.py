@@ -18,11 +18,13 @@ def unkept_files(branch: Branch) -> list[str]:
 
 def unkept_work(branch: Branch) -> Iterator[str]:
     """Each kind of it that the thread has, in words."""
-    if files := unkept_files(branch):
+    products = (name for each in branch.latest(Evidence) for name in (*each.new_products, *each.replaced_products))
+    if files := sorted({*unkept_files(branch), *products}):
         yield some(files)
     if any(TOO_LARGE in each.warnings for each in branch.latest(Evidence)):
         yield "what commands changed once the workspace was too large for snapshots"
-    if len({each.commit for each in branch.records if isinstance(each, Briefing | Evidence) and each.commit}) > 1:
+    commits = {each.commit for each in branch.records if isinstance(each, Briefing | Evidence) and each.commit}
+    if len(commits) > 1 or any(each.has_own_commits for each in branch.latest(Evidence)):
         yield "the model's commits"
 
 

@@ -24,6 +24,7 @@ _SCRATCH = "scratch"
 _STOP_SECONDS = 4
 # A command that ends this soon after eca died counts as watched: nobody has had time to begin editing.
 _GRACE_NS = 2 * 10**9
+_LAG_NS = 5 * 10**8
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,11 @@ class Jobs:
         """The jobs that left processes running, all of which have ended."""
         return [job.name for job in self._all() if _report(job).get("background") and not is_held(job / "output")]
 
+    def ran_elsewhere(self, name: str, cwd: Path) -> bool:
+        return not self.is_written_off(name) and json.loads((self._folder / name / "spec.json").read_bytes())[
+            "cwd"
+        ] != str(cwd)
+
     def write_off(self, name: str) -> None:
         """It was meant for another machine, and may have run there. So it never starts, and its outcome is unknown."""
         (self._folder / name).mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -108,7 +114,9 @@ class Jobs:
         if not (job / "started").exists():
             raise EcaError(f"The command could not be started. Check that {self._folder} has room, then resume.")
         report = _report(job)
-        return Exit("".join(pieces), watched_until=None if is_watched else _watched_until(job, report), **report)
+        # After Ctrl-Z, eca sees the end long after it came.
+        saw_the_end = is_watched and time.time_ns() - _modified_at(job / "exit.json") < _LAG_NS
+        return Exit("".join(pieces), watched_until=None if saw_the_end else _watched_until(job, report), **report)
 
     def discard(self, name: str) -> None:
         """Forget a job whose changes are in the log."""

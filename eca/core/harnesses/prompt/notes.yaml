@@ -99,6 +99,7 @@ command_unknown: >-
 call_unknown: >-
   Outcome unknown: $reason It may have done all, part or none of its work, and was not sent again. Check before you
   repeat it.
+command_moved: "A command ran in the thread's earlier folder. Check that its changes are in this one."
 command_background: "It left a process running, whose later output is not shown unless it goes to a file."
 
 recalled: |-
