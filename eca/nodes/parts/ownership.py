@@ -66,7 +66,7 @@ class Ownership:
         )
 
     def unkept_inputs(self, command: str, snapshot: str) -> list[str]:
-        """The paths that a command names, other than to move or remove them, and whose content the snapshot does not hold."""
+        """The paths that a command may read, and whose content the snapshot does not hold."""
         text = _READS_NOTHING.sub("", command)
         words = {each[1] or each[2] or each[0] for each in _PATH.finditer(text)}
         words.update(re.findall(r"[\w./~-]+", text))
