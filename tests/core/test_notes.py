@@ -74,7 +74,7 @@ def test_every_note_is_used(world):
     next(world.home.glob("jobs/lost/*/exit.json")).unlink()
     world.go(thread="lost")
     (old := world.root / "old").mkdir()
-    world.run([bash("sleep 0"), DONE], "--yes", "-C", old, thread="moved", ECA_FAULT="journal.before.result:1")
+    world.run([bash("touch a"), DONE], "--yes", "-C", old, thread="moved", ECA_FAULT="journal.before.result:1")
     world.go("resume", "-C", old.rename(world.root / "new"), thread="moved")
     world.write({"../home/.mcp.json": json.dumps({"mcpServers": {"notes": SERVER}})})
     world.run([call("mcp__notes__crash"), DONE], "--yes", thread="remote")
