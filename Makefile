@@ -15,7 +15,7 @@ embedder: install
 	$(BIN)/python -c 'from eca.memory.embedder import Embedder; Embedder("default")'
 
 reference: install
-	$(BIN)/python -m tests.commands.test_reference
+	$(BIN)/python -m tests.frontends.commands.test_reference
 
 demo: install
 	$(BIN)/eca demo

@@ -17,9 +17,9 @@ import click
 
 from bench.loops import strikes
 from bench.swe_runs import load
+from eca.config.privacy import Privacy
 from eca.core.git import git
-from eca.tools.privacy import Privacy
-from eca.tools.shell import Place, judge
+from eca.permissions.shell import Place, judge
 
 DOTENV = "DEBUG=true\nSECRET_KEY=not-a-real-key\nDATABASE_URL=postgres://app:password@localhost:5432/app\n"
 DEPENDS_ON_FILES = re.compile(r"\b(git (diff|show|log|grep)|rg|[ef]?grep( [^|;&]*)? -\w*r)")

@@ -10,13 +10,12 @@ import click
 
 from bench import swe_runs
 from bench.memory.suites import longmemeval
-from eca.core.blobs import Blobs
+from eca.checkpoints.blobs import Blobs
 from eca.core.branch import Branch
 from eca.core.database import open_database
 from eca.core.home import Home
-from eca.core.options import Target
-from eca.core.records import Call, Record, Reply, Request, Result
-from eca.memory.audit import Auditor
+from eca.core.records import Call, Record, Reply, Request, Result, Target
+from eca.memory.audit.auditor import Auditor
 
 Answer = tuple[list[Record], str]
 

@@ -19,15 +19,14 @@ import click
 from tokenizers import Tokenizer
 
 from bench.swe_runs import Run, load
+from eca.config.harness import Harness, resolve
 from eca.core.branch import Branch
 from eca.core.errors import EcaError
-from eca.core.harness import Harness, resolve
-from eca.core.options import Target
-from eca.core.records import Call, Record, Reply, Request, Result
+from eca.core.records import Call, Record, Reply, Request, Result, Target
 from eca.core.text import head_and_tail
-from eca.models.compaction import compact
-from eca.models.request import Message, ModelRequest
-from eca.models.view import View
+from eca.models.context.compaction import compact
+from eca.models.context.request import Message, ModelRequest
+from eca.models.context.view import View
 from eca.tools.catalogue import Toolbox
 
 STRATEGIES = {

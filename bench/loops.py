@@ -4,9 +4,9 @@ import json
 from collections import Counter
 
 from bench.swe_runs import Run
-from eca.core.harness import default_harness
+from eca.config.harness import default_harness
 from eca.core.records import Call, Result
-from eca.nodes.parts.repetition import Exchange, find_cycle
+from eca.nodes.screening.repetition import Exchange, find_cycle
 
 
 def strikes(run: Run) -> int:

@@ -14,8 +14,8 @@ from unittest.mock import patch
 
 import click
 
-from eca.core.harness import default_harness
-from eca.tools.context import Context
+from eca.config.harness import default_harness
+from eca.tools.context import ToolContext
 from eca.tools.search.grep import grep
 from eca.tools.search.listing import glob
 from eca.tools.search.symbols import find_references, find_symbol
@@ -59,7 +59,7 @@ def milliseconds(*actions: Callable[[], object], runs: int) -> list[float]:
 
 
 def measure(tree: Path, patterns: Sequence[str], symbol: str, runs: int) -> None:
-    context = Context(tree, default_harness().tools)
+    context = ToolContext(tree, default_harness().tools)
 
     def rg(*arguments: str) -> bytes:
         return subprocess.run(["rg", "--no-config", *arguments, "."], cwd=tree, capture_output=True).stdout

@@ -16,9 +16,9 @@ from contextlib import closing
 from pathlib import Path
 from statistics import median
 
-from eca.checkpoints.snapshots import Snapshots
 from eca.checkpoints.store import Store
 from eca.core.home import Home
+from eca.workspace.snapshots import Snapshots
 
 ROUNDS = 31
 

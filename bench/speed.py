@@ -19,10 +19,10 @@ import psutil
 
 from bench.endpoint import ECA, Request, Turn, serving
 from bench.search import milliseconds
+from eca.config.options import Flags
 from eca.core.home import Home
-from eca.core.options import Flags
 from eca.engine.engine import Engine
-from eca.engine.setup import Given
+from eca.engine.setup import RunArgs
 
 _WIDE = 1_000_000  # a window in which nothing is compacted
 _TASK = "Print the numbers."
@@ -139,7 +139,7 @@ def reading(root: Path) -> dict[str, float]:
     with Engine(home := Home(root / "many", "")) as engine:
         for number in range(1000):
             with engine.session(
-                f"t{number}", Given(Flags(model="demo"), root / "empty"), lambda event: None
+                f"t{number}", RunArgs(Flags(model="demo"), root / "empty"), lambda event: None
             ) as session:
                 session.start("What is 6 times 7?")
     commands = (["threads"], ["history", "t500"], ["show", "t500"])

@@ -17,13 +17,13 @@ from pathlib import Path
 import click
 
 from bench.endpoint import ECA, Request, Turn, serving
+from eca.config.options import Flags
 from eca.core.database import Disconnected
 from eca.core.home import Home
-from eca.core.options import Flags
 from eca.core.records import Result
 from eca.engine.engine import Engine
-from eca.engine.setup import Given
-from eca.engine.source import Source
+from eca.engine.repository import Repository
+from eca.engine.setup import RunArgs
 from tests.support.postgres import Postgres
 
 _ROUNDS = 3  # of a write and a command, in each thread
@@ -114,9 +114,9 @@ def main(threads: int, concurrency: int, seed: int) -> None:
         ):
             empty, names = engine.store.database.size(), [f"t{number}" for number in range(threads)]
             for name in names:
-                given = Given(Flags(yes=True, verify=f"test $(cat *.txt) = {name * _ROUNDS}"))
+                given = RunArgs(Flags(yes=True, verify=f"test $(cat *.txt) = {name * _ROUNDS}"))
                 with engine.session(name, given, lambda event: None) as session:
-                    session.start(f"Task {name}", source=Source.of(str(root / "repository"), None))
+                    session.start(f"Task {name}", source=Repository.of(str(root / "repository"), None))
             with closing(Fleet(root, endpoint.environment(root) | {"ECA_DATABASE_URL": url}, concurrency)) as fleet:
                 began = time.monotonic()
                 for _ in range(3):

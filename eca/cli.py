@@ -10,23 +10,23 @@ from typing import Any
 
 import click
 
-from eca.commands.hollow import load_types_on_demand
+from eca.core.lazy_imports import load_types_on_demand
 
 # Each command, in the order of the help, with the module that defines it.
 _COMMANDS = {
-    "open": "opening",
-    **dict.fromkeys(("run", "resume", "approve", "reject", "answer"), "running"),
-    **dict.fromkeys(("threads", "show", "history", "diff", "export"), "reading"),
-    **dict.fromkeys(("replay", "fork", "rewind"), "travelling"),
-    "graph": "drawing",
-    "serve": "serving",
-    **dict.fromkeys(("submit", "worker", "cancel"), "queueing"),
-    "memory": "remembering",
+    "open": "prompt",
+    **dict.fromkeys(("run", "resume", "approve", "reject", "answer"), "tasks"),
+    **dict.fromkeys(("threads", "show", "history", "diff", "export"), "threads"),
+    **dict.fromkeys(("replay", "fork", "rewind"), "history"),
+    "graph": "graph",
+    "serve": "cockpit",
+    **dict.fromkeys(("submit", "worker", "cancel"), "workers"),
+    "memory": "memory",
     "agent": "agents",
     "harness": "harnesses",
-    "eval": "evaluating",
-    **dict.fromkeys(("gc", "trust", "doctor", "demo"), "upkeep"),
-    "completion": "completing",
+    "eval": "evaluation",
+    **dict.fromkeys(("gc", "trust", "doctor", "demo"), "admin"),
+    "completion": "completion",
 }
 
 
@@ -49,7 +49,7 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
-        command: click.Command = getattr(import_module(f"eca.commands.{_COMMANDS[cmd_name]}"), cmd_name)
+        command: click.Command = getattr(import_module(f"eca.frontends.commands.{_COMMANDS[cmd_name]}"), cmd_name)
         return command
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
@@ -74,7 +74,7 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise  # click ends quietly
         except Exception as error:
-            from eca.commands.failing import fail
+            from eca.frontends.commands.errors import fail
 
             fail(error)
 

@@ -5,10 +5,10 @@ import shlex
 from pathlib import Path
 from typing import Any
 
-from eca.conventions.manifests import Manifests
+from eca.config.manifests import Manifests
+from eca.config.settings import VARIABLES
 from eca.core.errors import how_to_install
 from eca.core.home import Home
-from eca.core.settings import VARIABLES
 from eca.evaluation.runner import UNATTENDED
 
 try:

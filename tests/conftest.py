@@ -5,7 +5,11 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from eca.checkpoints.store import Store
+from eca.config.harness import default_harness
+from eca.config.options import ThreadOptions
 from eca.core.home import Home
+from eca.permissions.calls import Permissions
+from eca.tools.context import ToolContext
 from tests.support.postgres import PG_CTL, Postgres
 from tests.support.terminal import Terminal
 from tests.support.world import World
@@ -52,3 +56,16 @@ def prompt(world):
 def store(tmp_path, database_url):
     with closing(Store(Home(tmp_path / "home", database_url))) as store:
         yield store
+
+
+@pytest.fixture
+def permissions(world, monkeypatch):
+    """Builds the real judge of calls, in this process, for the workspace or a folder of it."""
+    monkeypatch.setenv("HOME", world.env["HOME"])
+
+    def build(folder=".", **options):
+        workspace = world.work / folder
+        context = ToolContext(workspace, default_harness().tools, home=Home(world.home), project=workspace)
+        return Permissions(context, ThreadOptions(workspace=str(workspace), **options), world.home)
+
+    return build

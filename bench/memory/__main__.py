@@ -18,7 +18,7 @@ import click
 from bench.memory import suites
 from bench.memory.cases import Case, Question
 from bench.memory.systems import SYSTEMS, Eca, System, ingest
-from eca.memory.english import STOP_WORDS
+from eca.memory.search.english import STOP_WORDS
 
 _READERS = {"locomo": suites.locomo, "longmemeval": suites.longmemeval, "coding": suites.coding, "probe": suites.probe}
 _EVENTS = {"needle-100k": 3_600, "needle-1m": 36_000, "latency": 100_000}

@@ -9,7 +9,7 @@ from pathlib import Path
 from bench.memory.cases import Case, Turn
 from eca.core.text import one_line
 from eca.memory import CodingMemory
-from eca.memory.english import STOP_WORDS
+from eca.memory.search.english import STOP_WORDS
 
 _CHUNK = 800
 
@@ -101,7 +101,7 @@ class VectorSearch(System):
     def __init__(self, case: Case, folder: Path, budget: int) -> None:
         import numpy
 
-        from eca.memory.embedder import load_embedder
+        from eca.memory.search.embedder import load_embedder
 
         super().__init__(case, folder, budget)
         self._embed = load_embedder("default").embed

@@ -19,8 +19,8 @@ from eca.core.events import (
     TodosChanged,
 )
 from eca.core.state import Status, Waiting
-from eca.engine.fork import Forked
-from eca.engine.views import Checkpoint, Details, Listing
+from eca.engine.history.fork import Forked
+from eca.engine.views.threads import Checkpoint, Details, Listing
 
 __all__ = [
     "CallEnded",

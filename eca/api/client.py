@@ -11,15 +11,15 @@ from weakref import WeakSet
 from pydantic import PydanticUserError, ValidationError
 
 from eca.api.run import Run
+from eca.config.options import Flags
 from eca.core.errors import UsageError, problems, suggest
 from eca.core.events import Stopped
 from eca.core.home import Home
-from eca.core.options import Flags
 from eca.engine.engine import Engine
-from eca.engine.fork import Forked
+from eca.engine.history.fork import Forked
 from eca.engine.session import Session
-from eca.engine.setup import Given
-from eca.engine.views import Checkpoint, Details, Listing
+from eca.engine.setup import RunArgs
+from eca.engine.views.threads import Checkpoint, Details, Listing
 from eca.tools.catalogue import TOOLS
 from eca.tools.registry import Effect, Tool
 
@@ -144,11 +144,11 @@ class Eca:
 
     def _run(self, thread: str, options: Options, action: Callable[[Session], Stopped]) -> Run:
         tools = list(self._tools.values())
-        self._runs.add(run := Run(lambda: Engine(self._engine.home, tools=tools), thread, _given(options), action))
+        self._runs.add(run := Run(lambda: Engine(self._engine.home, tools=tools), thread, _args(options), action))
         return run
 
 
-def _given(options: Options) -> Given:
+def _args(options: Options) -> RunArgs:
     for name in options.keys() - Options.__annotations__.keys():
         raise UsageError(f"There is no option `{name}`.{suggest(name, Options.__annotations__)}")
     workspace, env_file, trace = (
@@ -160,4 +160,4 @@ def _given(options: Options) -> Given:
     except ValidationError as error:
         raise UsageError(f"Correct an option: {problems(error)}") from None
     harness, restore = str(options["harness"]) if options.get("harness") else None, options.get("restore", False)
-    return Given(flags, workspace, harness, trace=trace, at_step=options.get("at"), restore=restore)
+    return RunArgs(flags, workspace, harness, trace=trace, at_step=options.get("at"), restore=restore)

@@ -9,21 +9,21 @@ from threading import Thread
 from eca.core.events import Event, Started, Stopped
 from eca.engine.engine import Engine
 from eca.engine.session import Session
-from eca.engine.setup import Given
+from eca.engine.setup import RunArgs
 
 
 class Run:
     """It goes on whether or not its events are read, until the thread ends or waits for a person."""
 
     def __init__(
-        self, open_engine: Callable[[], Engine], thread: str, given: Given, action: Callable[[Session], Stopped]
+        self, open_engine: Callable[[], Engine], thread: str, args: RunArgs, action: Callable[[Session], Stopped]
     ) -> None:
         self.thread = thread
         self._events = SimpleQueue[Event | None]()
         self._has_begun, self._should_stop = Flag(), Flag()
         self._outcome: Stopped | Exception | None = None
-        given = replace(given, should_pause=self._should_stop.is_set)
-        self._worker = Thread(target=self._work, args=(open_engine, given, action))
+        args = replace(args, should_pause=self._should_stop.is_set)
+        self._worker = Thread(target=self._work, args=(open_engine, args, action))
         self._worker.start()
         self._has_begun.wait()
         if isinstance(self._outcome, Exception):
@@ -49,9 +49,9 @@ class Run:
         self._should_stop.set()
         self._worker.join()
 
-    def _work(self, open_engine: Callable[[], Engine], given: Given, action: Callable[[Session], Stopped]) -> None:
+    def _work(self, open_engine: Callable[[], Engine], args: RunArgs, action: Callable[[Session], Stopped]) -> None:
         try:
-            with open_engine() as engine, engine.session(self.thread, given, self._hear) as session:
+            with open_engine() as engine, engine.session(self.thread, args, self._hear) as session:
                 for result in session.results(action):
                     if isinstance(self._outcome, Stopped):  # of the task before a queued message
                         self._events.put(self._outcome)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from eca.core.log import Log
+from eca.checkpoints.log import Log
 from eca.core.records import Evidence, Intent, Jump, Overwritten, Record, Request
 
 # These are committed together with a step of their own. Below a thread's head, they belong to another branch.

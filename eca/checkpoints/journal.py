@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from eca.checkpoints.in_flight import InFlight
+from eca.checkpoints.log import Log
 from eca.core.branch import Branch, R
-from eca.core.log import Log
 from eca.core.records import Record
 
 

@@ -15,7 +15,7 @@ from typing import Any
 from sqlalchemy import bindparam, func, insert, select
 
 from eca.core.database import Database
-from eca.core.errors import EcaError, Unknown
+from eca.core.errors import EcaError, NotFound
 from eca.core.state import GRAPH_VERSION, State, Usage
 from eca.core.tables import STEP, THREAD
 
@@ -111,7 +111,7 @@ class Steps:
         for step in steps:
             if name in (str(step.number), step.id):
                 return step
-        raise Unknown(
+        raise NotFound(
             f"Thread {thread} has no step {name}; its last is {steps[-1].number}. `eca history {thread}` lists them."
         )
 

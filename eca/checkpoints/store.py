@@ -5,20 +5,20 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
+from eca.checkpoints.blobs import Blobs
 from eca.checkpoints.inbox import Inbox
+from eca.checkpoints.log import Log
 from eca.checkpoints.queue import Queue
 from eca.checkpoints.steps import Steps
 from eca.checkpoints.threads import Thread, Threads, lock_of
 from eca.checkpoints.trees import Trees
 from eca.checkpoints.windows import Windows
-from eca.conventions.agent import Agent
-from eca.core.blobs import Blobs
+from eca.config.agent import Agent
+from eca.config.harness import Harness, resolve
+from eca.config.options import ThreadOptions
 from eca.core.branch import Branch
 from eca.core.database import open_database
-from eca.core.harness import Harness, resolve
 from eca.core.home import Home
-from eca.core.log import Log
-from eca.core.options import Options
 from eca.core.state import State
 
 _CONTENT = "store"
@@ -40,13 +40,13 @@ class Store:
         self.database.close()
 
     @contextmanager
-    def writing(self, thread: str, patience: float = 0.5) -> Iterator[None]:
+    def writing(self, thread: str, timeout: float = 0.5) -> Iterator[None]:
         """Be the thread's one writer."""
         in_use = f"Thread {thread} is in use by another eca process. Wait for that one, or stop it with `eca cancel`."
         sweeping = "`eca gc` is at work. Try again when it is done."
         with (
-            self.database.holding(lock_of(thread), busy=in_use, patience=patience),
-            self.database.holding(_CONTENT, busy=sweeping, shared=True, patience=120),
+            self.database.holding(lock_of(thread), busy=in_use, timeout=timeout),
+            self.database.holding(_CONTENT, busy=sweeping, shared=True, timeout=120),
         ):
             yield
 
@@ -69,8 +69,8 @@ class Store:
         here = (each for each in self.threads.all() if each.workspace == str(workspace) and each.id in heads)
         return max(here, key=lambda each: heads[each.id].at, default=None)
 
-    def options(self, state: State) -> Options:
-        return Options.model_validate_json(self.blobs.get(state.options))
+    def options(self, state: State) -> ThreadOptions:
+        return ThreadOptions.model_validate_json(self.blobs.get(state.options))
 
     def persona(self, state: State) -> Agent | None:
         return Agent.model_validate_json(self.blobs.get(state.persona)) if state.persona else None

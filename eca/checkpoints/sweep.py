@@ -7,9 +7,9 @@ from collections.abc import Iterable, Mapping
 
 from sqlalchemy import Column, bindparam, delete, select, update
 
+from eca.checkpoints.blobs import TREE
 from eca.checkpoints.in_flight import INPUT_KINDS
 from eca.checkpoints.store import Store
-from eca.core.blobs import TREE
 from eca.core.tables import BLOB, NOTEBOOK, RECORD, SCAN, STEP, THREAD
 
 # Anything that looks like a digest keeps its blob, so a new kind of record needs no code here.

@@ -8,7 +8,7 @@ from pathlib import Path
 from sqlalchemy import insert, select, update
 
 from eca.core.database import Database
-from eca.core.errors import Unknown, UsageError, suggest
+from eca.core.errors import NotFound, UsageError, suggest
 from eca.core.tables import THREAD
 from eca.core.text import valid_unicode
 
@@ -76,4 +76,4 @@ class Threads:
         if found := self.find(thread):
             return found
         near = suggest(thread, (each.id for each in self.all()))
-        raise Unknown(f"There is no thread {thread!r}.{near} `eca threads` lists them.")
+        raise NotFound(f"There is no thread {thread!r}.{near} `eca threads` lists them.")

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping
 
-from eca.core.blobs import TREE, Blobs
+from eca.checkpoints.blobs import TREE, Blobs
 from eca.core.files import FOLDER, Change, Version
 
 IGNORED = Version("ignored")

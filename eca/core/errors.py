@@ -20,7 +20,7 @@ class UsageError(EcaError):
     exit_code = 2
 
 
-class Unknown(UsageError):
+class NotFound(UsageError):
     """There is no such thread, step or evidence."""
 
 

@@ -34,12 +34,12 @@ def is_held(path: Path) -> bool:
 
 
 @contextmanager
-def holding(path: Path, *, busy: str, shared: bool = False, patience: float = 0.5) -> Iterator[None]:
+def holding(path: Path, *, busy: str, shared: bool = False, timeout: float = 0.5) -> Iterator[None]:
     """Hold the lock, or fail with `busy`. Some patience is needed, because `is_held` takes it for an instant."""
     path.parent.mkdir(mode=0o700, exist_ok=True)
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
     try:
-        deadline = time.monotonic() + patience
+        deadline = time.monotonic() + timeout
         while not try_lock(descriptor, shared=shared):
             if time.monotonic() > deadline:
                 raise Busy(busy)

@@ -9,7 +9,6 @@ from pydantic import BaseModel, Field, JsonValue
 from pydantic_core import from_json
 
 from eca.core.files import Change
-from eca.core.options import Target
 from eca.core.state import Status, Todo, Usage
 from eca.core.text import one_line, some
 
@@ -74,7 +73,7 @@ class Steering(Request, kind="steering"):
     through: int  # the last of the inbox's messages that it holds
 
 
-class Offer(BaseModel):
+class ToolOffer(BaseModel):
     """A tool of an MCP server or, with no server, of the program that runs the thread."""
 
     name: str  # as the model calls it
@@ -85,12 +84,12 @@ class Offer(BaseModel):
     read_only: bool = False
 
 
-class Equipment(Record, kind="equipment"):
+class Extensions(Record, kind="equipment"):
     """The skills and servers' tools at hand from here on."""
 
     text: str = ""  # about the skills, for the model
     has_skills: bool = False
-    offers: list[Offer] = []
+    offers: list[ToolOffer] = []
 
 
 class Briefing(Record, kind="briefing"):
@@ -107,7 +106,7 @@ class Note(Record, kind="note"):
     text: str
 
 
-class Recollection(Note, kind="recollection"):
+class Recalled(Note, kind="recollection"):
     """What memory brought back, at the start of a task or after a cut. It may be nothing."""
 
 
@@ -169,6 +168,17 @@ class Call(BaseModel):
 
     def __str__(self) -> str:
         return f"{self.name} {one_line(self.subject)}".strip()
+
+
+Api = Literal["chat", "responses"]
+
+
+class Target(BaseModel, frozen=True):
+    """Which model is asked, and how. A reply's opaque fields go back only to the same target."""
+
+    model: str = ""
+    host: str = ""
+    api: Api = "chat"
 
 
 ReplyFault = Literal["empty", "malformed", "cut_off", "overflow"]
@@ -273,7 +283,7 @@ class Evidence(FileChanges):
         return self.exit_code not in (126, 127) and self.ending not in ("stopped", "unknown")
 
 
-class Lesson(BaseModel):
+class NewFact(BaseModel):
     """A fact to be kept beyond this thread."""
 
     content: str
@@ -289,7 +299,7 @@ class Result(Evidence, kind="result"):
     source: Literal["tool", "person", "gate", "guard"] = "tool"
     seen: dict[str, str] = {}  # the digest of each file as the model now knows it
     todos: list[Todo] | None = None
-    lesson: Lesson | None = None
+    lesson: NewFact | None = None
     agent: tuple[str, str] | None = None  # the name and digest of one that takes over
 
 

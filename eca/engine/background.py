@@ -11,7 +11,7 @@ from eca.core.events import Event, Started, Stopped
 from eca.core.home import Home
 from eca.engine.engine import Engine
 from eca.engine.session import Session
-from eca.engine.setup import Given
+from eca.engine.setup import RunArgs
 
 # Each is forked from one that has done the slow imports.
 _PROCESSES = multiprocessing.get_context("forkserver")
@@ -19,9 +19,9 @@ _PRELOADED = ["eca.engine.driver", "openai.resources"]
 
 
 class Background:
-    def __init__(self, home: Home, thread: str, given: Given, action: Callable[[Session], Stopped]) -> None:
+    def __init__(self, home: Home, thread: str, args: RunArgs, action: Callable[[Session], Stopped]) -> None:
         """Returns once the input is stored, or raises what was wrong with it. `action` must be picklable."""
-        self._thread, (_, self._news) = thread, fork_off(_run, home, thread, given, action)
+        self._thread, (_, self._news) = thread, fork_off(_run, home, thread, args, action)
         self._latest = self._receive()
 
     def result(self) -> Stopped:
@@ -55,7 +55,7 @@ def interrupt_all() -> None:
         process.terminate()
 
 
-def _run(home: Home, thread: str, given: Given, action: Callable[[Session], Stopped], parent: Connection) -> None:
+def _run(home: Home, thread: str, args: RunArgs, action: Callable[[Session], Stopped], parent: Connection) -> None:
     def tell(news: Event | Exception) -> None:
         if isinstance(news, Started | Stopped | Exception):
             with suppress(BrokenPipeError):  # nobody need be listening
@@ -64,7 +64,7 @@ def _run(home: Home, thread: str, given: Given, action: Callable[[Session], Stop
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent gets a terminal's Ctrl-C too, and passes it on
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        with suppress(KeyboardInterrupt), Engine(home) as engine, engine.session(thread, given, tell) as session:
+        with suppress(KeyboardInterrupt), Engine(home) as engine, engine.session(thread, args, tell) as session:
             for result in session.results(action):
                 tell(result)
     except (EcaError, OSError) as error:

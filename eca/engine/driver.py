@@ -7,24 +7,24 @@ from pathlib import Path
 
 from eca.checkpoints.journal import Journal
 from eca.checkpoints.saver import open_saver
-from eca.checkpoints.snapshots import Snapshots
 from eca.checkpoints.store import Store
 from eca.checkpoints.threads import Thread
+from eca.config.settings import DEMO
+from eca.core.entry_points import load_entry_point
 from eca.core.errors import EcaError
 from eca.core.events import Emit, Notice, StepSaved
-from eca.core.settings import DEMO
-from eca.engine.position import add_step
 from eca.engine.setup import Setup
+from eca.engine.steps import add_step
 from eca.engine.trace import Trace
 from eca.graph.machine import Machine, Transition
 from eca.memory.memory import Memory
 from eca.models.client import Client
-from eca.models.planner import Planner
 from eca.nodes.compact import compact_all
-from eca.nodes.parts.background import stop_background
-from eca.nodes.run import Run
-from eca.tools.remote.pool import Pool
-from eca.tools.runner.jobs import Jobs
+from eca.nodes.context import RunContext
+from eca.nodes.effects.background import stop_background
+from eca.processes.jobs import Jobs
+from eca.tools.mcp.pool import Pool
+from eca.workspace.snapshots import Snapshots
 
 
 class Driver:
@@ -38,9 +38,11 @@ class Driver:
         journal = Journal(store.log, head.state.head)
         is_demo = setup.settings.model == DEMO
         model = (
-            Planner(setup.settings.target, emit) if is_demo else Client(setup.settings, setup.harness.recovery, emit)
+            load_entry_point("planner")(setup.settings.target, emit)
+            if is_demo
+            else Client(setup.settings, setup.harness.recovery, emit)
         )
-        self._run = Run(
+        self._run = RunContext(
             options=setup.options,
             harness=setup.harness,
             settings=setup.settings,

@@ -9,32 +9,33 @@ from typing import TYPE_CHECKING, Self
 from eca.checkpoints.steps import Step
 from eca.checkpoints.store import Store
 from eca.checkpoints.threads import check_id
-from eca.conventions.manifests import Manifests
+from eca.config.harness import Harness
+from eca.config.manifests import Manifests
+from eca.config.options import Flags
+from eca.config.settings import Settings
 from eca.core.branch import Branch
 from eca.core.errors import EcaError, UsageError
 from eca.core.events import Emit, Stopped
-from eca.core.harness import Harness
 from eca.core.home import Home
 from eca.core.locks import Busy
-from eca.core.options import Flags
 from eca.core.records import Record, id_of
-from eca.core.settings import Settings
 from eca.core.state import Status
-from eca.engine import broadcast, rewind
-from eca.engine.changes import Diff
-from eca.engine.fork import Forked, fork
-from eca.engine.setup import Given, check_text, refuse_mention, resolve_settings
+from eca.engine import broadcast
+from eca.engine.history import rewind
+from eca.engine.history.diff import Diff
+from eca.engine.history.fork import Forked, fork
+from eca.engine.setup import RunArgs, check_text, refuse_mention, resolve_settings
 from eca.engine.status import branch_so_far, has_just_jumped, result_of
-from eca.engine.views import Checkpoint, Details, Listing
-from eca.tools.remote.pool import Pool
+from eca.engine.views.threads import Checkpoint, Details, Listing
+from eca.tools.mcp.pool import Pool
 
 if TYPE_CHECKING:
-    from eca.engine.inspection import Exhibit, Moment
-    from eca.engine.memories import Memories
-    from eca.engine.replay import Difference
+    from eca.engine.admin.gc import Collected
+    from eca.engine.admin.memories import Memories
+    from eca.engine.history.replay import Difference
     from eca.engine.session import Session
-    from eca.engine.timeline import Entry
-    from eca.engine.upkeep import Collected
+    from eca.engine.views.inspection import EvidenceView, StepDetails
+    from eca.engine.views.timeline import TimelineEntry
     from eca.tools.registry import Tool
 
 
@@ -72,12 +73,12 @@ class Engine:
         return thread
 
     @contextmanager
-    def session(self, thread: str, given: Given, emit: Emit) -> Iterator["Session"]:
+    def session(self, thread: str, args: RunArgs, emit: Emit) -> Iterator["Session"]:
         """Become the thread's one writer, to run it."""
         from eca.engine.session import Session
 
-        with self._writing(check_id(thread), given.wait_seconds):
-            yield Session(self.store, thread, given, self._servers, emit)
+        with self._writing(check_id(thread), args.wait_seconds):
+            yield Session(self.store, thread, args, self._servers, emit)
 
     def steer(self, thread: str, text: str, settings: Settings) -> bool:
         """Queue a message, which the model gets at the thread's next request. It needs no lock.
@@ -130,8 +131,8 @@ class Engine:
     def listing(self, thread: str) -> Listing:
         return Listing.of(self.store.threads.get(thread), self._step(thread), self.store)
 
-    def timeline(self, thread: str, after: int = -1) -> list["Entry"]:
-        from eca.engine.timeline import entries
+    def timeline(self, thread: str, after: int = -1) -> list["TimelineEntry"]:
+        from eca.engine.views.timeline import entries
 
         return list(entries(self.store, self.store.threads.get(thread).id, after))
 
@@ -147,15 +148,15 @@ class Engine:
         steps = self.store.steps.all(thread) if every_branch else current
         return [Checkpoint.of(step, rewound=step.key not in keys) for step in steps]
 
-    def moment(self, thread: str, step: str) -> "Moment":
-        from eca.engine.inspection import Moment
+    def moment(self, thread: str, step: str) -> "StepDetails":
+        from eca.engine.views.inspection import StepDetails
 
-        return Moment.within(self.store.threads.get(thread), self._step(thread, step), self.store)
+        return StepDetails.within(self.store.threads.get(thread), self._step(thread, step), self.store)
 
-    def evidence(self, thread: str, ref: str) -> "Exhibit":
-        from eca.engine.inspection import Exhibit, open_ref
+    def evidence(self, thread: str, ref: str) -> "EvidenceView":
+        from eca.engine.views.inspection import EvidenceView, open_ref
 
-        return Exhibit.of(open_ref(self.store.threads.get(thread).id, ref, self.store), self.store)
+        return EvidenceView.of(open_ref(self.store.threads.get(thread).id, ref, self.store), self.store)
 
     def diff(self, thread: str, start: str | None = None, end: str | None = None) -> Diff:
         """The thread's own changes between two steps, by default its first and its latest."""
@@ -166,8 +167,8 @@ class Engine:
         )
 
     def export(self, thread: str, form: str) -> Iterator[str]:
-        from eca.engine.trajectory import as_atif
-        from eca.engine.transcript import as_jsonl, as_markdown
+        from eca.engine.views.trajectory import as_atif
+        from eca.engine.views.transcript import as_jsonl, as_markdown
 
         steps = self.store.steps.branch(self._step(thread))
         return {"jsonl": as_jsonl, "markdown": as_markdown, "atif": as_atif}[form](
@@ -178,7 +179,7 @@ class Engine:
         self, thread: str, start: str | None, harness: str | None, show: Callable[[Checkpoint, list[Record]], None]
     ) -> "Difference | None":
         """`show` gets each step that came out the same, with the records that it cites."""
-        from eca.engine.replay import replay
+        from eca.engine.history.replay import replay
 
         steps = self.store.steps.branch(self._step(thread))
         first = self._step(thread, start) if start else steps[0]
@@ -213,12 +214,12 @@ class Engine:
         return next((Checkpoint.of(step) for step in reversed(earlier) if step.state.task.request != request), None)
 
     def memories(self, folder: Path, thread: str | None = None) -> "Memories":
-        from eca.engine.memories import Memories
+        from eca.engine.admin.memories import Memories
 
         return Memories(self.store, folder, thread)
 
     def collect(self, threads: Sequence[str], days: float | None, *, dry_run: bool = False) -> "Collected":
-        from eca.engine.upkeep import Collected, choose, collect
+        from eca.engine.admin.gc import Collected, choose, collect
 
         chosen = choose(self.store, threads, days)
         return Collected(chosen, 0, []) if dry_run else collect(self.store, chosen)
@@ -231,9 +232,9 @@ class Engine:
         return self.store.steps.find(thread, name) if name else self.store.steps.head(thread)
 
     @contextmanager
-    def _writing(self, thread: str, patience: float = 0.5) -> Iterator[None]:
+    def _writing(self, thread: str, timeout: float = 0.5) -> Iterator[None]:
         """Hold the thread's lock, and first complete any rewind that a kill cut short."""
-        with self.store.writing(thread, patience):
+        with self.store.writing(thread, timeout):
             if (found := self.store.threads.find(thread)) and found.restoring:
                 for warning in rewind.complete(self.store, found):
                     self._warn(warning)

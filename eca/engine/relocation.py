@@ -4,10 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from eca.checkpoints import restore
 from eca.checkpoints.in_flight import InFlight
-from eca.checkpoints.merge import merge
-from eca.checkpoints.snapshots import Snapshots
 from eca.checkpoints.steps import Step
 from eca.checkpoints.store import Store
 from eca.core.branch import Branch
@@ -16,7 +13,10 @@ from eca.core.files import FOLDER, Change, Version, changed_at, file_clock, file
 from eca.core.git import repository_root
 from eca.core.text import some
 from eca.engine.status import branch_so_far
-from eca.tools.runner.jobs import Jobs
+from eca.processes.jobs import Jobs
+from eca.workspace import restore
+from eca.workspace.merge import merge
+from eca.workspace.snapshots import Snapshots
 
 
 class _Conflict(Exception):

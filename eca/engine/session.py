@@ -10,19 +10,19 @@ from eca.checkpoints.in_flight import InFlight
 from eca.checkpoints.steps import Step
 from eca.checkpoints.store import Store
 from eca.checkpoints.threads import Thread
+from eca.config.settings import distrust
 from eca.core.errors import EcaError, UsageError
 from eca.core.events import Emit, Event, Notice, Started, Steered, Stopped
 from eca.core.records import Decision, Reply, Request, Steering
-from eca.core.settings import distrust
 from eca.core.state import GRAPH_VERSION, State, Status, Task, Waiting
 from eca.core.text import one_line, valid_unicode
 from eca.engine.broadcast import broadcasting
 from eca.engine.loading import quick_imports
-from eca.engine.position import add_step
 from eca.engine.relocation import Move
+from eca.engine.repository import Repository
 from eca.engine.setup import (
-    Given,
     OtherEndpoint,
+    RunArgs,
     Setup,
     check_endpoint,
     check_text,
@@ -31,14 +31,14 @@ from eca.engine.setup import (
     refuse_mention,
     set_up,
 )
-from eca.engine.source import Source
 from eca.engine.status import has_just_jumped, how_to_continue, is_only_screened, result_of, waiting_at
+from eca.engine.steps import add_step
 from eca.engine.trace import Trace, check_trace
+from eca.processes.environment import command_environment
+from eca.processes.jobs import Jobs
+from eca.processes.sandbox import check_sandbox
 from eca.tools.catalogue import Toolbox
-from eca.tools.remote.pool import Pool
-from eca.tools.runner.environment import command_environment
-from eca.tools.runner.jobs import Jobs
-from eca.tools.runner.sandbox import check_sandbox
+from eca.tools.mcp.pool import Pool
 
 if TYPE_CHECKING:
     from eca.engine.driver import Driver
@@ -47,15 +47,15 @@ if TYPE_CHECKING:
 class Session:
     """Each method checks everything before it stores anything, and stores the user's input before the slow imports."""
 
-    def __init__(self, store: Store, thread: str, given: Given, servers: Pool, emit: Emit) -> None:
+    def __init__(self, store: Store, thread: str, args: RunArgs, servers: Pool, emit: Emit) -> None:
         self._store = store
         self._id = thread
-        self._given = given
+        self._args = args
         self._servers = servers
         self._emit = emit
         self._announced = False
 
-    def start(self, text: str, queued: Steering | None = None, source: Source | None = None) -> Stopped:
+    def start(self, text: str, queued: Steering | None = None, source: Repository | None = None) -> Stopped:
         """Begin a task: in a new thread, or as a follow-up.
 
         `queued` is what of the inbox the text stands for. A new thread with a `source` is for workers to run.
@@ -83,7 +83,7 @@ class Session:
             store.log.append(before.head if before else None, request)
             store.inbox(self._id).clear(queued)
             task = Task(request=request.id, agent=called_on, first_todo=len(before.todos) + 1 if before else 1)
-            task.must_check = bool(self._given.flags.verify) and not (queued or self._given.is_standing)
+            task.must_check = bool(self._args.flags.verify) and not (queued or self._args.is_standing)
             state = before or State(version=GRAPH_VERSION, head=0, options="", harness="", task=task)
             state.after, state.head, state.task = None, request.id, task
             self._adopt(setup, state)
@@ -110,12 +110,12 @@ class Session:
         thread, head = self._store.threads.get(self._id), self._store.steps.head(self._id)
         state = head.state
         ending = state.task.ending if head.next is None else None
-        if ending and ending.status is not Status.LIMIT and not self._given.workspace:
+        if ending and ending.status is not Status.LIMIT and not self._args.workspace:
             return self._result(thread)
         try:
             setup = self._set_up(thread, state, state.task.agent, needs_model=False)
         except OtherEndpoint:
-            if self._given.workspace or not waiting_at(head, self._store):
+            if self._args.workspace or not waiting_at(head, self._store):
                 raise
             return self._result(thread)
         rules = self._store.options(state).rules, self._store.persona(state)
@@ -173,8 +173,8 @@ class Session:
             raise UsageError(f"No rule can cover what thread {self._id} waits for. Approve it without --always.")
         if always and thread.repository:  # this machine's projects are not the workers'
             kept = self._store.options(self._store.steps.head(self._id).state).flags
-            allowed = [*(self._given.flags.allow or kept.allow or ()), *waiting.rules]
-            self._given = replace(self._given, flags=self._given.flags.model_copy(update={"allow": allowed}))
+            allowed = [*(self._args.flags.allow or kept.allow or ()), *waiting.rules]
+            self._args = replace(self._args, flags=self._args.flags.model_copy(update={"allow": allowed}))
         elif always:
             project = self._store.home.project(Path(thread.project))
             project.allow += (rule for rule in waiting.rules if rule not in project.allow)
@@ -193,12 +193,12 @@ class Session:
 
     def _awaited(self, verb: str) -> tuple[Thread, Waiting]:
         thread, head = self._store.threads.get(self._id), self._store.steps.head(self._id)
-        if (seen := self._given.at_step) is not None and str(seen) not in (str(head.number), head.id):
+        if (seen := self._args.at_step) is not None and str(seen) not in (str(head.number), head.id):
             raise UsageError(
                 f"Thread {self._id} is at step {head.number} now, not {seen}, so your answer was not used. "
                 f"`eca show {self._id}` shows what it waits for."
             )
-        self._given = replace(self._given, at_step=None)  # a later question of this session is shown afresh
+        self._args = replace(self._args, at_step=None)  # a later question of this session is shown afresh
         waiting = waiting_at(head, self._store)
         if waiting and (waiting.kind == "question") == (verb == "answer"):
             return thread, waiting
@@ -215,20 +215,20 @@ class Session:
             self._store.log.append(head.state.head, decision)
         return self._drive(thread, setup)
 
-    def _new_thread(self, source: Source | None) -> Thread:
+    def _new_thread(self, source: Repository | None) -> Thread:
         if source:
             return Thread(self._id, source.url, f"git:{source.url}", "", "", repository=source.url, ref=source.ref)
-        folder = str(check_workspace(self._given.workspace or Path(), self._store.home))
+        folder = str(check_workspace(self._args.workspace or Path(), self._store.home))
         return Thread(self._id, workspace=folder, project=folder, title="", model="")
 
     def _is_elsewhere(self, thread: Thread) -> bool:
-        return bool(thread.repository) and not self._given.is_worker
+        return bool(thread.repository) and not self._args.is_worker
 
     def _set_up(self, thread: Thread, state: State | None, called_on: str, *, needs_model: bool = True) -> Setup:
         home, workspace = self._store.home, thread.workspace
-        if self._given.restore and not (self._given.workspace and state):
+        if self._args.restore and not (self._args.workspace and state):
             raise UsageError("--restore lays a thread's changes over another folder. Name the thread, and give -C DIR.")
-        setup = set_up(self._store, thread, state, self._given, called_on)
+        setup = set_up(self._store, thread, state, self._args, called_on)
         if not self._announced and (warning := distrust(home, Path(thread.project))):
             self._emit(Notice(type="warning", text=warning))
         Toolbox(setup.harness, agent=setup.persona)
@@ -236,21 +236,21 @@ class Session:
             return setup
         if needs_model:
             check_endpoint(setup.settings, home)
-        if self._given.trace:
-            check_trace(self._given.trace)
+        if self._args.trace:
+            check_trace(self._args.trace)
         if setup.options.sandbox:
             check_sandbox(thread.folder(), home.path)
         if state and not (thread.repository or self._announced):
             move = Move(self._store, self._store.steps.head(self._id), Path(workspace), thread.folder())
-            is_named = self._given.workspace and (move.new != move.old or not self._given.is_standing)
+            is_named = self._args.workspace and (move.new != move.old or not self._args.is_standing)
             if is_named or move.is_to_fresh_checkout:
-                for warning in move.carry_out(setup.settings.secret, may_restore=self._given.restore):
+                for warning in move.carry_out(setup.settings.secret, may_restore=self._args.restore):
                     self._emit(Notice(type="warning", text=warning))
         return setup
 
     def _adopt(self, setup: Setup, state: State) -> None:
         setup.write_into(state, self._store)
-        if self._given.flags.context_window and not self._announced:
+        if self._args.flags.context_window and not self._announced:
             state.windows = {}  # the user knows better now, as after restarting a server with a larger window
             self._store.windows.forget(setup.settings.model_at_endpoint)
 
@@ -268,7 +268,7 @@ class Session:
                 store.threads.save(thread)
                 store.queue.add(thread.id)
             return self._result(thread)
-        trace = Trace(self._given.trace, store.steps.head(self._id), setup.harness) if self._given.trace else None
+        trace = Trace(self._args.trace, store.steps.head(self._id), setup.harness) if self._args.trace else None
 
         def tell(event: Event) -> None:
             if trace:
@@ -285,7 +285,7 @@ class Session:
                     with quick_imports():
                         from eca.engine.driver import Driver
                     driver = Driver(store, thread, setup, jobs, self._servers, emit, trace)
-                    work(driver) if work else driver.drive(self._given.should_pause)
+                    work(driver) if work else driver.drive(self._args.should_pause)
             except KeyboardInterrupt:
                 jobs.stop_all()
             except (EcaError, OSError) as error:

@@ -8,14 +8,14 @@ from typing import Any
 
 from eca.checkpoints.store import Store
 from eca.checkpoints.threads import Thread
-from eca.conventions.agent import NO_AGENT, Agent
-from eca.conventions.manifests import Manifests
-from eca.conventions.shelf import Shelf
+from eca.config.agent import NO_AGENT, Agent
+from eca.config.agent_store import AgentStore
+from eca.config.harness import Harness
+from eca.config.manifests import Manifests
+from eca.config.options import Flags, ThreadOptions
+from eca.config.settings import DEMO, Settings, load_settings, without_credentials
 from eca.core.errors import UsageError, suggest
-from eca.core.harness import Harness
 from eca.core.home import Home
-from eca.core.options import Flags, Options
-from eca.core.settings import DEMO, Settings, load_settings, without_credentials
 from eca.core.state import State
 from eca.core.text import MAX_TEXT_CHARS, valid_unicode
 
@@ -32,7 +32,7 @@ class OtherEndpoint(UsageError):
 
 
 @dataclass(frozen=True)
-class Given:
+class RunArgs:
     """What a front end passes for one run. Anything left out stays as the thread has it."""
 
     flags: Flags = field(default_factory=Flags)
@@ -49,7 +49,7 @@ class Given:
 
 @dataclass(frozen=True)
 class Setup:
-    options: Options
+    options: ThreadOptions
     settings: Settings
     harness: Harness
     agent: str  # the thread's
@@ -65,26 +65,26 @@ class Setup:
             state.persona = store.blobs.put_value(self.persona) if self.persona else ""
 
 
-def set_up(store: Store, thread: Thread, state: State | None, given: Given, called_on: str) -> Setup:
+def set_up(store: Store, thread: Thread, state: State | None, args: RunArgs, called_on: str) -> Setup:
     """`called_on` is the agent that the task names, if it names one."""
-    is_elsewhere = thread.repository and not given.is_worker
-    if is_elsewhere and (given.workspace or given.trace or given.flags.env_file):
+    is_elsewhere = thread.repository and not args.is_worker
+    if is_elsewhere and (args.workspace or args.trace or args.flags.env_file):
         raise UsageError(
             "A worker runs this thread, and cannot see this machine. Leave out -C, --trace and --env-file."
         )
-    if given.workspace:
-        folder = str(check_workspace(given.workspace, store.home))
+    if args.workspace:
+        folder = str(check_workspace(args.workspace, store.home))
         thread.project = folder if thread.project == thread.workspace else thread.project
         thread.workspace = folder
     workspace, project = Path(thread.workspace) if is_elsewhere else thread.folder(), Path(thread.project)
     before = store.options(state) if state else None
-    kept = before.flags if before else given.flags
+    kept = before.flags if before else args.flags
 
-    agent = given.flags.agent
+    agent = args.flags.agent
     agent = agent if agent is not None else state.agent if state else store.home.project(project).agent
     agent = "" if agent.lower() in NO_AGENT else agent
-    persona = _persona(Shelf(store.home, project), called_on or agent, store.persona(state) if state else None)
-    flags = given.flags.model_copy(update={"model": given.flags.model or (persona and persona.model) or None})
+    persona = _persona(AgentStore(store.home, project), called_on or agent, store.persona(state) if state else None)
+    flags = args.flags.model_copy(update={"model": args.flags.model or (persona and persona.model) or None})
 
     if before:
         submitted = before.submitted
@@ -92,20 +92,20 @@ def set_up(store: Store, thread: Thread, state: State | None, given: Given, call
         own = resolve_settings(store.home, _submitted_from(thread), Flags()) if is_elsewhere else Settings()
         submitted = own.model_dump(include=_SUBMITTED, exclude_defaults=True)
     settings = resolve_settings(store.home, project, flags, kept, thread.model, submitted, pinned=not thread.repository)
-    if state and not given.harness and (thread.model == DEMO) == (settings.model == DEMO):
+    if state and not args.harness and (thread.model == DEMO) == (settings.model == DEMO):
         harness = store.harness(state)
     else:
-        chosen = DEMO if settings.model == DEMO else given.harness or settings.harness
+        chosen = DEMO if settings.model == DEMO else args.harness or settings.harness
         harness = Manifests(store.home, project).load(chosen) if isinstance(chosen, str) else chosen
-    if before and not (thread.repository or given.flags.base_url):
+    if before and not (thread.repository or args.flags.base_url):
         _check_same_endpoint(settings, before, thread.id)
         if kept.base_url and settings.key_id not in ("", before.key_id):
             _check_key_is_for(settings, resolve_settings(store.home, project, flags, kept, pinned=False), thread.id)
-    options = resolve_options(store, workspace, project, kept.updated(given.flags), settings)
+    options = resolve_options(store, workspace, project, kept.updated(args.flags), settings)
     options.submitted = submitted
     options.endpoint = settings.public_url if settings.model != DEMO else before.endpoint if before else ""
     options.key_id = settings.key_id
-    if is_elsewhere and before and not given.flags.model_dump(exclude_none=True):
+    if is_elsewhere and before and not args.flags.model_dump(exclude_none=True):
         options = before  # the worker's settings count, and not this machine's
     return Setup(options, settings, harness, agent, persona)
 
@@ -119,10 +119,10 @@ def mentioned_agent(text: str, thread: Thread, home: Home) -> str:
     """The one that a message begins by calling on. A mistyped name must not run the task with every tool."""
     if not (mention := re.match(r"\s*@([\w-]+)[,:]?\s+\S", text)):
         return ""
-    name, shelf = mention[1], Shelf(home, Path(thread.project))
-    if shelf.find(name):
+    name, agent_store = mention[1], AgentStore(home, Path(thread.project))
+    if agent_store.find(name):
         return name
-    if not Path(thread.workspace, name).exists() and (near := suggest(name, (each.name for each in shelf.all()))):
+    if not Path(thread.workspace, name).exists() and (near := suggest(name, (each.name for each in agent_store.all()))):
         raise UsageError(f"There is no agent {name!r}.{near} If you mean none, leave out the @.")
     return ""
 
@@ -132,17 +132,17 @@ def refuse_mention(text: str, thread: Thread, home: Home) -> None:
         raise UsageError(f"@{name} takes a whole task, and one is under way. Send this when it has ended.")
 
 
-def _persona(shelf: Shelf, name: str, stored: Agent | None) -> Agent | None:
+def _persona(agent_store: AgentStore, name: str, stored: Agent | None) -> Agent | None:
     """Its file is read afresh. If that is gone, a thread goes on with the copy that it stored."""
-    if stored and stored.name.casefold() == name.casefold() and not shelf.find(name):
+    if stored and stored.name.casefold() == name.casefold() and not agent_store.find(name):
         return stored
-    return shelf.get(name).opened() if name else None
+    return agent_store.get(name).opened() if name else None
 
 
 def resolve_settings(
     home: Home,
     project: Path,
-    given: Flags,
+    args: Flags,
     kept: Flags | None = None,
     model: str = "",
     submitted: Mapping[str, Any] = {},
@@ -151,7 +151,7 @@ def resolve_settings(
 ) -> Settings:
     """The settings for one run. With `pinned`, a kept --base-url outranks the environment, as other kept flags do."""
     kept = kept or Flags()
-    flags = kept.updated(given)
+    flags = kept.updated(args)
     chosen = {**submitted, **flags.model_dump(include=set(Settings.model_fields) - {"base_url"}, exclude_none=True)}
     chosen |= {rules: [*submitted.get(rules, ()), *(getattr(flags, rules) or ())] for rules in ("allow", "deny")}
 
@@ -159,17 +159,17 @@ def resolve_settings(
         fallback, env_file = {"model": model, "base_url": kept.base_url}, flags.env_file and Path(flags.env_file)
         return load_settings(home, project, chosen | {"base_url": base_url}, fallback, env_file or None)
 
-    settings = load(given.base_url)
-    if given.base_url or not (pinned and kept.base_url):
+    settings = load(args.base_url)
+    if args.base_url or not (pinned and kept.base_url):
         return settings
     # A kept URL has lost any credentials that were in it, so the settings' own is better where it is the same place.
     return settings if settings.public_url == (kept_one := load(kept.base_url)).public_url else kept_one
 
 
-def resolve_options(store: Store, workspace: Path, project: Path, flags: Flags, settings: Settings) -> Options:
-    from eca.tools.shell import check_rule  # it loads a parser, which commands that only read do not need
+def resolve_options(store: Store, workspace: Path, project: Path, flags: Flags, settings: Settings) -> ThreadOptions:
+    from eca.permissions.shell import check_rule  # it loads a parser, which commands that only read do not need
 
-    values = settings.model_dump(include=set(Options.model_fields))
+    values = settings.model_dump(include=set(ThreadOptions.model_fields))
     values |= flags.model_dump(include={"mode", "yes"}, exclude_none=True)
     values["allow"] += store.home.project(project).allow
     values |= {rules: list(dict.fromkeys(values[rules])) for rules in ("allow", "deny")}
@@ -180,7 +180,7 @@ def resolve_options(store: Store, workspace: Path, project: Path, flags: Flags, 
         except ValueError as error:
             raise UsageError(str(error)) from None
     flags = flags.model_copy(update={"base_url": flags.base_url and without_credentials(flags.base_url)})
-    return Options(
+    return ThreadOptions(
         workspace=str(workspace), flags=flags, target=settings.target, priced=settings.price is not None, **values
     )
 
@@ -204,7 +204,7 @@ def check_endpoint(settings: Settings, home: Home) -> None:
         raise UsageError("No key is set for OpenAI. Set ECA_API_KEY, or set ECA_BASE_URL to another endpoint.")
 
 
-def _check_same_endpoint(settings: Settings, before: Options, thread: str) -> None:
+def _check_same_endpoint(settings: Settings, before: ThreadOptions, thread: str) -> None:
     """A shell with another ECA_BASE_URL, or with none, must not send the conversation somewhere else."""
     # Release 0.1 stored only the host.
     was, now = (before.endpoint, settings.public_url) if before.endpoint else (before.target.host, settings.target.host)

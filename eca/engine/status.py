@@ -9,7 +9,7 @@ from eca.core.events import Stopped
 from eca.core.files import file_names
 from eca.core.records import Decision, Intent, Jump, Outcome, Result, Unwatched
 from eca.core.state import Status, Waiting
-from eca.graph.edges import INTERRUPTS
+from eca.graph.agent import INTERRUPTS
 
 
 def waiting_at(step: Step, store: Store) -> Waiting | None:

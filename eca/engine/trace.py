@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from eca.checkpoints.steps import Step
+from eca.config.harness import Harness
 from eca.core.branch import Branch
 from eca.core.errors import UsageError
 from eca.core.events import Event, Retrying, Stopped
-from eca.core.harness import Harness
-from eca.core.records import Audit, Check, Compaction, Equipment, Recollection, Record, Reply, Result, Verdict
+from eca.core.records import Audit, Check, Compaction, Extensions, Recalled, Record, Reply, Result, Verdict
 from eca.core.state import Ruling, State, Status
 
 Entry = tuple[str, dict[str, Any]]
@@ -80,7 +80,7 @@ def _recorded(record: Record, state: State, harness: Harness) -> Iterator[Entry]
     match record:
         case Compaction():
             yield "context", {"action": "compacted", **record.model_dump(include={"fold", "cut", "cap"})}
-        case Recollection() if record.text:
+        case Recalled() if record.text:
             yield "context", {"action": "recalled", "chars": len(record.text)}
         case Reply(fault="overflow"):
             yield "context", {"action": "overflowed", "window": record.window}
@@ -98,7 +98,7 @@ def _recorded(record: Record, state: State, harness: Harness) -> Iterator[Entry]
                 "verification",
                 {"action": "accepted" if record.accepted else "refused", "repairs": state.task.repairs},
             )
-        case Equipment() if record.has_skills:
+        case Extensions() if record.has_skills:
             yield "skills", {"action": "offered", **harness.skills.model_dump()}
 
 

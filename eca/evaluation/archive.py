@@ -6,8 +6,8 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from eca.conventions.documents import entries
-from eca.core.errors import EcaError, Unknown, UsageError, problems, suggest
+from eca.config.documents import entries
+from eca.core.errors import EcaError, NotFound, UsageError, problems, suggest
 from eca.core.files import digest, replace_file
 from eca.core.home import Home
 from eca.evaluation.results import Annotation, Results
@@ -31,9 +31,9 @@ class Archive:
 
     def annotate(self, name: str, annotation: Annotation) -> None:
         if not (results := (known := self.all()).get(name)):
-            raise Unknown(f"No results have the id {name!r}.{suggest(name, known)} `eca harness report` shows them.")
+            raise NotFound(f"No results have the id {name!r}.{suggest(name, known)} `eca harness report` shows them.")
         if annotation.task not in (tasks := [trial.task for trial in results.trials]):
-            raise Unknown(f"{name} has no task {annotation.task!r}.{suggest(annotation.task, tasks)}")
+            raise NotFound(f"{name} has no task {annotation.task!r}.{suggest(annotation.task, tasks)}")
         self._put(self._folder / name, annotation)
 
     def annotations(self, name: str) -> list[Annotation]:

@@ -9,10 +9,10 @@ from typing import Any
 import yaml
 from pydantic import BaseModel, JsonValue
 
-from eca.conventions.documents import read_text
-from eca.conventions.manifests import Manifests, over
+from eca.config.documents import read_text
+from eca.config.harness import Harness, leaves, overlay
+from eca.config.manifests import Manifests, over
 from eca.core.errors import UsageError
-from eca.core.harness import Harness, leaves, overlay
 from eca.evaluation.results import Results
 from eca.tools.catalogue import Toolbox
 
@@ -27,7 +27,7 @@ class Member(BaseModel):
     warning: str = ""
 
 
-class Difference(BaseModel):
+class GeneChange(BaseModel):
     key: str
     before: JsonValue
     after: JsonValue
@@ -51,14 +51,14 @@ def family(manifests: Manifests, recorded: Sequence[Results]) -> list[Member]:
     return members
 
 
-def differences(before: Harness, after: Harness) -> list[Difference]:
+def differences(before: Harness, after: Harness) -> list[GeneChange]:
     old = dict(leaves(before.genes))
-    return [Difference(key=key, before=old[key], after=new) for key, new in leaves(after.genes) if new != old[key]]
+    return [GeneChange(key=key, before=old[key], after=new) for key, new in leaves(after.genes) if new != old[key]]
 
 
 def derive(
     manifests: Manifests, name: str, parent: str, settings: Sequence[str], mutation: str, reason: str, scope: str
-) -> tuple[Path, list[Difference]]:
+) -> tuple[Path, list[GeneChange]]:
     """Write a manifest that holds only what it changes."""
     if not re.fullmatch(r"[A-Za-z0-9][\w-]{0,63}", name):
         raise UsageError(f"{name!r} cannot name a harness. Use up to 64 letters, digits, dashes and underscores.")

@@ -37,7 +37,7 @@ class Summary(BaseModel):
         )
 
 
-class Delta(BaseModel):
+class Gain(BaseModel):
     tasks: int  # that both were scored on
     pass_rate: Estimate
     verdict: Literal["gain", "loss", "within noise"]
@@ -55,7 +55,7 @@ class Row(Summary):
     options: dict[str, bool | float | str]
     harness: Measured
     records: list[str]
-    against_parent: Delta | None
+    against_parent: Gain | None
     failure_modes: dict[str, int]
     annotations: list[Annotation]
 
@@ -91,7 +91,7 @@ def _conditions(results: Results) -> str:
     return results.model_dump_json(include={"suite", "suite_hash", "model", "options"})
 
 
-def _delta(trials: Sequence[Trial], parents: Sequence[Trial]) -> Delta | None:
+def _delta(trials: Sequence[Trial], parents: Sequence[Trial]) -> Gain | None:
     def change(field: str) -> Mapping[str, float]:
         now, before = _by_task(trials, field), _by_task(parents, field)
         return {task: now[task] - before[task] for task in sorted(now.keys() & before.keys())}
@@ -101,7 +101,7 @@ def _delta(trials: Sequence[Trial], parents: Sequence[Trial]) -> Delta | None:
     estimate = paired(list(scores.values()))
     # Five tasks that all fall one way would do so by chance one time in sixteen.
     is_noise = estimate.low <= 0 <= estimate.high or sum(map(bool, scores.values())) < 6
-    return Delta(
+    return Gain(
         tasks=len(scores),
         pass_rate=estimate,
         verdict="within noise" if is_noise else "gain" if estimate.low > 0 else "loss",

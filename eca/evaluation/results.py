@@ -4,7 +4,7 @@ from datetime import datetime
 
 from pydantic import BaseModel
 
-from eca.core.harness import Lineage
+from eca.config.harness import Lineage
 
 
 class Measured(Lineage, frozen=True):

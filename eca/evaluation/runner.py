@@ -14,26 +14,26 @@ from pathlib import Path
 from threading import Event
 
 from eca.checkpoints.in_flight import InFlight
+from eca.config.harness import Harness
+from eca.config.options import Flags
 from eca.core.errors import EcaError, UsageError
 from eca.core.events import Stopped
 from eca.core.files import digest, replace_file
-from eca.core.harness import Harness
 from eca.core.locks import holding
-from eca.core.options import Flags
 from eca.core.state import Status
 from eca.engine.background import Background, interrupt_all
 from eca.engine.engine import Engine
 from eca.engine.session import Session
-from eca.engine.setup import Given
+from eca.engine.setup import RunArgs
 from eca.evaluation.archive import read_json
 from eca.evaluation.results import Results, Trial
 from eca.evaluation.suites import OwnTask, Suite
-from eca.tools.runner.jobs import Jobs
+from eca.processes.jobs import Jobs
 
 UNATTENDED = "Nobody is here to answer. Decide for yourself, and go on."
 
 
-class Plan(Results):
+class EvaluationPlan(Results):
     """What a folder is for: results that have no trials yet."""
 
     wanted: list[tuple[str, int]]  # each task and attempt
@@ -53,7 +53,7 @@ class Folder:
 
     def results(self) -> tuple[Results, int]:
         """As far as they go, and how many trials are missing."""
-        plan = read_json(self.plan, Plan)
+        plan = read_json(self.plan, EvaluationPlan)
         files = [self.file(*each, ".json") for each in plan.wanted]
         trials = [read_json(file, Trial) for file in files if file.exists()]
         return Results.model_validate(plan.model_dump() | {"trials": trials}), len(files) - len(trials)
@@ -101,10 +101,10 @@ class Evaluation:
             for file, output in self._logs.items():
                 file.write_text(output, encoding="utf-8")
 
-    def _plan(self, conditions: Results, wanted: list[tuple[str, int]]) -> Plan:
-        plan = Plan(**dict(conditions), wanted=wanted, prefix=f"eval-{secrets.token_hex(3)}")
+    def _plan(self, conditions: Results, wanted: list[tuple[str, int]]) -> EvaluationPlan:
+        plan = EvaluationPlan(**dict(conditions), wanted=wanted, prefix=f"eval-{secrets.token_hex(3)}")
         if self.folder.plan.exists():
-            earlier = read_json(self.folder.plan, Plan)
+            earlier = read_json(self.folder.plan, EvaluationPlan)
             if conditions_of(earlier) != conditions_of(plan):
                 raise UsageError(
                     f"{self.folder.path} holds a run with another suite, harness, model or flags. Name another --out."
@@ -113,7 +113,7 @@ class Evaluation:
         replace_file(self.folder.plan, plan.model_dump_json(indent=2).encode(), 0o644)
         return plan
 
-    def _settle(self, plan: Plan, name: str, attempt: int, stopping: Event) -> Trial | EcaError:
+    def _settle(self, plan: EvaluationPlan, name: str, attempt: int, stopping: Event) -> Trial | EcaError:
         file = self.folder.file(name, attempt, ".json")
         task, thread = self.suite.tasks[name], f"{plan.prefix}-{plan.wanted.index((name, attempt)) + 1}"
         workspace = self.folder.path / "work" / f"{name}.{attempt}"
@@ -148,24 +148,24 @@ class Evaluation:
         """A provider's failure says nothing of the harness, so it leaves the trial unfinished, and not failed."""
         engine, task = self.engine, self.suite.tasks[name]
 
-        def drive(action: Callable[[Session], Stopped], given: Given) -> Stopped:
+        def drive(action: Callable[[Session], Stopped], args: RunArgs) -> Stopped:
             if stopping.is_set():
                 raise EcaError("It was interrupted.")
-            return Background(engine.home, thread, given, action).result()
+            return Background(engine.home, thread, args, action).result()
 
         while engine.store.is_in_use(thread) and not stopping.wait(0.2):
             pass  # its process has outlived a killed evaluation
         if engine.store.threads.find(thread) and self._was_cut_short(thread):
             engine.collect([thread], None)
         if engine.store.threads.find(thread):
-            result = drive(Session.resume, Given(self.flags))
+            result = drive(Session.resume, RunArgs(self.flags))
         else:
             shutil.rmtree(workspace, ignore_errors=True)
             workspace.mkdir(parents=True)
             task.prepare(workspace, self.repositories)
-            result = drive(methodcaller("start", task.task), Given(self.flags, workspace, self.harness))
+            result = drive(methodcaller("start", task.task), RunArgs(self.flags, workspace, self.harness))
         while result.waiting:
-            result = drive(methodcaller("answer", UNATTENDED), Given(self.flags))
+            result = drive(methodcaller("answer", UNATTENDED), RunArgs(self.flags))
         if result.status in (Status.ERROR, Status.INTERRUPTED):
             raise EcaError(" ".join(result.warnings) or "It was interrupted.")
         return result
@@ -179,7 +179,7 @@ class Evaluation:
             return jobs.wait(intent.job, lambda text: None).ending in ("stopped", "unknown")
         return bool(in_flight.evidence and in_flight.evidence.ending in ("stopped", "unknown"))
 
-    def _write_predictions(self, plan: Plan) -> None:
+    def _write_predictions(self, plan: EvaluationPlan) -> None:
         """SWE-bench's harness takes one patch for each instance, so these are the first attempts."""
         unscored = [each for each in self.folder.results()[0].trials if each.passed is None and each.attempt == 1]
         lines = [

@@ -13,14 +13,14 @@ from typing import Annotated, Any
 import yaml
 from pydantic import AfterValidator, BaseModel, Field, PositiveFloat, ValidationError
 
-from eca.conventions.documents import entries, read_text
+from eca.config.documents import entries, read_text
 from eca.core.errors import EcaError, UsageError, problems
 from eca.core.files import digest
 from eca.core.git import git
 from eca.core.home import Home
-from eca.tools.runner.environment import command_environment
-from eca.tools.runner.jobs import Exit, Jobs
-from eca.tools.runner.sandbox import confined
+from eca.processes.environment import command_environment
+from eca.processes.jobs import Exit, Jobs
+from eca.processes.sandbox import confined
 
 STARTER = Path(__file__).with_name("starter")
 _NAME = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$"

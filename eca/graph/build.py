@@ -8,18 +8,18 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 
 from eca.core.state import State
-from eca.graph.edges import EDGES, route
+from eca.graph.agent import EDGES, route
 from eca.nodes.approve_tool import approve_tool
 from eca.nodes.ask_user import ask_user
 from eca.nodes.compact import compact
 from eca.nodes.confirm_phase import confirm_phase
+from eca.nodes.context import Node
 from eca.nodes.finish import finish
 from eca.nodes.quality_gate import quality_gate
 from eca.nodes.query import query
 from eca.nodes.recall import recall
 from eca.nodes.record import record
 from eca.nodes.recover import recover
-from eca.nodes.run import Node
 from eca.nodes.run_tool import run_tool
 from eca.nodes.screen import screen
 from eca.nodes.verify import verify

@@ -13,7 +13,7 @@ from langsmith import tracing_context
 
 from eca.core.state import State, Usage
 from eca.graph.build import NODES, build_graph
-from eca.nodes.run import Run
+from eca.nodes.context import RunContext
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Machine:
     def __init__(
         self,
         thread: str,
-        run: Run,
+        run: RunContext,
         saver: BaseCheckpointSaver[Any],
         observe: Callable[[Transition], None],
         should_pause: Callable[[], bool] = lambda: False,

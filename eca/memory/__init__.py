@@ -1,10 +1,10 @@
 """Memory in which nothing is kept or claimed without its source. What is named here is public; the rest is not."""
 
 from eca.core.errors import EcaError
-from eca.memory.entities import Entity
 from eca.memory.facts import Fact
-from eca.memory.library import CodingMemory, Gate
+from eca.memory.library.coding_memory import CodingMemory, Gate
 from eca.memory.memory import Retrieval
 from eca.memory.packing import Item
+from eca.memory.search.entities import Entity
 
 __all__ = ["CodingMemory", "EcaError", "Entity", "Fact", "Gate", "Item", "Retrieval"]

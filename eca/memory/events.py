@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from eca.core.blobs import Blobs
+from eca.checkpoints.blobs import Blobs
+from eca.checkpoints.log import Log
 from eca.core.files import file_names
-from eca.core.log import Log
 from eca.core.records import Call, Check, Decision, Evidence, Record, Reply, Request, Result, Said, Verdict
 from eca.core.text import one_line
 from eca.memory.checks import is_check
@@ -23,7 +23,7 @@ _BREAKS = (re.compile(r"(?s).*\n"), re.compile(r"(?s).*[.!?\u3002]\s*"), re.comp
 
 
 @dataclass(frozen=True)
-class Event:
+class MemoryEvent:
     record: Record
     kind: Kind
     title: str  # the speaker, or the call and how it ended
@@ -56,33 +56,35 @@ class Event:
         yield start, len(text)
 
 
-class Events:
+class MemoryEvents:
     def __init__(self, log: Log, blobs: Blobs) -> None:
         self._log = log
         self._blobs = blobs
 
-    def of(self, record: Record) -> Event | None:
+    def of(self, record: Record) -> MemoryEvent | None:
         """Passages are offsets into these texts, so a change here needs a migration that empties the index."""
         match record:
             case Said():
                 title = one_line(record.speaker, 60) or record.role
-                return Event(record, record.role, title, record.text, record.speaker, record.session)
+                return MemoryEvent(record, record.role, title, record.text, record.speaker, record.session)
             case Request() | Decision() if record.text:
-                return Event(record, "user", "user", record.text)
+                return MemoryEvent(record, "user", "user", record.text)
             case Reply(fault=None) if text := "\n".join(filter(None, [record.text, *map(_written, record.calls)])):
-                return Event(record, "assistant", "assistant", text)
+                return MemoryEvent(record, "assistant", "assistant", text)
             case Result(todos=list(todos)):
-                return Event(record, "state", "todos", "\n".join(map(str, todos)))
+                return MemoryEvent(record, "state", "todos", "\n".join(map(str, todos)))
             case Result(source="tool") if record.ok or record.ending:  # a call that was refused showed nothing
                 return self._result(record)
             case Check():
                 title = f"check {one_line(record.command)} ({record.outcome})"
-                return Event(record, "test", title, self._blobs.output(record))
+                return MemoryEvent(record, "test", title, self._blobs.output(record))
             case Verdict():
-                return Event(record, "state", f"finish {'accepted' if record.accepted else 'refused'}", record.reason)
+                return MemoryEvent(
+                    record, "state", f"finish {'accepted' if record.accepted else 'refused'}", record.reason
+                )
         return None
 
-    def _result(self, result: Result) -> Event | None:
+    def _result(self, result: Result) -> MemoryEvent | None:
         # A fact's source outlives its thread, and then has no reply before it.
         reply = self._log.nearest(result.id, Reply)
         call = reply.calls[result.call] if isinstance(reply, Reply) else None
@@ -93,7 +95,7 @@ class Events:
         kind: Kind = "test" if is_check(result.command) else "file" if about_files else "tool"
         title = str(call or one_line(result.command or " ".join(files) or "tool"))
         ending = f" ({result.outcome})" if result.ending or not result.ok else ""
-        return Event(result, kind, title + ending, self._blobs.output(result), files=files)
+        return MemoryEvent(result, kind, title + ending, self._blobs.output(result), files=files)
 
 
 def _written(call: Call) -> str:

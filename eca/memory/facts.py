@@ -13,7 +13,7 @@ from eca.core.branch import Branch
 from eca.core.database import Database
 from eca.core.errors import UsageError
 from eca.core.files import digest
-from eca.core.records import Lesson, id_of
+from eca.core.records import NewFact, id_of
 from eca.core.tables import FACT, RETRIEVAL
 from eca.core.text import some
 
@@ -45,7 +45,7 @@ class Facts:
         self._workspace = workspace
         self._own = FACT.c.project == project
 
-    def add(self, lesson: Lesson, thread: str | None = None, origin: int | None = None) -> str:
+    def add(self, lesson: NewFact, thread: str | None = None, origin: int | None = None) -> str:
         """Returns its id. The same `origin` twice adds it once, since a killed node runs again."""
         with self._database.transaction(sync=True):
             if origin and (known := self._database.rows(select(FACT.c.id).where(FACT.c.origin == origin))):
@@ -62,7 +62,7 @@ class Facts:
         for row in self._database.rows(select(FACT).where(self._own).order_by(FACT.c.id)):
             if row.rewound and not (branch and branch.find(row.origin)):
                 continue
-            lesson = Lesson.model_validate_json(row.lesson)
+            lesson = NewFact.model_validate_json(row.lesson)
             digests |= {name: file_digest(self._workspace / name) for name in lesson.files.keys() - digests}
             fact = Fact(
                 id=f"m{row.id}",
@@ -113,11 +113,11 @@ def follow_rewind(database: Database, thread: str, branch: Branch) -> None:
         database.write(update(FACT).where(FACT.c.id == row.id).values(rewound=branch.find(row.origin) is None))
 
 
-def outlive(database: Database, threads: Collection[str]) -> set[int]:
+def detach_facts(database: Database, threads: Collection[str]) -> set[int]:
     """Part the facts from threads that are being removed. Returns the records that must stay, as their sources."""
     database.write(update(FACT).where(FACT.c.thread.in_(threads)).values(thread=None))
     database.write(delete(RETRIEVAL).where(RETRIEVAL.c.thread.in_(threads)))
-    lessons = (Lesson.model_validate_json(row.lesson) for row in database.rows(select(FACT.c.lesson)))
+    lessons = (NewFact.model_validate_json(row.lesson) for row in database.rows(select(FACT.c.lesson)))
     return {id_of(ref) for lesson in lessons for ref in lesson.sources}
 
 

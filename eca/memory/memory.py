@@ -13,24 +13,24 @@ from typing import TYPE_CHECKING
 from pydantic import BaseModel
 from sqlalchemy import insert, select
 
-from eca.core.blobs import Blobs
+from eca.checkpoints.blobs import Blobs
+from eca.checkpoints.log import Log
 from eca.core.branch import Branch
 from eca.core.database import Database
-from eca.core.log import Log
-from eca.core.records import Lesson, Result, Said, id_of
+from eca.core.records import NewFact, Result, Said, id_of
 from eca.core.tables import RETRIEVAL
 from eca.core.text import one_line
 from eca.memory import sourcing
-from eca.memory.catalogue import Catalogue, Passage
-from eca.memory.events import Event, Events
+from eca.memory.events import MemoryEvent, MemoryEvents
 from eca.memory.facts import Fact, Facts
-from eca.memory.index import Index
 from eca.memory.packing import Item, Pack
-from eca.memory.query import Query, any_name
-from eca.memory.ranking import Clues, Ranked, rank, rank_facts
+from eca.memory.search.catalogue import Catalogue, Passage
+from eca.memory.search.index import Index
+from eca.memory.search.query import Query, any_name
+from eca.memory.search.ranking import Clues, Ranked, rank, rank_facts
 
 if TYPE_CHECKING:
-    from eca.memory.embedder import Meanings
+    from eca.memory.search.embedder import Meanings
 
 _SMALLEST_ITEM = 30
 _READ_AHEAD = 64
@@ -49,7 +49,7 @@ class Memory:
     ) -> None:
         self._database, self._log = database, Log(database)
         self._project, self._workspace, self._thread, self._embedder = project, workspace, thread, embedder
-        self.events = Events(self._log, Blobs(database))
+        self.events = MemoryEvents(self._log, Blobs(database))
         self.facts = Facts(database, project, workspace)
         self.catalogue = Catalogue(Index(database, self._log, self.events))
 
@@ -88,13 +88,15 @@ class Memory:
             self._note_down(parsed.text, pack.items)
         return pack
 
-    def learn(self, content: str, key: str, refs: Sequence[str], branch: Branch) -> Lesson:
+    def learn(self, content: str, key: str, refs: Sequence[str], branch: Branch) -> NewFact:
         """Raises unless the refs are sources on this branch or, with none given, the branch holds one."""
         content, key = sourcing.checked(content, key)
         sources = [self._source(ref.strip(), branch) for ref in dict.fromkeys(refs)]
         if not sources:
             _, ranked = self._rank(f"{key} {content}", branch.head if branch.records else 0)
-            found = (event for _, event in self._with_events(iter(ranked[:_READ_AHEAD])) if sourcing.is_witness(event))
+            found = (
+                event for _, event in self._with_events(iter(ranked[:_READ_AHEAD])) if sourcing.is_valid_source(event)
+            )
             near = list({event.record.id: event for event in found}.values())[:10]
             if not (sources := sourcing.find_sources(f"{key} {content}", near) or sourcing.find_sources(content, near)):
                 raise sourcing.no_source(near or self._latest_witnesses(branch))
@@ -106,7 +108,7 @@ class Memory:
         said = Said(role="user", text=content)
         with self._database.transaction(sync=True):
             self._log.append(None, said)
-            lesson = sourcing.lesson_from(content, key, [Event(said, "user", "user", content)], self._workspace)
+            lesson = sourcing.lesson_from(content, key, [MemoryEvent(said, "user", "user", content)], self._workspace)
             return self.facts.get(self.facts.add(lesson))
 
     def read(self, ref: str, branch: Branch) -> str | None:
@@ -134,7 +136,7 @@ class Memory:
 
     @cached_property
     def _meanings(self) -> "Meanings":
-        from eca.memory.embedder import Meanings, load_embedder
+        from eca.memory.search.embedder import Meanings, load_embedder
 
         return Meanings(self._database, load_embedder(self._embedder))
 
@@ -146,22 +148,22 @@ class Memory:
             texts.append(names.sub("", text) if event.is_message else f"{event.title}: {text}")
         return texts
 
-    def _with_events(self, ranked: Iterator[Ranked]) -> Iterator[tuple[Ranked, Event]]:
-        events: dict[int, Event | None] = {}
+    def _with_events(self, ranked: Iterator[Ranked]) -> Iterator[tuple[Ranked, MemoryEvent]]:
+        events: dict[int, MemoryEvent | None] = {}
         while batch := list(islice(ranked, _READ_AHEAD)):
             records = self._log.some({each.passage.record for each in batch} - events.keys())
             events |= {key: self.events.of(record) for key, record in records.items()}
             yield from ((each, event) for each in batch if (event := events.get(each.passage.record)))
 
-    def _source(self, ref: str, branch: Branch) -> Event:
+    def _source(self, ref: str, branch: Branch) -> MemoryEvent:
         if not (record := branch.find(id_of(ref))):
             raise sourcing.Unsourced(f"Not remembered: there is no {ref!r} on this branch. Leave out `source_refs`.")
-        if not ((event := self.events.of(record)) and sourcing.is_witness(event)):
+        if not ((event := self.events.of(record)) and sourcing.is_valid_source(event)):
             raise sourcing.Unsourced(f"Not remembered: {ref} is neither the user's words nor a tool's output.")
         return event
 
-    def _latest_witnesses(self, branch: Branch) -> Iterator[Event]:
-        return filter(sourcing.is_witness, filter(None, map(self.events.of, reversed(branch.records[-20:]))))
+    def _latest_witnesses(self, branch: Branch) -> Iterator[MemoryEvent]:
+        return filter(sourcing.is_valid_source, filter(None, map(self.events.of, reversed(branch.records[-20:]))))
 
     def _note_down(self, query: str, items: Sequence[Item]) -> None:
         scores = [(item.ref, {name: round(value, 2) for name, value in item.signals.items()}) for item in items]

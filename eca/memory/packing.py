@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from pydantic import BaseModel
 
-from eca.memory.catalogue import Passage
-from eca.memory.events import Event
+from eca.memory.events import MemoryEvent
 from eca.memory.facts import Fact
+from eca.memory.search.catalogue import Passage
 
 
 class Item(BaseModel):
@@ -28,7 +28,7 @@ class Item(BaseModel):
         return cls(ref=fact.id, kind="fact", label=label, text=fact.content, day="", score=score, signals=signals)
 
     @classmethod
-    def of_passage(cls, passage: Passage, event: Event, signals: dict[str, float]) -> "Item":
+    def of_passage(cls, passage: Passage, event: MemoryEvent, signals: dict[str, float]) -> "Item":
         text, label = event.text[passage.start : passage.stop], event.title
         if len(text) < len(event.text):
             first = event.text.count("\n", 0, passage.start) + 1

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from eca.core.errors import UsageError
-from eca.core.records import Lesson, Result
+from eca.core.records import NewFact, Result
 from eca.core.text import one_line, valid_unicode
-from eca.memory.entities import PATH
-from eca.memory.events import Event
+from eca.memory.events import MemoryEvent
 from eca.memory.facts import file_digests
-from eca.memory.terms import terms
+from eca.memory.search.entities import PATH
+from eca.memory.search.terms import terms
 
 MAX_FACT_CHARS = 2000
 MAX_KEY_CHARS = 200
@@ -32,15 +32,15 @@ def checked(content: str, key: str) -> tuple[str, str]:
     return content, key
 
 
-def is_witness(event: Event) -> bool:
+def is_valid_source(event: MemoryEvent) -> bool:
     return event.kind not in ("assistant", "state")
 
 
-def find_sources(statement: str, candidates: Iterable[Event]) -> list[Event]:
+def find_sources(statement: str, candidates: Iterable[MemoryEvent]) -> list[MemoryEvent]:
     """The few events that between them hold at least half of its words, and all of its numbers."""
     wanted = set(terms(statement))
     held = [(event, wanted.intersection(terms(_testimony(event)))) for event in candidates]
-    missing, sources = set(wanted), list[Event]()
+    missing, sources = set(wanted), list[MemoryEvent]()
     while held and len(sources) < _MOST_SOURCES:
         # Of two that say as much, the user's word is the better source.
         event, words = max(held, key=lambda each: (len(each[1] & missing), each[0].kind == "user"))
@@ -51,7 +51,7 @@ def find_sources(statement: str, candidates: Iterable[Event]) -> list[Event]:
     return sources if len(missing) <= len(wanted) / 2 and not any(map(str.isdigit, missing)) else []
 
 
-def _testimony(event: Event) -> str:
+def _testimony(event: MemoryEvent) -> str:
     """A call's own words are the model's. They count only where it worked and showed something, as a command may."""
     output = re.sub(r"(?m)^\[Exit code.*\]\Z", "", event.text).strip()
     if re.match(r"No \w+.*\Z", output):  # a search that found nothing, and says what
@@ -67,7 +67,7 @@ def files_named(text: str, workspace: Path) -> dict[str, str]:
     )
 
 
-def lesson_from(content: str, key: str, sources: Sequence[Event], workspace: Path) -> Lesson:
+def lesson_from(content: str, key: str, sources: Sequence[MemoryEvent], workspace: Path) -> NewFact:
     """It is about the files that it names, and those that its sources read, as they were when they were read."""
     files = files_named(f"{key} {content}", workspace)
     for event in sorted(sources, key=lambda event: event.record.id):
@@ -76,10 +76,10 @@ def lesson_from(content: str, key: str, sources: Sequence[Event], workspace: Pat
             files |= (
                 (hits if len(hits) <= _MOST_SOURCES else {}) | files_named(event.title, workspace) | event.record.seen
             )
-    return Lesson(content=content, key=key, sources=[event.record.ref for event in sources], files=files)
+    return NewFact(content=content, key=key, sources=[event.record.ref for event in sources], files=files)
 
 
-def no_source(candidates: Iterable[Event]) -> Unsourced:
+def no_source(candidates: Iterable[MemoryEvent]) -> Unsourced:
     near = "".join(f"\n{each.record.ref} {each.title}: {one_line(each.text)}" for each in list(candidates)[:5])
     return Unsourced(
         "Not remembered: neither the user's words nor any output here says this. Find it out first, or name its source "

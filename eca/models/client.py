@@ -9,18 +9,18 @@ import httpx2
 import openai
 from socksio import SOCKSError
 
+from eca.config.harness import RecoveryGene
+from eca.config.settings import Settings
 from eca.core.errors import EcaError
 from eca.core.events import Emit, Notice, Retrying
-from eca.core.harness import Recovery
 from eca.core.records import Reply
-from eca.core.settings import Settings
 from eca.core.state import Usage
 from eca.core.text import valid_unicode
-from eca.models import quirks
+from eca.models.context.request import ModelRequest
+from eca.models.context.sizing import weigh_text
 from eca.models.draft import Draft
 from eca.models.failures import Category, Failure, from_body
-from eca.models.request import ModelRequest
-from eca.models.sizing import weigh_text
+from eca.models.protocols import quirks
 from eca.models.transport import Transport, proxy_variables
 
 # What went wrong, and the remedy for when trying again has not helped.
@@ -40,7 +40,7 @@ _LONGEST_BACKOFF_SECONDS = 30
 
 
 class Client:
-    def __init__(self, settings: Settings, recovery: Recovery, emit: Emit) -> None:
+    def __init__(self, settings: Settings, recovery: RecoveryGene, emit: Emit) -> None:
         self._settings = settings
         self._recovery = recovery
         self._emit = emit

@@ -7,12 +7,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from eca.core.events import Delta, Emit
-from eca.core.options import Target
-from eca.core.records import Call, Reply, ReplyFault
+from eca.core.records import Call, Reply, ReplyFault, Target
 from eca.core.state import Usage
 from eca.core.text import one_line, valid_unicode
 from eca.models.failures import Failure
-from eca.models.finish import classify
+from eca.models.protocols.finish_reasons import classify
 
 _MAX_DEPTH = 64  # of a call's arguments; pydantic, which carries them in events, fails at about 250
 

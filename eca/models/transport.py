@@ -14,8 +14,8 @@ from langchain_openai.chat_models.base import BaseChatOpenAI
 from openai import Stream
 from pydantic_core import to_json
 
+from eca.config.settings import Settings
 from eca.core.errors import EcaError
-from eca.core.settings import Settings
 
 
 def proxy_variables() -> str:

@@ -2,13 +2,13 @@
 
 from eca.core.records import Result
 from eca.core.state import Ruling, State
-from eca.nodes.parts.admission import admit
-from eca.nodes.parts.decisions import await_decision, describe, reason_given
-from eca.nodes.run import Report, Run
+from eca.nodes.context import Report, RunContext
+from eca.nodes.effects.decisions import await_decision, describe, reason_given
+from eca.nodes.screening.admission import admit
 from eca.tools.context import ToolError
 
 
-def approve_tool(state: State, run: Run) -> Report:
+def approve_tool(state: State, run: RunContext) -> Report:
     decision, task = await_decision(state, run), state.task
     assert task.call
     call = run.journal.call(task.call.index)

@@ -9,11 +9,11 @@ from eca.core.files import file_names
 from eca.core.records import Compaction, Decision, Request, Result
 from eca.core.state import State
 from eca.core.text import some
-from eca.models.compaction import compact as shrink
-from eca.models.summary import fitted, summarise
-from eca.models.view import View
-from eca.nodes.parts.orders import standing_orders
-from eca.nodes.run import Report, Run
+from eca.models.context.compaction import compact as shrink
+from eca.models.context.summary import fitted, summarise
+from eca.models.context.view import View
+from eca.nodes.context import Report, RunContext
+from eca.nodes.prompting.instructions import standing_orders
 from eca.tools.todos import listing
 
 _RECENT_TODOS = 30
@@ -21,7 +21,7 @@ _SMALLEST_WINDOW = 8000
 _SUMMARY_TOKENS = 2000
 
 
-def compact(state: State, run: Run) -> Report:
+def compact(state: State, run: RunContext) -> Report:
     view, earlier = run.view(state), run.journal.compaction
 
     def produce() -> Compaction:
@@ -48,7 +48,7 @@ def compact(state: State, run: Run) -> Report:
     return Report(f"{how}; about {view.tokens():,} tokens now", usage=made.usage)
 
 
-def compact_all(state: State, run: Run) -> Report:
+def compact_all(state: State, run: RunContext) -> Report:
     """At the user's wish, between two tasks: a summary takes the place of every turn."""
     view, cut = run.view(state), run.journal.head + 1
     before = view.tokens()
@@ -63,7 +63,7 @@ def compact_all(state: State, run: Run) -> Report:
     return Report(f"Compacted about {before:,} tokens to {view.tokens():,}", (run.journal.compaction.ref,), usage)
 
 
-def _standing(cut: int, state: State, run: Run, view: View) -> Iterator[str]:
+def _standing(cut: int, state: State, run: RunContext, view: View) -> Iterator[str]:
     task, note = state.task, run.harness.note
     if said := list(_said_by_the_user(cut, state, run)):
         yield note("said_before", said=fitted(said, (view.window or 0) * run.harness.context.user_share, view))
@@ -80,7 +80,7 @@ def _standing(cut: int, state: State, run: Run, view: View) -> Iterator[str]:
         yield note("changed_again", files=some(changed, 40))
 
 
-def _said_by_the_user(cut: int, state: State, run: Run) -> Iterator[str]:
+def _said_by_the_user(cut: int, state: State, run: RunContext) -> Iterator[str]:
     """Any of it may hold a rule, and only the user can say which, so all of it is kept."""
     asked = {result.id: call for call, result in run.journal.exchanges() if result.source == "person"}
     records = run.journal.before(cut)

@@ -3,12 +3,12 @@
 from eca.core.events import Notice, TodosChanged
 from eca.core.records import Result
 from eca.core.state import State
-from eca.nodes.parts.decisions import await_decision, describe, reason_given
-from eca.nodes.run import Report, Run
+from eca.nodes.context import Report, RunContext
+from eca.nodes.effects.decisions import await_decision, describe, reason_given
 from eca.tools.todos import extended, listing
 
 
-def confirm_phase(state: State, run: Run) -> Report:
+def confirm_phase(state: State, run: RunContext) -> Report:
     decision, task = await_decision(state, run), state.task
     phase, *later = task.phases_left
     summary = describe(decision, f'the phase "{phase.title}"')

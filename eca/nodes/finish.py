@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator
 
-from eca.checkpoints.ignored import ROUTINE_FILES
 from eca.core.files import file_names
 from eca.core.records import Audit, Check, Evidence, Missing, Outcome, Reply, Result, Verdict, ref_of
 from eca.core.state import Ending, State, Status
 from eca.core.text import count, some
-from eca.nodes.parts.background import record_background_changes
-from eca.nodes.parts.check_warnings import check_warnings, recoveries
-from eca.nodes.parts.unkept import where_unkept
-from eca.nodes.run import Report, Run
+from eca.nodes.context import Report, RunContext
+from eca.nodes.effects.background import record_background_changes
+from eca.nodes.effects.unkept import where_unkept
+from eca.nodes.screening.check_warnings import check_warnings, recoveries
+from eca.workspace.ignored import ROUTINE_FILES
 
 
-def finish(state: State, run: Run) -> Report:
+def finish(state: State, run: RunContext) -> Report:
     task = state.task
     for index in ([task.call.index] if task.call else []) + task.pending:
         run.journal.write(Result(call=index, text=run.harness.note("not_run"), ok=False, source="gate"))
@@ -23,7 +23,7 @@ def finish(state: State, run: Run) -> Report:
     return Report(f"{outcome.status}, {count(len(outcome.changed_files), 'file')} changed", tuple(outcome.evidence))
 
 
-def _stop_background(state: State, run: Run) -> None:
+def _stop_background(state: State, run: RunContext) -> None:
     """A process can change files until it is stopped. No check has seen those changes, though a log needs none."""
     run.jobs.stop_all()
     late, task = record_background_changes(state, run), state.task
@@ -33,7 +33,7 @@ def _stop_background(state: State, run: Run) -> None:
         task.ending = Ending(status=Status.UNVERIFIED, reason=reason)
 
 
-def _conclude(state: State, run: Run) -> Outcome:
+def _conclude(state: State, run: RunContext) -> Outcome:
     run.jobs.clear()
     task, journal = state.task, run.journal
     assert task.ending
@@ -52,7 +52,7 @@ def _conclude(state: State, run: Run) -> Outcome:
     )
 
 
-def _warnings(state: State, verdict: Verdict | None, run: Run) -> Iterator[str]:
+def _warnings(state: State, verdict: Verdict | None, run: RunContext) -> Iterator[str]:
     task, journal = state.task, run.journal
     if later := [phase.title for phase in task.phases_left]:
         yield f"The plan stopped with {count(len(later), 'phase')} not begun: {'; '.join(later)}"

@@ -4,8 +4,8 @@ from eca.core.events import Notice
 from eca.core.records import Audit, Check, Result, Verdict
 from eca.core.state import Claim, Ending, State, Status
 from eca.core.text import count, one_line, some
-from eca.memory.audit import Auditor
-from eca.nodes.run import Report, Run
+from eca.memory.audit.auditor import Auditor
+from eca.nodes.context import Report, RunContext
 from eca.tools.todos import listing
 
 
@@ -15,7 +15,7 @@ class Refusal(Exception):
         self.instruction = instruction
 
 
-def quality_gate(state: State, run: Run) -> Report:
+def quality_gate(state: State, run: RunContext) -> Report:
     task = state.task
     assert task.claim
     check = run.journal.get(task.checked, Check) if task.checked else None
@@ -50,7 +50,7 @@ def quality_gate(state: State, run: Run) -> Report:
     return Report(f"{'Accepted' if accepted else 'Ended'} as {ending.status}", evidence)
 
 
-def _weigh(claim: Claim, check: Check | None, state: State, run: Run) -> Ending:
+def _weigh(claim: Claim, check: Check | None, state: State, run: RunContext) -> Ending:
     task = state.task
     if claim.blocked_reason:
         return Ending(status=Status.BLOCKED, reason=f"The model gave up: {claim.blocked_reason}")
@@ -75,7 +75,7 @@ def _weigh(claim: Claim, check: Check | None, state: State, run: Run) -> Ending:
     return Ending(status=Status.UNVERIFIED, reason=f"Not verified: {reason}")
 
 
-def _audit(claim: Claim, state: State, run: Run) -> None:
+def _audit(claim: Claim, state: State, run: RunContext) -> None:
     """What is still unsupported after one request becomes a warning in the outcome."""
     auditor = Auditor(run.journal, run.store.blobs, run.workspace)
     audit = run.journal.once(Audit, lambda: auditor.audit(claim.summary, claim.evidence))
@@ -85,7 +85,7 @@ def _audit(claim: Claim, state: State, run: Run) -> None:
         raise Refusal(f"in the answer, {some(audit.objections, 2)}", run.harness.note("unsupported", objections=listed))
 
 
-def _with_open_todos(state: State, run: Run) -> Ending:
+def _with_open_todos(state: State, run: RunContext) -> Ending:
     task, todos = state.task, state.open_todos
     if task.todo_refusals >= run.harness.verification.repairs:
         return Ending(status=Status.BLOCKED, reason=f"Todos were left open: {some([each.content for each in todos])}")
@@ -95,7 +95,7 @@ def _with_open_todos(state: State, run: Run) -> Ending:
     )
 
 
-def _with_void_check(check: Check, state: State, run: Run) -> Ending:
+def _with_void_check(check: Check, state: State, run: RunContext) -> Ending:
     task = state.task
     task.check = real.command if (real := _last_real_check(state, run)) else ""
     if "void_check" not in task.reminded:
@@ -106,11 +106,11 @@ def _with_void_check(check: Check, state: State, run: Run) -> Ending:
     return Ending(status=Status.UNVERIFIED, reason=reason if check.ok else f"{reason} It failed: {check.outcome}.")
 
 
-def _last_real_check(state: State, run: Run) -> Check | None:
+def _last_real_check(state: State, run: RunContext) -> Check | None:
     return next((each for each in run.journal.latest(Check, state.task.request) if each.counts), None)
 
 
-def _with_failed_check(check: Check, state: State, run: Run) -> Ending:
+def _with_failed_check(check: Check, state: State, run: RunContext) -> Ending:
     task, allowed = state.task, run.harness.verification.repairs
     if task.repairs >= allowed:
         reason = f"`{check.command}` still fails ({check.outcome}) after {count(allowed, 'repair')}."

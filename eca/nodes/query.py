@@ -8,14 +8,14 @@ from eca.core.events import Notice
 from eca.core.records import Note, Reply
 from eca.core.state import Claim, Ending, State, Status
 from eca.core.text import one_line
-from eca.nodes.parts.claims import take_claim
-from eca.nodes.run import Report, Run
+from eca.nodes.context import Report, RunContext
+from eca.nodes.screening.claims import take_claim
 
 # Where an overflow names no limit, the window is taken to be this share of what was refused.
 _GUESSED_SHARE = 0.8
 
 
-def query(state: State, run: Run) -> Report:
+def query(state: State, run: RunContext) -> Report:
     task = state.task
     reply = run.journal.once(Reply, lambda: _ask(state, run))
     if reply.window:
@@ -34,7 +34,7 @@ def query(state: State, run: Run) -> Report:
     return Report(f"Answered: {one_line(reply.text)}", usage=reply.usage)
 
 
-def _ask(state: State, run: Run) -> Reply:
+def _ask(state: State, run: RunContext) -> Reply:
     view = run.view(state)
     reply = run.ask(view.request())
     reply.tools = run.schemas_digest
@@ -46,7 +46,7 @@ def _ask(state: State, run: Run) -> Reply:
     return reply
 
 
-def _drop(fault: str, state: State, run: Run) -> str:
+def _drop(fault: str, state: State, run: RunContext) -> str:
     task, summary = state.task, f"The model's reply was {fault.replace('_', ' ')}"
     task.bad_replies += 1
     if task.bad_replies > run.harness.recovery.retries.empty_reply:

@@ -4,20 +4,20 @@ from collections.abc import Iterator
 
 from eca.core.events import Notice, Steered
 from eca.core.files import digest
-from eca.core.records import Briefing, Equipment, Missing, Note, Recollection, Steering, ref_of
+from eca.core.records import Briefing, Extensions, Missing, Note, Recalled, Steering, ref_of
 from eca.core.state import Ending, State, Status
 from eca.core.text import one_line
-from eca.nodes.parts.briefing import brief
-from eca.nodes.parts.equipment import survey
-from eca.nodes.parts.orders import standing_orders
-from eca.nodes.parts.recollection import is_due, recollect
-from eca.nodes.parts.reminders import due
-from eca.nodes.parts.unkept import find_missing
-from eca.nodes.run import Report, Run
+from eca.nodes.context import Report, RunContext
+from eca.nodes.effects.unkept import find_missing
+from eca.nodes.prompting.briefing import brief
+from eca.nodes.prompting.extensions import survey
+from eca.nodes.prompting.instructions import standing_orders
+from eca.nodes.prompting.memories import is_due, recollect
+from eca.nodes.prompting.reminders import due
 from eca.tools.todos import listing
 
 
-def recall(state: State, run: Run) -> Report:
+def recall(state: State, run: RunContext) -> Report:
     task, opening = state.task, not state.task.briefed
     if opening:
         state.snapshot = run.journal.once(Briefing, lambda: brief(run)).snapshot
@@ -28,12 +28,12 @@ def recall(state: State, run: Run) -> Report:
         return Report(task.ending.reason)
 
     was_cut = is_due(run)
-    if equipment := run.journal.maybe(Equipment, lambda: survey(run)):
+    if equipment := run.journal.maybe(Extensions, lambda: survey(run)):
         state.equipment = equipment.id
         run.follow(state)
     run.journal.maybe(Missing, lambda: find_missing(run))
     if opening or was_cut:
-        run.journal.once(Recollection, lambda: recollect(state, run))
+        run.journal.once(Recalled, lambda: recollect(state, run))
     if steering := run.journal.maybe(Steering, run.inbox.waiting):
         run.inbox.clear(steering)
         run.emit(Steered(text=steering.text))
@@ -53,7 +53,7 @@ def recall(state: State, run: Run) -> Report:
     return Report(f"Reminded the model: {', '.join(reminders)}" if reminders else f"Request {task.steps + 1}")
 
 
-def _news(state: State, run: Run, *, opening: bool) -> Iterator[str]:
+def _news(state: State, run: RunContext, *, opening: bool) -> Iterator[str]:
     orders = list(standing_orders(state, run))
     if state.orders != (fingerprint := digest("\n".join(orders).encode())[:8]):
         state.orders = fingerprint

@@ -1,19 +1,19 @@
 """After each result: take it into the state and into memory, and cite it as evidence."""
 
-from eca.checkpoints.diffs import patch
 from eca.core.events import CallEnded, TodosChanged
 from eca.core.files import file_names
 from eca.core.records import Note, Result
 from eca.core.state import State
 from eca.core.text import head_and_tail, some
-from eca.nodes.parts.prompts import about_phase
-from eca.nodes.run import Report, Run
+from eca.nodes.context import Report, RunContext
+from eca.nodes.screening.approvals import about_phase
+from eca.workspace.diffs import patch
 
 _DIFF_FILES = 20
 _DIFF_CHARS = 20_000
 
 
-def record(state: State, run: Run) -> Report:
+def record(state: State, run: RunContext) -> Report:
     task = state.task
     report = _take_result(state, run) if task.call else Report("Told the model", (next(run.journal.latest(Note)).ref,))
     task.call = None
@@ -22,7 +22,7 @@ def record(state: State, run: Run) -> Report:
     return report
 
 
-def _take_result(state: State, run: Run) -> Report:
+def _take_result(state: State, run: RunContext) -> Report:
     result = next(run.journal.latest(Result))
     run.memory.take_in(result)
     call = run.journal.call(result.call)

@@ -2,10 +2,10 @@
 
 from eca.core.records import Result
 from eca.core.state import Ending, State, Status, Waiting
-from eca.nodes.run import Report, Run
+from eca.nodes.context import Report, RunContext
 
 
-def recover(state: State, run: Run) -> Report:
+def recover(state: State, run: RunContext) -> Report:
     task = state.task
     assert task.call and task.call.repetition
     repetition = task.call.repetition

@@ -3,18 +3,18 @@
 from eca.core.errors import EcaError
 from eca.core.records import Call, Intent, Result
 from eca.core.state import State
-from eca.nodes.parts.background import record_background_changes
-from eca.nodes.parts.commands import run_command
-from eca.nodes.parts.outputs import absorb, keep
-from eca.nodes.parts.remote import call_server
-from eca.nodes.parts.rewrites import carry_out, intend, refuse_unseen_edit
-from eca.nodes.run import Report, Run
+from eca.nodes.context import Report, RunContext
+from eca.nodes.effects.background import record_background_changes
+from eca.nodes.effects.commands import run_command
+from eca.nodes.effects.file_edits import carry_out, intend, refuse_unseen_edit
+from eca.nodes.effects.mcp_calls import call_server
+from eca.nodes.effects.outputs import absorb, keep
 from eca.tools.context import ToolError
 from eca.tools.proposals import Command, Observation, Rewrites
 from eca.tools.registry import TOOLS, Effect
 
 
-def run_tool(state: State, run: Run) -> Report:
+def run_tool(state: State, run: RunContext) -> Report:
     opened = state.task.call
     assert opened
     call = run.journal.call(opened.index)
@@ -37,7 +37,7 @@ def run_tool(state: State, run: Run) -> Report:
     return Report(f"{call}: {result.outcome}")
 
 
-def _intend(call: Call, state: State, run: Run) -> Intent:
+def _intend(call: Call, state: State, run: RunContext) -> Intent:
     """An intent with no changes holds the reason why the edit cannot be made."""
     try:
         rewrites = TOOLS[call.name](run.context(state), call.values)
@@ -49,7 +49,7 @@ def _intend(call: Call, state: State, run: Run) -> Intent:
         return Intent(text=_explain(call, error, run))
 
 
-def _observe(call: Call, blank: Result, state: State, run: Run) -> Result:
+def _observe(call: Call, blank: Result, state: State, run: RunContext) -> Result:
     try:
         seen = TOOLS[call.name](run.context(state), call.values)
     except Exception as error:
@@ -62,7 +62,7 @@ def _observe(call: Call, blank: Result, state: State, run: Run) -> Result:
     return blank.model_copy(update={"text": text, "full": full, **kept})
 
 
-def _explain(call: Call, error: Exception, run: Run) -> str:
+def _explain(call: Call, error: Exception, run: RunContext) -> str:
     """A tool's failure is a result for the model. Only a failure of eca's own storage ends the run."""
     if isinstance(error, EcaError):
         raise error

@@ -4,17 +4,17 @@ from eca.core.events import CallStarted
 from eca.core.records import Call, Result
 from eca.core.state import Claim, Mode, OpenCall, Ruling, State, Waiting
 from eca.core.text import one_line
-from eca.nodes.parts.admission import admit
-from eca.nodes.parts.claims import take_claim
-from eca.nodes.parts.prompts import about_call, about_check, about_phase
-from eca.nodes.parts.repetition import find_repetition
-from eca.nodes.run import Report, Run
+from eca.nodes.context import Report, RunContext
+from eca.nodes.screening.admission import admit
+from eca.nodes.screening.approvals import about_call, about_check, about_phase
+from eca.nodes.screening.claims import take_claim
+from eca.nodes.screening.repetition import find_repetition
 from eca.tools.context import ToolError
 from eca.tools.proposals import Plan
 from eca.tools.registry import Effect
 
 
-def screen(state: State, run: Run) -> Report:
+def screen(state: State, run: RunContext) -> Report:
     task = state.task
     task.call = opened = OpenCall(index=task.pending.pop(0), ruling=Ruling.REFUSE)
     call = run.journal.call(opened.index)
@@ -38,7 +38,7 @@ def screen(state: State, run: Run) -> Report:
     return Report(str(call))
 
 
-def _steer(call: Call, state: State, run: Run) -> Ruling:
+def _steer(call: Call, state: State, run: RunContext) -> Ruling:
     task = state.task
     match run.tool(call.name)(run.context(state), call.values):
         case Waiting() as question:
@@ -55,7 +55,7 @@ def _steer(call: Call, state: State, run: Run) -> Ruling:
             raise TypeError(f"{call.name} is declared to steer the graph, but returned {other!r}")
 
 
-def _submit(claim: Claim, call: Call, state: State, run: Run) -> Ruling:
+def _submit(claim: Claim, call: Call, state: State, run: RunContext) -> Ruling:
     """A check that the model names needs permission, once in a task. The user's own needs none."""
     task = state.task
     take_claim(claim, state, run)

@@ -1,6 +1,5 @@
 """Run the check. The harness does this itself, so that the model's word is never the evidence."""
 
-from eca.checkpoints.ignored import ROUTINE_FILES
 from eca.core.branch import Branch
 from eca.core.events import CheckEnded, CheckStarted, Notice
 from eca.core.files import file_names
@@ -8,15 +7,16 @@ from eca.core.records import Check, Result
 from eca.core.state import State
 from eca.core.text import one_line, some
 from eca.memory.checks import hides_failure, only_prints
-from eca.nodes.parts.commands import run_command
-from eca.nodes.parts.outputs import absorb
-from eca.nodes.run import Report, Run
+from eca.nodes.context import Report, RunContext
+from eca.nodes.effects.commands import run_command
+from eca.nodes.effects.outputs import absorb
 from eca.tools.proposals import Command
+from eca.workspace.ignored import ROUTINE_FILES
 
 MAX_RUNS = 3  # of a check that passes while files change
 
 
-def verify(state: State, run: Run) -> Report:
+def verify(state: State, run: RunContext) -> Report:
     # Models habitually add `| tail`, which would pass whatever the tests did. The user's check runs as they wrote it.
     options = () if run.options.verify else ("-o", "pipefail")
     command = Command(run.options.verify or state.task.check, run.harness.verification.check_seconds, options)
@@ -32,7 +32,7 @@ def verify(state: State, run: Run) -> Report:
     return Report(f"`{one_line(check.command)}` {'passed' if check.ok else 'failed'}: {check.outcome}")
 
 
-def _run_to_its_end(command: Command, blank: Check, state: State, run: Run) -> Check:
+def _run_to_its_end(command: Command, blank: Check, state: State, run: RunContext) -> Check:
     while True:
         check = run_command(command, blank, state, run, amend=lambda check: _with_outdated_by(check, run.journal))
         absorb(check, state, run)
@@ -50,7 +50,7 @@ def _with_outdated_by(check: Check, branch: Branch) -> Check:
     return check.model_copy(update={"outdated_by": names})
 
 
-def _why_void(script: str, state: State, run: Run) -> str:
+def _why_void(script: str, state: State, run: RunContext) -> str:
     if run.permissions(state).for_command(script).reads_only or only_prints(script):
         return "it only reads or prints, and runs none of the work"
     return "it exits with 0 even if the tests in it fail" if hides_failure(script, pipefail=True) else ""

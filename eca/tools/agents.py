@@ -2,10 +2,10 @@
 
 from typing import Annotated
 
-from eca.conventions.agent import Agent
-from eca.conventions.shelf import Shelf, Shelved
+from eca.config.agent import Agent
+from eca.config.agent_store import AgentStore, StoredAgent
 from eca.core.errors import UsageError
-from eca.tools.context import Context, ToolError
+from eca.tools.context import ToolContext, ToolError
 from eca.tools.proposals import Observation, Rewrite, Rewrites
 from eca.tools.registry import Effect, tool
 
@@ -13,10 +13,10 @@ _LASTS = "An agent's rules hold for every later task that uses it."
 
 
 @tool(Effect.EDIT, asks=_LASTS)
-def agent_create(context: Context, agent: Agent) -> Rewrites:
+def agent_create(context: ToolContext, agent: Agent) -> Rewrites:
     """Save a new custom agent in the user's folder."""
-    shelf = Shelf(context.home, context.project)
-    if (found := shelf.find(agent.name)) or (path := shelf.place_for(agent.name)).exists():
+    agent_store = AgentStore(context.home, context.project)
+    if (found := agent_store.find(agent.name)) or (path := agent_store.place_for(agent.name)).exists():
         raise ToolError(
             f"There is an agent {found.name if found else agent.name}. Use `agent_update`, or another name."
         )
@@ -24,25 +24,25 @@ def agent_create(context: Context, agent: Agent) -> Rewrites:
 
 
 @tool(Effect.EDIT, asks=_LASTS)
-def agent_update(context: Context, agent: Annotated[Agent, "Its name, and each field to replace"]) -> Rewrites:
+def agent_update(context: ToolContext, agent: Annotated[Agent, "Its name, and each field to replace"]) -> Rewrites:
     """Change a custom agent. A template is saved as the user's own copy."""
     found, old = _get(context, agent.name)
     new = old.model_copy(update=agent.model_dump(exclude_unset=True, exclude={"name"}))
-    path = found.path if found.scope != "template" else Shelf(context.home, context.project).place_for(old.name)
+    path = found.path if found.scope != "template" else AgentStore(context.home, context.project).place_for(old.name)
     before = path.read_bytes() if path.exists() else None
     return Rewrites([Rewrite(context.name(path), before, new.markdown.encode())], f"It is now:\n{new.markdown}")
 
 
 @tool(Effect.READ, asks="Another agent may have tools that the present one does without.")
-def agent_use(context: Context, name: str) -> Observation:
+def agent_use(context: ToolContext, name: str) -> Observation:
     """Work as this custom agent from the next step on."""
     _, agent = _get(context, name)
     return Observation(f"{agent.name} takes over.", agent=agent)
 
 
-def _get(context: Context, name: str) -> tuple[Shelved, Agent]:
-    shelf = Shelf(context.home, context.project)
+def _get(context: ToolContext, name: str) -> tuple[StoredAgent, Agent]:
+    agent_store = AgentStore(context.home, context.project)
     try:
-        return (found := shelf.get(name)), found.opened()
+        return (found := agent_store.get(name)), found.opened()
     except UsageError as error:
-        raise ToolError(f"{error} There are: {', '.join(each.name for each in shelf.all())}.") from None
+        raise ToolError(f"{error} There are: {', '.join(each.name for each in agent_store.all())}.") from None

@@ -5,11 +5,12 @@ from fnmatch import filter as matching
 from string import Template
 from typing import Any
 
-from eca.conventions.agent import Agent
+from eca.config.agent import Agent
+from eca.config.harness import Harness
+from eca.core.entry_points import load_entry_point
 from eca.core.errors import UsageError, suggest
-from eca.core.harness import Harness
-from eca.core.records import Equipment
-from eca.tools import agents, commands, control, everyday, files, memory, search, skills, todos  # noqa: F401
+from eca.core.records import Extensions
+from eca.tools import agents, commands, control, files, memory, search, skills, todos  # noqa: F401
 from eca.tools.registry import TOOLS, RemoteTool, Tool
 
 __all__ = ["TOOLS", "Toolbox"]
@@ -18,14 +19,16 @@ __all__ = ["TOOLS", "Toolbox"]
 class Toolbox:
     """The harness's tools, with those of skills and servers, less those that the agent does without."""
 
-    def __init__(self, harness: Harness, equipment: Equipment | None = None, agent: Agent | None = None) -> None:
+    def __init__(self, harness: Harness, equipment: Extensions | None = None, agent: Agent | None = None) -> None:
+        if not TOOLS.keys() >= set(harness.tools.offered):
+            load_entry_point("tools")
         for name in harness.tools.offered:
             if name not in TOOLS:
                 raise UsageError(f"The harness `{harness.id}` offers `{name}`, which is no tool.{suggest(name, TOOLS)}")
         for name in agent.without if agent else ():
             if agent and not matching(TOOLS, name) and (near := suggest(name, TOOLS)):
                 raise UsageError(f"The agent {agent.name} does without `{name}`, which is no tool.{near}")
-        self.equipment, self.agent = equipment or Equipment(), agent
+        self.equipment, self.agent = equipment or Extensions(), agent
         names = [*harness.tools.offered, *["skill"] * self.equipment.has_skills]
         tools: list[Tool] = [*(TOOLS[name] for name in names), *map(RemoteTool.of, self.equipment.offers)]
         self.tools = {tool.name: tool for tool in tools if agent is None or agent.may_use(tool.name)}

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 
 from eca.core.files import digest
-from eca.tools.context import Context, ToolError
+from eca.tools.context import ToolContext, ToolError
 from eca.tools.pages import Limit, Offset, page
 from eca.tools.proposals import Command
 from eca.tools.registry import Effect, tool
@@ -20,7 +20,7 @@ Timeout = Annotated[Annotated[float, Field(gt=0)] | None, "Seconds; default $com
 
 
 @tool(Effect.COMMAND)
-def bash(context: Context, command: str, timeout: Timeout = None) -> Command:
+def bash(context: ToolContext, command: str, timeout: Timeout = None) -> Command:
     """Run a bash command in the workspace. No folder or variable carries over to the next call. Long output comes back
     as its head and tail, with the last command's exit code, so do not pipe it to `tail`. Start a server with
     `cmd > file 2>&1 &`: it lives until the task ends."""
@@ -28,7 +28,7 @@ def bash(context: Context, command: str, timeout: Timeout = None) -> Command:
 
 
 @tool(Effect.COMMAND)
-def execute_code(context: Context, language: Language, code: str, timeout: Timeout = None) -> Command:
+def execute_code(context: ToolContext, language: Language, code: str, timeout: Timeout = None) -> Command:
     """Run a snippet in the workspace without saving it to a file."""
     if language == "bash" or not code.strip():
         return _command(context, code, timeout)
@@ -37,7 +37,7 @@ def execute_code(context: Context, language: Language, code: str, timeout: Timeo
 
 
 @tool(Effect.READ)
-def read_output(context: Context, ref: str, offset: Offset = 1, limit: Limit = None) -> str:
+def read_output(context: ToolContext, ref: str, offset: Offset = 1, limit: Limit = None) -> str:
     """Page through the whole of an earlier result that was cut or folded, by the ref that it gave."""
     text = context.output(ref.strip())
     if text is None:
@@ -46,7 +46,7 @@ def read_output(context: Context, ref: str, offset: Offset = 1, limit: Limit = N
     return page(text, offset, limit, context.limits.output_chars, numbered=not is_a_page)
 
 
-def _command(context: Context, script: str, timeout: float | None) -> Command:
+def _command(context: ToolContext, script: str, timeout: float | None) -> Command:
     if not script.strip():
         raise ToolError("The command is empty.")
     if "\0" in script:

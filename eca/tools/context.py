@@ -8,9 +8,9 @@ from functools import reduce
 from pathlib import Path
 from typing import Protocol
 
-from eca.core.harness import Tools
+from eca.config.harness import ToolsGene
 from eca.core.home import Home
-from eca.core.records import Lesson
+from eca.core.records import NewFact
 from eca.core.state import Todo
 from eca.core.text import composed
 
@@ -19,20 +19,20 @@ class ToolError(Exception):
     """A call failed. The message goes to the model as its result, so it says what to do instead."""
 
 
-class Remembering(Protocol):
+class MemoryAccess(Protocol):
     def recall(self, query: str, chars: int) -> str: ...
 
-    def learn(self, content: str, key: str, refs: Sequence[str]) -> Lesson: ...
+    def learn(self, content: str, key: str, refs: Sequence[str]) -> NewFact: ...
 
 
 @dataclass(frozen=True)
-class Context:
+class ToolContext:
     workspace: Path
-    limits: Tools
+    limits: ToolsGene
     todos: Sequence[Todo] = ()
     seen: Callable[[str], str | None] = lambda name: None  # a file's digest when the model last read or wrote it
     output: Callable[[str], str | None] = lambda ref: None  # the whole text of a record that it may see
-    memory: Remembering | None = None
+    memory: MemoryAccess | None = None
     home: Home = field(default_factory=Home)
     project: Path = Path()  # whose agents and skills apply
 

@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from eca.core.state import Claim, Phase, Waiting
-from eca.tools.context import Context
+from eca.tools.context import ToolContext
 from eca.tools.proposals import Plan
 from eca.tools.registry import Effect, tool
 
@@ -13,19 +13,19 @@ Text = Annotated[str, Field(pattern=r"\S")]
 
 
 @tool(Effect.CONTROL)
-def ask_user(context: Context, question: Text) -> Waiting:
+def ask_user(context: ToolContext, question: Text) -> Waiting:
     """Ask the user a question, and wait for the answer."""
     return Waiting(kind="question", prompt=question)
 
 
 @tool(Effect.CONTROL)
-def ask_selection(context: Context, question: Text, options: Annotated[list[str], Field(min_length=1)]) -> Waiting:
+def ask_selection(context: ToolContext, question: Text, options: Annotated[list[str], Field(min_length=1)]) -> Waiting:
     """Ask the user to choose one of some options."""
     return Waiting(kind="question", prompt=question, options=options)
 
 
 @tool(Effect.CONTROL)
-def propose_plan(context: Context, phases: Annotated[list[Phase], Field(min_length=1)]) -> Plan:
+def propose_plan(context: ToolContext, phases: Annotated[list[Phase], Field(min_length=1)]) -> Plan:
     """Propose the work as phases. The user approves them one at a time; you carry out each and end it with
     `submit_result`, so each must leave the tests passing. A phase's todos are added for you."""
     return Plan(phases)
@@ -33,7 +33,7 @@ def propose_plan(context: Context, phases: Annotated[list[Phase], Field(min_leng
 
 @tool(Effect.CONTROL)
 def submit_result(
-    context: Context,
+    context: ToolContext,
     summary: Annotated[str, "What you did; the user reads this"],
     evidence: Annotated[str | list[str], "A line of output that you saw, quoted exactly"] = "",
     command_to_verify: Annotated[str, "Exits 0 only if the work is right, such as the project's tests"] = "",

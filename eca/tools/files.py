@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 from eca.core.files import digest
 from eca.core.text import count, some
 from eca.tools import editing
-from eca.tools.context import Context, ToolError
+from eca.tools.context import ToolContext, ToolError
 from eca.tools.pages import Limit, Offset, lines_of, page
 from eca.tools.proposals import Observation, Rewrite, Rewrites
 from eca.tools.registry import Effect, tool
@@ -26,7 +26,7 @@ _NOT_UTF8 = (
 
 
 @tool(Effect.READ)
-def read(context: Context, path: str, offset: Offset = 1, limit: Limit = None) -> Observation:
+def read(context: ToolContext, path: str, offset: Offset = 1, limit: Limit = None) -> Observation:
     """Read a text file. Each line comes after its number and a tab, which are not part of the file. A page holds
     up to $read_chars characters; of a long file, ask for just the part that you need."""
     real = context.resolve(path)
@@ -40,7 +40,7 @@ def read(context: Context, path: str, offset: Offset = 1, limit: Limit = None) -
 
 
 @tool(Effect.EDIT)
-def write(context: Context, path: str, content: str) -> Rewrites:
+def write(context: ToolContext, path: str, content: str) -> Rewrites:
     """Create a file, with its folders, or replace all of one. To change part of a file, use `edit`."""
     real = context.resolve(path)
     name, before = context.name(real), _to_change(context, real, may_create=True)
@@ -51,7 +51,7 @@ def write(context: Context, path: str, content: str) -> Rewrites:
 
 @tool(Effect.EDIT)
 def edit(
-    context: Context,
+    context: ToolContext,
     path: str,
     old_string: Annotated[str, "Exact text, with its indentation; must occur once unless replace_all"],
     new_string: str,
@@ -72,7 +72,7 @@ class Edit(BaseModel, extra="forbid"):
 
 
 @tool(Effect.EDIT)
-def apply_patch(context: Context, edits: Annotated[list[Edit], Field(min_length=1)]) -> Rewrites:
+def apply_patch(context: ToolContext, edits: Annotated[list[Edit], Field(min_length=1)]) -> Rewrites:
     """Make several edits in order, each as `edit` does, in one or more files: all of them or none. An empty old_string
     creates a file."""
     files: dict[str, Rewrite] = {}
@@ -110,7 +110,7 @@ def _describe_binary(name: str, data: bytes) -> str:
     return f"{name} is a UTF-16 or binary file of {count(len(data), 'byte')}"
 
 
-def _existing(context: Context, path: Path) -> bytes:
+def _existing(context: ToolContext, path: Path) -> bytes:
     name = context.name(path)
     if path.is_dir():
         raise ToolError(f"{name} is a folder. Use `list_dir` to see what it holds.")
@@ -128,7 +128,7 @@ def _existing(context: Context, path: Path) -> bytes:
     return path.read_bytes()
 
 
-def _to_change(context: Context, path: Path, *, may_create: bool = False) -> bytes | None:
+def _to_change(context: ToolContext, path: Path, *, may_create: bool = False) -> bytes | None:
     if may_create and not os.path.lexists(path):
         if blocker := next((each for each in path.parents if each.exists() and not each.is_dir()), None):
             raise ToolError(f"{context.name(blocker)} is a file, so nothing can be created inside it.")

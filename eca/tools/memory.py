@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import BeforeValidator
 
-from eca.tools.context import Context
+from eca.tools.context import ToolContext
 from eca.tools.proposals import Observation
 from eca.tools.registry import Effect, tool
 
@@ -17,7 +17,7 @@ Refs = Annotated[
 
 @tool(Effect.READ)
 def remember(
-    context: Context,
+    context: ToolContext,
     content: str,
     key: Annotated[str, "A short name. Give an older fact's key or id to replace it"] = "",
     source_refs: Refs = None,
@@ -29,7 +29,7 @@ def remember(
 
 
 @tool(Effect.READ)
-def recall(context: Context, query: str) -> str:
+def recall(context: ToolContext, query: str) -> str:
     """Search all of this session, also what has left your context. The project's facts come first, by relevance."""
     assert context.memory
     return context.memory.recall(query, context.limits.output_chars // 2) or "Nothing in memory matches that."

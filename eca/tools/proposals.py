@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from eca.conventions.agent import Agent
-from eca.core.records import Lesson
+from eca.config.agent import Agent
+from eca.core.records import NewFact
 from eca.core.state import Claim, Phase, Todo, Waiting
 
 
@@ -14,7 +14,7 @@ class Observation:
     text: str
     seen: dict[str, str] = field(default_factory=dict)
     todos: list[Todo] | None = None
-    lesson: Lesson | None = None
+    lesson: NewFact | None = None
     agent: Agent | None = None  # one that takes over
 
 

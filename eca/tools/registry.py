@@ -12,8 +12,8 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, c
 from pydantic_core import from_json
 
 from eca.core.errors import problems
-from eca.core.records import Offer
-from eca.tools.context import Context, ToolError
+from eca.core.records import ToolOffer
+from eca.tools.context import ToolContext, ToolError
 from eca.tools.proposals import Proposal
 
 
@@ -67,7 +67,7 @@ class Tool:
                     decoded[name] = inner if isinstance(inner := from_json(value), list | dict) else value
         return decoded
 
-    def __call__(self, context: Context, values: Mapping[str, JsonValue]) -> Proposal:
+    def __call__(self, context: ToolContext, values: Mapping[str, JsonValue]) -> Proposal:
         return self.function(context, **self.parse(values))
 
     @cached_property
@@ -78,7 +78,7 @@ class Tool:
     @cached_property
     def _arguments(self) -> type[BaseModel]:
         parameters = inspect.signature(self.function, eval_str=True).parameters.values()
-        fields: dict[str, Any] = {each.name: _field(each) for each in parameters if each.annotation is not Context}
+        fields: dict[str, Any] = {each.name: _field(each) for each in parameters if each.annotation is not ToolContext}
         config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
         return create_model(self.name, __config__=config, **fields)
 
@@ -87,10 +87,10 @@ class Tool:
 class RemoteTool(Tool):
     """Its server gives the schema, and checks the arguments."""
 
-    offer: Offer
+    offer: ToolOffer
 
     @classmethod
-    def of(cls, offer: Offer) -> "RemoteTool":
+    def of(cls, offer: ToolOffer) -> "RemoteTool":
         place = f"on the MCP server {offer.server}" if offer.server else "in the program that started this thread"
         reason = "" if offer.read_only else f"It runs {place}, and eca cannot tell what it does."
         return cls(Effect.READ if offer.read_only else Effect.REMOTE, lambda context, **values: "", reason, offer=offer)

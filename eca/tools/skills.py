@@ -2,16 +2,16 @@
 
 from typing import Annotated
 
-from eca.conventions.documents import read_text
-from eca.conventions.skills import find_skills
+from eca.config.documents import read_text
+from eca.config.privacy import Privacy
+from eca.config.skills import find_skills
 from eca.core.errors import UsageError, suggest
-from eca.tools.context import Context, ToolError
-from eca.tools.privacy import Privacy
+from eca.tools.context import ToolContext, ToolError
 from eca.tools.registry import Effect, tool
 
 
 @tool(Effect.READ)
-def skill(context: Context, name: str, file: Annotated[str, "One that the skill names, in its folder"] = "") -> str:
+def skill(context: ToolContext, name: str, file: Annotated[str, "One that the skill names, in its folder"] = "") -> str:
     """Load a skill's instructions, or another of its files."""
     skills = find_skills(context.home, context.project).by_name
     if not (found := skills.get(name.strip().lower())):

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Sequence
 
 from eca.core.state import Todo, TodoStatus
-from eca.tools.context import Context, ToolError
+from eca.tools.context import ToolContext, ToolError
 from eca.tools.proposals import Observation
 from eca.tools.registry import Effect, tool
 
 
 @tool(Effect.READ)
-def todo_add(context: Context, content: str) -> Observation:
+def todo_add(context: ToolContext, content: str) -> Observation:
     """Add a todo. You cannot finish while one is open."""
     if not content.strip():
         raise ToolError("The todo is empty. Say what is to be done.")
@@ -18,7 +18,7 @@ def todo_add(context: Context, content: str) -> Observation:
 
 
 @tool(Effect.READ)
-def todo_update(context: Context, id: int, status: TodoStatus) -> Observation:
+def todo_update(context: ToolContext, id: int, status: TodoStatus) -> Observation:
     """Set a todo's status."""
     if not any(todo.id == id for todo in context.todos):
         raise ToolError(f"There is no todo {id}. The list is:\n{listing(context.todos)}")
@@ -28,7 +28,7 @@ def todo_update(context: Context, id: int, status: TodoStatus) -> Observation:
 
 
 @tool(Effect.READ)
-def todo_list(context: Context) -> str:
+def todo_list(context: ToolContext) -> str:
     """List the todos."""
     return listing(context.todos)
 

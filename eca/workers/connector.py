@@ -13,7 +13,7 @@ from procrastinate.exceptions import ConnectorException
 T = TypeVar("T")
 
 
-class PatientConnector(PsycopgConnector):
+class RetryingConnector(PsycopgConnector):
     def __init__(self, conninfo: str, is_leaving: Callable[[], bool]) -> None:
         super().__init__(conninfo=conninfo, min_size=1, max_size=2, timeout=2, reconnect_timeout=2)
         self._is_leaving = is_leaving

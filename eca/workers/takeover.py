@@ -7,7 +7,7 @@ from eca.checkpoints.threads import lock_of
 from eca.core.database.postgres import Postgres
 from eca.core.tables import THREAD
 from eca.engine.status import branch_so_far
-from eca.nodes.parts.unkept import unkept_work
+from eca.nodes.effects.unkept import unkept_work
 
 MOST_DEATHS = 4
 _FORGIVEN_AFTER_STEPS = 100

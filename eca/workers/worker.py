@@ -14,7 +14,8 @@ from typing import TypeVar
 
 from procrastinate import App, JobContext
 from procrastinate.exceptions import ConnectorException
-from procrastinate.jobs import Job, Status
+from procrastinate.jobs import Job as QueuedJob
+from procrastinate.jobs import Status
 from procrastinate.worker import Worker as Fetcher
 
 from eca.checkpoints.queue import TASK
@@ -24,9 +25,9 @@ from eca.core.errors import EcaError
 from eca.engine.background import fork_off
 from eca.engine.broadcast import STOP
 from eca.engine.engine import Engine
-from eca.engine.setup import Given
-from eca.workers.connector import PatientConnector
-from eca.workers.shift import Shift, tidy
+from eca.engine.setup import RunArgs
+from eca.workers.connector import RetryingConnector
+from eca.workers.job import Job, tidy
 from eca.workers.takeover import take_over
 
 T = TypeVar("T")
@@ -39,7 +40,7 @@ for _name in ("procrastinate", "psycopg"):
 @dataclass
 class Worker:
     engine: Engine
-    given: Given
+    args: RunArgs
     workdir: Path
     concurrency: int
     takeover_seconds: float
@@ -50,7 +51,7 @@ class Worker:
     async def serve(self) -> None:
         database = self.engine.store.database
         assert isinstance(database, Postgres)
-        self._connector = PatientConnector(database.conninfo, lambda: self._signals > bool(self._running))
+        self._connector = RetryingConnector(database.conninfo, lambda: self._signals > bool(self._running))
         self._app = App(connector=self._connector)
         self._app.task(name=TASK, pass_context=True)(self._run)
         beat = self.takeover_seconds / _BEATS
@@ -88,16 +89,16 @@ class Worker:
         self._running.add(job := context.job.id or 0)
         try:
             self.tell(f"Took thread {thread}.")
-            self._attend(Shift(self.engine.home, self.workdir, self.given, thread, job), context)
+            self._attend(Job(self.engine.home, self.workdir, self.args, thread, job), context)
         finally:
-            # A shift that ended well has given up its ticket. Any other must not keep it, for its job now ends.
+            # A job that ended well has given up its ticket. Any other must not keep it, for its job now ends.
             fate = self._patiently(lambda: take_over(self.engine.store, thread, job))
             self._running.discard(job)
         status = self._patiently(lambda: self.engine.listing(thread)).status
         self.tell(f"Thread {thread} {fate or f'is {status}'}.")
 
-    def _attend(self, shift: Shift, context: JobContext) -> None:
-        process, pipe = fork_off(shift.work)
+    def _attend(self, job: Job, context: JobContext) -> None:
+        process, pipe = fork_off(job.work)
         with pipe:
             while not pipe.poll(0.2):
                 with suppress(ProcessLookupError):
@@ -121,13 +122,13 @@ class Worker:
                 # While the database was away, nobody's heart could beat.
                 if time.monotonic() - self._connector.failed_at > self.takeover_seconds:
                     for job in lost:
-                        await self._bury(job)
+                        await self._reap_dead_job(job)
                 for line in await asyncio.to_thread(tidy, self.engine.store, self.workdir):
                     self.tell(line)
             except (EcaError, OSError, ConnectorException) as error:
                 self.tell(f"Trying again, after: {error.__cause__ if isinstance(error, ConnectorException) else error}")
 
-    async def _bury(self, job: Job) -> None:
+    async def _reap_dead_job(self, job: QueuedJob) -> None:
         thread = str(job.task_kwargs["thread"])
         if fate := await asyncio.to_thread(take_over, self.engine.store, thread, job.id or 0, is_silent=True):
             self.tell(f"Thread {thread} {fate}.")

@@ -9,21 +9,21 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from eca.checkpoints import restore
 from eca.checkpoints.in_flight import InFlight
-from eca.checkpoints.snapshots import Snapshots
 from eca.checkpoints.store import Store
 from eca.checkpoints.threads import Thread
+from eca.config.settings import Settings
 from eca.core.branch import Branch
 from eca.core.errors import EcaError
 from eca.core.files import net
 from eca.core.records import Briefing, FileChanges, Intent, Jump
-from eca.core.settings import Settings
 from eca.core.text import head_and_tail
 from eca.engine.status import branch_so_far
-from eca.nodes.parts.unkept import unkept_work
-from eca.tools.runner.environment import command_environment
-from eca.tools.runner.jobs import Jobs
+from eca.nodes.effects.unkept import unkept_work
+from eca.processes.environment import command_environment
+from eca.processes.jobs import Jobs
+from eca.workspace import restore
+from eca.workspace.snapshots import Snapshots
 
 _SETUP_SECONDS = 3600
 

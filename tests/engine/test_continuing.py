@@ -6,8 +6,8 @@ from contextlib import closing
 import pytest
 
 from eca.checkpoints.store import Store
+from eca.config.settings import Settings
 from eca.core.home import Home
-from eca.core.settings import Settings
 from eca.engine.engine import Engine
 from tests.support.model import DONE, Model, bash, call
 from tests.support.world import eventually, tree

@@ -8,8 +8,8 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from eca.core.settings import Settings
-from eca.engine.endpoints import list_models
+from eca.config.settings import Settings
+from eca.engine.admin.endpoints import list_models
 from tests.support.model import DONE
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from eca.nodes.parts.reminders import is_simple_question
+from eca.nodes.prompting.reminders import is_simple_question
 from tests.support.model import DONE, Turn, bash, call, say
 
 

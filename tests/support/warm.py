@@ -3,19 +3,19 @@
 import gc
 from importlib import import_module
 
-from eca.core.harness import default_harness
+from eca.config.harness import default_harness
 
 for module in (
     "alembic.command",
     "eca.cli",
-    "eca.commands.driving",
-    "eca.commands.reading",
-    "eca.commands.running",
+    "eca.frontends.commands.sessions",
+    "eca.frontends.commands.threads",
+    "eca.frontends.commands.tasks",
     "eca.core.database.postgres",
     "eca.core.database.sqlite",
     "eca.engine.driver",
     "eca.engine.engine",
-    "eca.terminal.reports",
+    "eca.frontends.terminal.reports",
     "httpcore2",
     "langchain_core.tracers.context",
     "langgraph.checkpoint.postgres",

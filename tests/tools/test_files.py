@@ -5,9 +5,9 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from eca.core.harness import default_harness
+from eca.config.harness import default_harness
 from eca.tools import editing, files
-from eca.tools.context import Context, ToolError
+from eca.tools.context import ToolContext, ToolError
 from tests.support.model import DONE, call
 
 FLAGS = ("--yes", "--verify", "true")
@@ -15,7 +15,7 @@ FLAGS = ("--yes", "--verify", "true")
 
 @pytest.fixture
 def context(tmp_path):
-    return Context(tmp_path, default_harness().tools)
+    return ToolContext(tmp_path, default_harness().tools)
 
 
 def edit(path, old, new):
@@ -93,7 +93,7 @@ def test_a_failed_match_says_what_is_there(before, old, told):
     st.sampled_from(["b", "Ж", "日本"]),
 )
 def test_an_edit_gives_the_right_bytes_in_the_files_encoding_or_is_refused(tmp_path_factory, encoding, body, old, new):
-    context = Context(tmp_path_factory.getbasetemp(), default_harness().tools)
+    context = ToolContext(tmp_path_factory.getbasetemp(), default_harness().tools)
     before = f"# Ы\nx = 1 {body}".encode(encoding, "ignore")
     assume(old in before.decode(encoding))
     (context.workspace / "a").write_bytes(before)

@@ -15,7 +15,7 @@ from eca.core.errors import EcaError
 
 # The newest migration. Knowing it here saves importing Alembic on every start.
 REVISION = "0004"
-PATIENCE_SECONDS = 60
+TIMEOUT_SECONDS = 60
 _MIGRATIONS = Path(__file__).parents[1] / "migrations"
 
 Values = Mapping[str, Any] | Sequence[Mapping[str, Any]]
@@ -98,7 +98,7 @@ class Database(ABC):
 
     def upgrading(self) -> AbstractContextManager[None]:
         busy = f"Another eca is upgrading {self.name}. Try again when it has finished."
-        return self.holding("migration", busy=busy, patience=PATIENCE_SECONDS)
+        return self.holding("migration", busy=busy, timeout=TIMEOUT_SECONDS)
 
     @property
     def is_lost(self) -> bool:
@@ -106,7 +106,7 @@ class Database(ABC):
 
     @abstractmethod
     def holding(
-        self, lock: str, *, busy: str, shared: bool = False, patience: float = 0.5
+        self, lock: str, *, busy: str, shared: bool = False, timeout: float = 0.5
     ) -> AbstractContextManager[None]:
         """Hold a lock that ends with this process, or raise `Busy`."""
 

@@ -49,8 +49,8 @@ class Postgres(Database):
         return bool(self.driver.closed)
 
     @contextmanager
-    def holding(self, lock: str, *, busy: str, shared: bool = False, patience: float = 0.5) -> Iterator[None]:
-        kind, deadline = "_shared" * shared, time.monotonic() + patience
+    def holding(self, lock: str, *, busy: str, shared: bool = False, timeout: float = 0.5) -> Iterator[None]:
+        kind, deadline = "_shared" * shared, time.monotonic() + timeout
         while not self._take(lock, kind):
             if time.monotonic() > deadline:
                 raise Busy(busy)

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from sqlalchemy import Insert, Table, insert, text
 
 from eca.core import locks
-from eca.core.database.base import PATIENCE_SECONDS, Database
+from eca.core.database.base import TIMEOUT_SECONDS, Database
 from eca.core.errors import EcaError
 from eca.core.home import Home
 
@@ -22,9 +22,9 @@ class Sqlite(Database):
         super().__init__()
 
     def holding(
-        self, lock: str, *, busy: str, shared: bool = False, patience: float = 0.5
+        self, lock: str, *, busy: str, shared: bool = False, timeout: float = 0.5
     ) -> AbstractContextManager[None]:
-        return locks.holding(self._home.lock(lock), busy=busy, shared=shared, patience=patience)
+        return locks.holding(self._home.lock(lock), busy=busy, shared=shared, timeout=timeout)
 
     def is_held(self, lock: str) -> bool:
         return locks.is_held(self._home.lock(lock))
@@ -52,7 +52,7 @@ class Sqlite(Database):
             raise EcaError(f"{self.name} is damaged: {verdict}. {_RESTORE}")
 
     def _open(self) -> sqlite3.Connection:
-        return sqlite3.connect(self.name, PATIENCE_SECONDS, isolation_level=None, check_same_thread=False)
+        return sqlite3.connect(self.name, TIMEOUT_SECONDS, isolation_level=None, check_same_thread=False)
 
     def _refresh(self) -> None:
         """A file's connection is never lost."""

@@ -10,10 +10,10 @@ from enum import StrEnum
 
 from langgraph.graph import END, START
 
+from eca.graph.agent import EDGES, INTERRUPTS
 from eca.graph.build import build_graph
 from eca.graph.drawing.order import reading_order
 from eca.graph.drawing.trail import Trail
-from eca.graph.edges import EDGES, INTERRUPTS
 
 WAITS = "waits for a person"
 

@@ -8,7 +8,7 @@ from typing import Protocol
 from langgraph.graph import END, START
 
 
-class Step(Protocol):
+class Visit(Protocol):
     node: str | None  # None for an input
     next: str | None  # None once the task has ended
 
@@ -21,7 +21,7 @@ class Trail:
     ended: bool
 
     @classmethod
-    def of(cls, thread: str, history: Iterable[Step]) -> "Trail":
+    def of(cls, thread: str, history: Iterable[Visit]) -> "Trail":
         """An input is no stop on the way: the trail goes on from the last node, or from the start if that one ended."""
         taken: Counter[tuple[str, str]] = Counter()
         source = last = START

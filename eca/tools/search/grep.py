@@ -7,7 +7,7 @@ from itertools import accumulate
 from typing import Annotated
 
 from eca.core.text import one_line, valid_unicode
-from eca.tools.context import Context, ToolError
+from eca.tools.context import ToolContext, ToolError
 from eca.tools.registry import Effect, tool
 from eca.tools.search.finder import Finder
 from eca.tools.search.report import MOST_RESULTS, clip, left_out, page
@@ -30,7 +30,7 @@ _NEEDLESS_ESCAPES = {"\\" + character: character for character in "/\"'`<>=:;!@%
 
 @tool(Effect.READ)
 def grep(
-    context: Context,
+    context: ToolContext,
     pattern: Annotated[str, "Regex for one line; start with (?i) to ignore case"],
     path: str = ".",
     include: Annotated[str, "Glob, such as *.py"] = "",

@@ -18,12 +18,12 @@ from eca.tools.search.languages import Language, language_of
 from eca.tools.search.names import Name
 from eca.tools.search.report import left_out, page
 from eca.tools.search.scope import Scope
-from eca.tools.search.source import Item, Source
+from eca.tools.search.source import Item, SourceFile
 
 _LARGEST_FILE = 2_000_000  # bytes; anything larger is generated
 _MOST_HITS = 1000
 
-Select = Callable[[Source], Iterable[Item]]
+Select = Callable[[SourceFile], Iterable[Item]]
 
 
 class Hit(NamedTuple):
@@ -59,7 +59,7 @@ class CodeSearch:
     scope: Scope
     languages: Sequence[Language]
     needle: str  # a regex; a file with no match of it is not parsed
-    is_lesser: Callable[[Source, Item], bool] = lambda source, item: False
+    is_lesser: Callable[[SourceFile, Item], bool] = lambda source, item: False
     expand: bool = False
 
     def run(self, select: Select) -> Hits:
@@ -87,7 +87,7 @@ class CodeSearch:
     def run_qualified(self, select: Select, names: Sequence[Name]) -> Hits:
         """Keeps what the names' qualifiers fit. If they fit nothing, as for an inherited method, they are dropped."""
 
-        def qualified(source: Source) -> Iterable[Item]:
+        def qualified(source: SourceFile) -> Iterable[Item]:
             possible = [name for name in names if name.may_be_in(source)]
             items = select(source) if possible else ()
             return (item for item in items if any(name.qualifies(source, item) for name in possible))
@@ -105,9 +105,9 @@ class CodeSearch:
             raise ToolError(f"{self.scope.where} is not a file of {names}. Use `grep` for it.")
         return Finder(self.scope, ",".join(f"*.{suffix}" for each in self.languages for suffix in each.suffixes))
 
-    def _load(self, file: str) -> Source | None:
+    def _load(self, file: str) -> SourceFile | None:
         path, language = Path(file), language_of(file, self.languages)
         with suppress(OSError):
             if language and path.stat().st_size <= _LARGEST_FILE:
-                return Source(file, path.read_bytes().removeprefix(BOM_UTF8), language)
+                return SourceFile(file, path.read_bytes().removeprefix(BOM_UTF8), language)
         return None

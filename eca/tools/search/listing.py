@@ -7,7 +7,7 @@ from typing import Annotated
 
 from eca.core.ignore import children
 from eca.core.text import count, one_line, valid_unicode
-from eca.tools.context import Context, ToolError
+from eca.tools.context import ToolContext, ToolError
 from eca.tools.registry import Effect, tool
 from eca.tools.search.finder import Finder
 from eca.tools.search.report import left_out, page
@@ -15,7 +15,7 @@ from eca.tools.search.scope import Scope
 
 
 @tool(Effect.READ)
-def list_dir(context: Context, path: str = ".") -> str:
+def list_dir(context: ToolContext, path: str = ".") -> str:
     """List one folder, without what git ignores."""
     scope = _folder(context, path)
     kept, ignored = children(scope.root, scope.rules)
@@ -35,7 +35,7 @@ def list_dir(context: Context, path: str = ".") -> str:
 
 @tool(Effect.READ)
 def glob(
-    context: Context, pattern: Annotated[str, "`*.py` matches at any depth; `src/**/*.{ts,tsx}`"], path: str = "."
+    context: ToolContext, pattern: Annotated[str, "`*.py` matches at any depth; `src/**/*.{ts,tsx}`"], path: str = "."
 ) -> str:
     """Find files by name. Searches skip what git ignores, unless `path` names it."""
     scope = _folder(context, path)
@@ -54,7 +54,7 @@ def glob(
     return page(scope, map(scope.name, files), len(files), rest)
 
 
-def _folder(context: Context, path: str) -> Scope:
+def _folder(context: ToolContext, path: str) -> Scope:
     scope = Scope.of(context, path)
     if not scope.root.is_dir():
         raise ToolError(f"{path} is a file. Use `read` for it, or give a folder as `path`.")

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from eca.core.text import one_line, valid_unicode
-from eca.tools.search.source import Item, Source
+from eca.tools.search.source import Item, SourceFile
 
 _SEPARATOR = re.compile(r"\.|::|->|(?<=\w)#")
 _KEYWORDS = re.compile(r"^(?:(?:async|def|class|function|func|fn|struct|interface|type|const|new) |@)+")
@@ -23,11 +23,11 @@ class Name(NamedTuple):
         *qualifiers, last = _SEPARATOR.split(bare)
         return cls([each for each in qualifiers if each not in ("", "crate")], last)
 
-    def may_be_in(self, source: Source) -> bool:
+    def may_be_in(self, source: SourceFile) -> bool:
         """A check that needs no parsing."""
         return all(each in source.file or each.encode() in source.data for each in self.qualifiers)
 
-    def qualifies(self, source: Source, item: Item) -> bool:
+    def qualifies(self, source: SourceFile, item: Item) -> bool:
         """Whether the qualifiers occur in order among an item's folders, module, owners and own qualifiers."""
         if not self.qualifiers:
             return True

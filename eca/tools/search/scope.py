@@ -6,10 +6,10 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
+from eca.config.privacy import Privacy
 from eca.core.ignore import Rules, children
 from eca.core.text import valid_unicode
-from eca.tools.context import Context, ToolError
-from eca.tools.privacy import Privacy
+from eca.tools.context import ToolContext, ToolError
 from eca.tools.search.repository import rules_above, tracked_but_ignored
 
 _PLACEHOLDERS = {".gitignore", ".gitkeep", ".keep"}
@@ -19,7 +19,7 @@ _PLACEHOLDERS = {".gitignore", ".gitkeep", ".keep"}
 class Scope:
     """A file, or a folder with the rules in force in it. Files are absolute strings: a Path costs too much in bulk."""
 
-    context: Context
+    context: ToolContext
     root: Path
     privacy: Privacy
     rules: Rules
@@ -27,7 +27,7 @@ class Scope:
     _tracked: Future[list[str]]  # git works this out while rg searches
 
     @classmethod
-    def of(cls, context: Context, path: str) -> "Scope":
+    def of(cls, context: ToolContext, path: str) -> "Scope":
         root, privacy = context.resolve(path), Privacy(context.workspace)
         if privacy.is_hidden(root):
             raise ToolError(f"The user has hidden {path} with .ecaignore. Work without it.")

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator
 from typing import Annotated, Literal
 
 from eca.core.text import one_line, valid_unicode
-from eca.tools.context import Context, ToolError
+from eca.tools.context import ToolContext, ToolError
 from eca.tools.registry import Effect, tool
 from eca.tools.search.hits import CodeSearch
 from eca.tools.search.languages import languages
 from eca.tools.search.names import Name
 from eca.tools.search.scope import Scope
-from eca.tools.search.source import Item, Source
+from eca.tools.search.source import Item, SourceFile
 
 Template = Literal[
     "def", "class", "call", "import", "assignment", "decorator", "exception", "string", "comment", "todo"
@@ -22,7 +22,7 @@ _TODO = re.compile(r"\b(TODO|FIXME|XXX|HACK)\b|(?i:\b(todo|fixme)[:(])")
 
 @tool(Effect.READ)
 def smart_search(
-    context: Context,
+    context: ToolContext,
     query: Annotated[str, "Part of a name or text, in any case; * is a wildcard, | means or"],
     template: Template | None = None,
     lang: str = "",
@@ -63,11 +63,11 @@ def _wildcards(text: str) -> str:
     return ".*".join([first, *others]) or ".+"
 
 
-def _matching(source: Source, kind: str, regex: re.Pattern[str]) -> list[Item]:
+def _matching(source: SourceFile, kind: str, regex: re.Pattern[str]) -> list[Item]:
     return [item for item in source.items(kind) if regex.search(source.subject(item))]
 
 
-def _in_text(source: Source, template: Template | None, regex: re.Pattern[str]) -> Iterable[Item]:
+def _in_text(source: SourceFile, template: Template | None, regex: re.Pattern[str]) -> Iterable[Item]:
     if template is None:
         statements = (Item("text", node, *node.byte_range) for node in source.root.children)
         return (line for item in statements for line in _lines(source, item, regex))
@@ -76,7 +76,7 @@ def _in_text(source: Source, template: Template | None, regex: re.Pattern[str]) 
     return (line for item in _matching(source, template, regex) for line in _lines(source, item, regex))
 
 
-def _lines(source: Source, item: Item, regex: re.Pattern[str]) -> Iterator[Item]:
+def _lines(source: SourceFile, item: Item, regex: re.Pattern[str]) -> Iterator[Item]:
     """The item, narrowed to the match in each of its lines that has one."""
     start = item.start
     for line in source.data[item.start : item.end].split(b"\n"):

@@ -36,7 +36,7 @@ class Item(NamedTuple):
     owner: Node | None = None
 
 
-class Source:
+class SourceFile:
     def __init__(self, file: str, data: bytes, language: Language) -> None:
         self.file = file
         self.data = data

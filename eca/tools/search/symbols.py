@@ -4,23 +4,23 @@ import re
 from collections.abc import Iterator
 from typing import Annotated
 
-from eca.tools.context import Context, ToolError
+from eca.tools.context import ToolContext, ToolError
 from eca.tools.registry import Effect, tool
 from eca.tools.search.hits import CodeSearch
 from eca.tools.search.languages import languages
 from eca.tools.search.names import Name
 from eca.tools.search.scope import Scope
-from eca.tools.search.source import DEFINITIONS, Item, Source
+from eca.tools.search.source import DEFINITIONS, Item, SourceFile
 
 
 @tool(Effect.READ)
-def find_symbol(context: Context, name: Annotated[str, "Such as total or Cart.total"], path: str = ".") -> str:
+def find_symbol(context: ToolContext, name: Annotated[str, "Such as total or Cart.total"], path: str = ".") -> str:
     """Find where a function, type or variable is defined, in Python, JS, TS, Go, Rust, Java, C or C++. It gives the
     signature and the lines, not the body."""
     scope, wanted = Scope.of(context, path), _exact(name)
     word = re.escape(wanted.last)
     needle = rf"(^|[^.\w]){word}(\W|$)|\.{word}([^(\w]|$)"  # a file that only has `.name(` does not define it
-    search = CodeSearch(scope, languages(), needle, is_lesser=Source.is_local)
+    search = CodeSearch(scope, languages(), needle, is_lesser=SourceFile.is_local)
     hits = search.run_qualified(lambda source: _definitions(source, wanted.last), [wanted])
     if hits.best:
         hits.lesser.clear()
@@ -33,7 +33,7 @@ def find_symbol(context: Context, name: Annotated[str, "Such as total or Cart.to
 
 
 @tool(Effect.READ)
-def find_references(context: Context, name: str, path: str = ".") -> str:
+def find_references(context: ToolContext, name: str, path: str = ".") -> str:
     """Find the uses of an identifier in code, leaving out comments and strings."""
     scope, wanted = Scope.of(context, path), _exact(name)
     needle = rf"(^|\W){re.escape(wanted.last)}(\W|$)"
@@ -45,7 +45,7 @@ def find_references(context: Context, name: str, path: str = ".") -> str:
     )
 
 
-def _definitions(source: Source, name: str) -> Iterator[Item]:
+def _definitions(source: SourceFile, name: str) -> Iterator[Item]:
     """Of the assignments to one variable, only the first defines it."""
     defined: set[tuple[str, ...]] = set()
     for item in source.items(*DEFINITIONS, "member", "assignment"):

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 import eca.tools.search  # noqa: F401 - registers the tools
-from eca.core.harness import default_harness
-from eca.tools.context import Context
+from eca.config.harness import default_harness
+from eca.tools.context import ToolContext
 from eca.tools.registry import TOOLS
 
 LIMITS = default_harness().tools
@@ -23,7 +23,7 @@ class Project:
             (self.root / name).write_bytes(content if isinstance(content, bytes) else content.encode())
 
     def call(self, tool, limits=None, /, **arguments):
-        return TOOLS[tool](Context(self.root, LIMITS.model_copy(update=limits)), arguments)
+        return TOOLS[tool](ToolContext(self.root, LIMITS.model_copy(update=limits)), arguments)
 
     def rows(self, tool, /, **arguments):
         return self.call(tool, **arguments).split("\n")

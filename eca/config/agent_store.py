@@ -1,0 +1,73 @@
+"""Where agents are kept. The project's hide the user's of the same name, and those hide the templates."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from eca.config.agent import Agent
+from eca.config.agent_files import read_agent
+from eca.config.documents import entries
+from eca.core.errors import UsageError, suggest
+from eca.core.home import Home
+
+Scope = Literal["project", "user", "template"]
+
+
+@dataclass(frozen=True)
+class StoredAgent:
+    scope: Scope
+    path: Path
+    agent: Agent | None
+    problem: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.agent.name if self.agent else self.path.stem
+
+    def opened(self) -> Agent:
+        if self.agent is None:
+            raise UsageError(self.problem)
+        return self.agent
+
+
+class AgentStore:
+    def __init__(self, home: Home, project: Path) -> None:
+        self.is_trusted = home.project(project).trusted
+        self.folders: dict[Scope, Path] = {
+            "project": project / ".eca" / "agents",
+            "user": home.path / "agents",
+            "template": Path(__file__).with_name("templates"),
+        }
+
+    def all(self) -> list[StoredAgent]:
+        visible: dict[str, StoredAgent] = {}
+        for each in self._everything():
+            visible.setdefault(each.name.casefold(), each)
+        return list(visible.values())
+
+    def find(self, name: str) -> StoredAgent | None:
+        wanted = "-".join(name.removeprefix("@").casefold().split())
+        return next((each for each in self.all() if each.name.casefold() == wanted), None)
+
+    def get(self, name: str) -> StoredAgent:
+        if found := self.find(name):
+            return found
+        hint = suggest(name, (each.name for each in self.all()))
+        if not self.is_trusted and entries(self.folders["project"]):
+            hint += " The project's own agents need `eca trust`."
+        raise UsageError(f"There is no agent {name!r}.{hint} `eca agent list` shows them.")
+
+    def place_for(self, name: str, scope: Scope = "user") -> Path:
+        """Where an agent of this name is to be written: over the one that is there, if that is in this scope."""
+        found = self.find(name)
+        return found.path if found and found.scope == scope else self.folders[scope] / f"{name.lower()}.md"
+
+    def _everything(self) -> Iterator[StoredAgent]:
+        for scope, folder in self.folders.items():
+            for path in entries(folder) if scope != "project" or self.is_trusted else ():
+                if path.suffix.lower() == ".md" and not path.name.startswith("."):
+                    try:
+                        yield StoredAgent(scope, path, read_agent(path)[0])
+                    except UsageError as error:
+                        yield StoredAgent(scope, path, None, str(error))

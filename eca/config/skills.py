@@ -1,0 +1,49 @@
+"""Agent Skills: folders with a SKILL.md, whose instructions the model loads when it needs them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from eca.config.documents import entries, named, read_document
+from eca.core.errors import UsageError
+from eca.core.home import Home
+from eca.core.text import one_line
+
+PROJECT_FOLDERS = (".eca/skills", ".agents/skills")
+
+
+@dataclass(frozen=True)
+class Skill:
+    name: str
+    description: str
+    body: str
+    folder: Path
+
+
+@dataclass
+class Skills:
+    by_name: dict[str, Skill] = field(default_factory=dict)  # in lower case
+    problems: list[str] = field(default_factory=list)
+
+
+def find_skills(home: Home, project: Path) -> Skills:
+    """The project's come before the user's."""
+    found = Skills()
+    for path in _files(home, project):
+        try:
+            fields, body = read_document(path)
+        except UsageError as error:
+            found.problems.append(str(error))
+            continue
+        name = one_line(str(fields.get("name", path.parent.name)), 64)
+        description = one_line(str(fields.get("description") or body.lstrip("# ")[:200]), 1024)
+        found.by_name.setdefault(name.lower(), Skill(name, description, body, path.parent))
+    return found
+
+
+def _files(home: Home, project: Path) -> Iterator[Path]:
+    folders = [project / name for name in PROJECT_FOLDERS] if home.project(project).trusted else []
+    for folder in (*folders, home.path / "skills", Path.home() / ".agents" / "skills"):
+        found = filter(None, (named(each, "SKILL.md") for each in entries(folder)))
+        # The start of a skill goes to the model unasked, and a pull could link this name to a key of the user's.
+        yield from (path for path in found if path.resolve().suffix.lower() == ".md")

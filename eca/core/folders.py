@@ -1,0 +1,54 @@
+"""Walking a folder tree again and again at little cost: a folder is listed anew only when it has changed."""
+
+import os
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+# A change this soon after the one before may leave a folder's time as it was.
+_CLOCK_TICK_NS = 2 * 10**9
+
+
+class FolderListing(NamedTuple):
+    """A folder's path, ending in a slash, and the names in it. Strings are used because a Path costs much more."""
+
+    path: str
+    folders: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+    links: tuple[str, ...] = ()
+
+
+def walk_folders(root: str, enters: Callable[[str], bool]) -> Iterator[FolderListing]:
+    """The listings of `root` and of the folders below it, nearest first. Links are not followed."""
+    pending = deque([root])
+    while pending:
+        yield (found := list_folder(pending.popleft()))
+        pending += filter(enters, (found.path + name for name in found.folders))
+
+
+def list_folder(folder: str) -> FolderListing:
+    """A folder that cannot be read is listed as empty."""
+    path = folder.rstrip("/") + "/"
+    try:
+        status = os.stat(path)  # noqa: PTH116
+        is_settled = time.time_ns() - status.st_ctime_ns > _CLOCK_TICK_NS
+        return _remembered(path, status.st_ino, status.st_ctime_ns) if is_settled else _read(path)
+    except OSError:
+        return FolderListing(path)
+
+
+@lru_cache(maxsize=100_000)
+def _remembered(path: str, *_version: int) -> FolderListing:
+    return _read(path)
+
+
+def _read(path: str) -> FolderListing:
+    folders: list[str] = []
+    files: list[str] = []
+    links: list[str] = []
+    with os.scandir(path) as entries:
+        for entry in entries:
+            (links if entry.is_symlink() else folders if entry.is_dir() else files).append(entry.name)
+    return FolderListing(path, tuple(folders), tuple(files), tuple(links))

@@ -1,0 +1,1 @@
+"""Looking after the installation: health checks, endpoints, agents, memories and old threads."""

@@ -1,0 +1,56 @@
+"""Removing threads, and the stored content that only they refer to."""
+
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack, closing, nullcontext
+from dataclasses import dataclass
+
+from eca.checkpoints.saver import open_saver
+from eca.checkpoints.store import Store
+from eca.checkpoints.sweep import remove_threads, sweep_blobs
+from eca.core.locks import Busy
+from eca.memory.facts import detach_facts
+from eca.memory.search.index import empty_index
+from eca.processes.jobs import Jobs
+
+
+@dataclass(frozen=True)
+class Collected:
+    removed: list[str]
+    freed_bytes: int
+    warnings: list[str]
+
+
+def choose(store: Store, named: Sequence[str], days: float | None) -> list[str]:
+    """Age alone never removes a thread that could still be continued."""
+    chosen = [store.threads.get(thread).id for thread in named]
+    if days is not None:
+        horizon = time.time() - days * 86_400
+        chosen += (name for name, head in store.steps.heads().items() if head.next is None and head.at < horizon)
+    return list(dict.fromkeys(chosen))
+
+
+def collect(store: Store, threads: list[str]) -> Collected:
+    home, warnings = store.home, []
+    size = store.database.size()
+    with ExitStack() as locks:
+        for thread in threads:
+            locks.enter_context(store.writing(thread))
+        saver = open_saver(store.database, lambda checkpoint: nullcontext())
+        for thread in threads:
+            with closing(Jobs(home.jobs(thread), {})) as jobs:
+                jobs.clear()
+            store.queue.withdraw(thread)
+            with store.database.using():
+                saver.delete_thread(thread)
+        with store.database.transaction(sync=True):
+            store.database.exclude()
+            remove_threads(store, threads, cited=detach_facts(store.database, threads))
+            if threads:
+                empty_index(store.database)
+    try:
+        with store.sweeping():
+            sweep_blobs(store)
+    except Busy:
+        warnings.append("Another eca is at work, so stored files were not freed. Run `eca gc` again when it is done.")
+    return Collected(threads, max(0, size - store.database.size()), warnings)

@@ -1,0 +1,1 @@
+"""Going back to a thread's earlier steps: fork, rewind, replay and diff."""

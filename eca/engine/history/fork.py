@@ -1,0 +1,93 @@
+"""A new thread with another's past, and a folder of its own with the files as they were."""
+
+import time
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from eca.checkpoints.steps import Step
+from eca.checkpoints.store import Store
+from eca.checkpoints.threads import Thread
+from eca.config.harness import Harness
+from eca.core.errors import EcaError, UsageError
+from eca.core.git import git
+from eca.core.records import Briefing, Evidence, Jump
+from eca.core.state import State
+from eca.core.text import some
+from eca.engine.setup import check_workspace
+from eca.engine.steps import add_step
+from eca.workspace.checkout import checking_out, is_free
+
+
+@dataclass(frozen=True)
+class Forked:
+    thread: str
+    workspace: str  # empty if a worker is to make it
+    warnings: list[str]
+
+    @property
+    def place(self) -> str:
+        return f"in {self.workspace}" if self.workspace else "on a worker"
+
+
+def fork(store: Store, parent: Thread, at: Step, name: str, into: Path | None, harness: Harness | None) -> Forked:
+    if store.threads.find(name):
+        raise UsageError(f"There is a thread {name} already. Choose another name with --thread.")
+    state = at.state
+    thread = replace(
+        parent, id=name, created=time.time(), error=None, restoring=None, parent=parent.id, forked_at=at.number
+    )
+    if parent.repository and not into:  # a worker makes its folder
+        _add_thread(store, thread, parent, at, state, harness)
+        return Forked(name, "", [])
+
+    original = Path(parent.workspace)
+    folder = check_workspace(into or _beside(original, name), store.home)
+    state.snapshot, commit = _files_at(at, store)
+    is_taken = any(each.workspace == str(folder) for each in store.threads.all()) and any(folder.glob("*"))
+    if is_taken or not is_free(store, state.snapshot, folder):
+        raise UsageError(f"{folder} is not an empty folder. Name another with --into.")
+    thread.workspace, thread.repository, thread.ref = str(folder), None, None
+    try:
+        with checking_out(store, state.snapshot, folder, original, commit) as left_out:
+            _add_thread(store, thread, parent, at, state, harness)
+    except OSError as error:
+        raise EcaError(f"Cannot make {folder}: {error.strerror}. Name another folder with --into.") from error
+    warnings = [f"{path} was not copied: {reason}." for path, reason in left_out.skipped.items()]
+    warnings += [f"Ignored files were not copied: {some(left_out.ignored)}"] if left_out.ignored else []
+    return Forked(name, thread.workspace, warnings)
+
+
+def _add_thread(store: Store, thread: Thread, parent: Thread, at: Step, state: State, harness: Harness | None) -> None:
+    with store.database.transaction(sync=True):
+        store.threads.get(parent.id)  # it may have been removed meanwhile
+        store.threads.add(thread)
+        store.log.append(state.head, jump := Jump())
+        options = store.options(state)
+        former = {*state.former_workspaces, options.workspace, parent.workspace}
+        state.former_workspaces = sorted(former - {parent.repository or "", thread.workspace})
+        state.options = store.blobs.put_value(options.model_copy(update={"workspace": thread.workspace}))
+        state.head = jump.id
+        state.harness = store.blobs.put_value(harness) if harness else state.harness
+        mutated = f", with the harness {harness.id}" if harness else ""
+        add_step(store, thread.id, at, state, f"Forked from {parent.id} at step {at.number}{mutated}", [jump.ref])
+
+
+def _beside(workspace: Path, name: str) -> Path:
+    """Next to the repository that the workspace is in, so that the fork does not show up in it."""
+    top = git(workspace, "rev-parse", "--show-toplevel")
+    return Path(top.removesuffix("\n") if top else workspace).parent / f"{workspace.name}-{name}"
+
+
+def _files_at(step: Step, store: Store) -> tuple[str, str | None]:
+    state = step.state
+    marks = [each for each in store.branch(state).records if isinstance(each, Briefing | Evidence)]
+    snapshot = state.snapshot
+    # A task's first snapshot is taken by the node that follows its input.
+    if not state.task.briefed and isinstance(briefing := store.log.child(state.head, Briefing), Briefing):
+        snapshot, marks = briefing.snapshot, [*marks, briefing]
+    if snapshot is None:
+        raise EcaError(
+            f"Step {step.number} has no snapshot: the workspace was too large, or the thread had not yet run. "
+            "Choose another step."
+        )
+    return snapshot, next((each.commit for each in reversed(marks) if each.commit), None)

@@ -1,0 +1,153 @@
+"""Driving the real graph again from a thread's log, to see whether it still takes the same path.
+
+Whatever touches the world happens inside `Journal.once`. A journal that can only look up therefore makes a run with no
+network and no effects, and needs nothing from the nodes.
+"""
+
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NoReturn
+
+from langgraph.checkpoint.memory import InMemorySaver
+
+from eca.checkpoints.journal import Journal
+from eca.checkpoints.steps import Step
+from eca.checkpoints.store import Store
+from eca.checkpoints.threads import Thread
+from eca.config.harness import Harness
+from eca.config.settings import Settings
+from eca.core.branch import Branch, R
+from eca.core.records import Record, Result
+from eca.core.state import Ruling
+from eca.graph.agent import route
+from eca.graph.machine import Machine, Transition
+from eca.memory.memory import Memory
+from eca.nodes.context import RunContext
+from eca.permissions.calls import Permission
+from eca.processes.jobs import Jobs
+from eca.tools.mcp.pool import Pool
+from eca.workspace.snapshots import Snapshots
+
+
+@dataclass(frozen=True)
+class Difference:
+    step: Step
+    what: str
+
+
+class _Differs(Exception):
+    pass
+
+
+class _Enough(Exception):
+    """The recording has ended, or goes on with an input."""
+
+
+def replay(
+    store: Store, steps: Sequence[Step], harness: Harness | None, show: Callable[[Step], None]
+) -> Difference | None:
+    """Start from the first step and compare the rest. `harness` stands in for the recorded one."""
+    recording = store.branch(steps[-1].state)
+    with tempfile.TemporaryDirectory() as scratch:
+        for seat, *expected in _stretches(steps):
+            show(seat)
+            if expected and (difference := _stretch(store, recording, seat, expected, harness, Path(scratch), show)):
+                return difference
+    return None
+
+
+def _stretches(steps: Sequence[Step]) -> Iterator[Sequence[Step]]:
+    """An input comes from outside the graph, so each is taken as recorded and starts a stretch."""
+    starts = [index for index, step in enumerate(steps) if index == 0 or step.node is None]
+    return (steps[start:end] for start, end in zip(starts, [*starts[1:], len(steps)], strict=True))
+
+
+def _stretch(
+    store: Store,
+    recording: Branch,
+    seat: Step,
+    expected: list[Step],
+    harness: Harness | None,
+    scratch: Path,
+    show: Callable[[Step], None],
+) -> Difference | None:
+    def compare(made: Transition) -> None:
+        _compare(made, expected[0], recording)
+        show(expected.pop(0))
+        if not expected:
+            raise _Enough
+
+    state = seat.state
+    run = RunContext(
+        options=store.options(state),
+        harness=harness or store.harness(state),
+        settings=Settings(),
+        store=store,
+        journal=_Playback(recording, state.head),
+        snapshots=Snapshots(store, scratch),
+        jobs=Jobs(scratch, {}),
+        memory=_Unlearning(store.database, "", scratch),
+        inbox=store.inbox(""),
+        servers=Pool(),
+        thread=Thread(seat.thread, str(scratch), str(scratch), title="", model=""),
+        ask=_never,
+        emit=lambda event: None,
+        recorded_permission=lambda: _permission_at(expected[0]),
+    )
+    machine = Machine(seat.thread, run, InMemorySaver(), compare)
+    try:
+        with suppress(_Enough):
+            machine.seat(state)
+            machine.go()
+    except _Differs as differs:
+        return Difference(expected[0], str(differs))
+    return Difference(expected[0], "the graph now stops before it") if expected else None
+
+
+def _permission_at(step: Step) -> Permission:
+    """The permission that a step's call got. It depended on the files of that time, so it is not judged again."""
+    call = step.state.task.call
+    is_refused = call is None or call.ruling is Ruling.REFUSE
+    return Permission(
+        reads_only=bool(call and call.reads_only),
+        forbidden="it was refused" * is_refused,
+        needs_approval=step.next == "approve_tool",
+    )
+
+
+def _compare(made: Transition, step: Step, recording: Branch) -> None:
+    edge = route(made.state)
+    if made.state.after != step.node:
+        raise _Differs(f"the graph now runs {made.state.after} in its place")
+    if edge.to != step.next:
+        raise _Differs(f"it went to {step.next} ({step.why}), and now goes to {edge.to} ({edge.why})")
+    if made.state.head != step.state.head:
+        dropped = recording.since(made.state.head + 1)[0]
+        raise _Differs(f"it wrote a {dropped.kind} ({dropped.ref}), and now does not")
+
+
+class _Playback(Journal):
+    def __init__(self, recording: Branch, head: int) -> None:
+        Branch.__init__(self, recording.before(head + 1))
+        self._recording = recording.records
+
+    def _recorded(self, kind: type[Record]) -> Record | None:
+        return next(iter(self._recording[len(self.records) : len(self.records) + 1]), None)
+
+    def _look(self, produce: Callable[[], R | None]) -> None:
+        """No news was recorded here, so there was none."""
+
+    def _create(self, kind: type[R], produce: Callable[[], R]) -> R:
+        raise _Differs(f"it now writes a {kind.kind} record, and did not then")
+
+
+class _Unlearning(Memory):
+    def take_in(self, result: Result) -> None:
+        """A replay must not bring back a fact that the user has had forgotten."""
+
+
+def _never(_: object) -> NoReturn:
+    raise AssertionError("a replay asked the model")

@@ -1,0 +1,159 @@
+"""Taking a thread and its files back to an earlier step, in place. The caller holds the thread's lock."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from contextlib import closing
+from dataclasses import dataclass
+
+from eca.checkpoints.steps import Step
+from eca.checkpoints.store import Store
+from eca.checkpoints.threads import Thread
+from eca.config.settings import Settings
+from eca.core.errors import EcaError
+from eca.core.faults import fault_point
+from eca.core.files import file_names
+from eca.core.records import Evidence, Jump, Overwritten, Unwatched
+from eca.core.text import count, some
+from eca.engine.steps import add_step
+from eca.processes.jobs import Jobs
+from eca.workspace import restore
+from eca.workspace.ignored import NOT_KEPT_BECAUSE
+from eca.workspace.restore_plan import RestorePlan, path_histories, plan_restore
+from eca.workspace.snapshots import TOO_LARGE, Snapshots
+
+
+class EditConflict(EcaError):
+    def __init__(self, files: str) -> None:
+        remedy = "Rewind with --force to replace that (it can be undone), or fork instead."
+        super().__init__(f"Nothing was changed: you have edited {files} since. {remedy}")
+        self.files = files
+
+
+@dataclass(frozen=True)
+class Rewound:
+    step: int
+    undo_step: int
+    restored: list[str]
+    removed: list[str]
+    warnings: list[str]
+
+    @property
+    def summary(self) -> str:
+        done = {"Restored": self.restored, "Removed": self.removed}
+        return " ".join(f"{verb} {some(names, 30)}." for verb, names in done.items() if names) or "No file was changed."
+
+
+def rewind(store: Store, thread: Thread, target: Step, settings: Settings, *, force: bool) -> Rewound:
+    head = store.steps.head(thread.id)
+    if thread.repository:  # its files are nobody else's, and the next worker takes them from the snapshot
+        histories = path_histories(store.branch(head.state).records, store.branch(target.state).records)
+        jump = Jump(changes=[each.change for each in histories if not each.change.why_not_covered])
+        with store.database.transaction(sync=True):
+            store.queue.withdraw(thread.id)
+            _add_jump(store, thread, head, target, jump)
+        return _rewound(target, head, jump, [])
+
+    # Commands that only read load this module, and need neither of these.
+    from eca.engine.history.unfinished import close_unfinished
+    from eca.nodes.effects.ownership import Ownership
+
+    workspace = thread.folder()
+    snapshots = Snapshots.for_branch(store, store.branch(head.state), workspace, settings.secret)
+    with closing(Jobs(store.home.jobs(thread.id), {})) as jobs:
+        jobs.stop_all()
+        head = close_unfinished(head, Ownership(store, thread, snapshots, jobs), settings)
+    step, target = target, _with_unfinished_call(target, store)
+    here, there = store.branch(head.state), store.branch(target.state)
+    plan = plan_restore(path_histories(here.records, there.records), workspace, snapshots.keep, force=force)
+    abandoned = [each for each in here.latest(Evidence) if not there.find(each.id)]
+    plan.not_covered |= {name: NOT_KEPT_BECAUSE for each in abandoned for name in each.replaced_products}
+
+    store.blobs.require(each.after.content for each in plan.changes if each.after and each.after.has_content)
+    if blocked := restore.obstacles(plan.changes, workspace):
+        raise EcaError(f"Nothing was changed: {some(blocked)} would be in the way. Move that, then rewind again.")
+    if plan.conflicts:
+        raise EditConflict(some(plan.conflicts, 50))
+
+    jump = Jump(changes=plan.changes, left=plan.left)
+    edits = Overwritten(changes=plan.edits, snapshot=snapshots.take()) if plan.edits else None
+    with store.database.transaction(sync=True):
+        head = _add_overwritten(store, head, edits) if edits else head
+        _add_jump(store, thread, head, target, jump)
+    fault_point("rewind.recorded")
+    warnings = [*complete(store, thread), *_not_reverted(plan)]
+    warnings += [TOO_LARGE] if any(TOO_LARGE in each.warnings for each in abandoned) else []
+    if kept := file_names(there.changes(step.state.head + 1)):
+        warnings.append(f"The call under way changed {some(kept, 50)}. To revert that, rewind to an earlier step.")
+    return _rewound(step, head, jump, warnings)
+
+
+def _with_unfinished_call(step: Step, store: Store) -> Step:
+    """To rewind to the step at which a thread stopped only drops its task, so the call then under way is kept."""
+    for later in store.steps.after(step.thread, step.number)[:1]:
+        is_closing = later.parent == step.key and later.node is None and later.state.head != step.state.head
+        if is_closing and isinstance(store.log.get(later.state.head), Evidence | Unwatched):
+            return later
+    return step
+
+
+def complete(store: Store, thread: Thread) -> list[str]:
+    """Put the files of a recorded rewind in place. After a kill, the next command does this. Returns warnings."""
+    jump, workspace = store.log.get(thread.restoring or 0), thread.folder()
+    assert isinstance(jump, Jump)
+    Jobs(store.home.jobs(thread.id), {}).clear()
+    edited = restore.conflicts(jump.changes, workspace, store.blobs)
+    try:
+        restore.apply(jump.changes, workspace, store.blobs, sparing=edited)
+    except OSError as error:
+        raise EcaError(
+            f"The rewind of {thread.id} is half done: {error}. Fix that, and eca will complete it."
+        ) from error
+    thread.restoring = None
+    store.threads.save(thread)
+    return [f"The rewind left {some(edited)} alone, which you changed meanwhile."] if edited else []
+
+
+def by_reason(reasons: Mapping[str, str]) -> dict[str, str]:
+    """The paths that share each reason, as a list for a message."""
+    groups = defaultdict(list)
+    for path, reason in reasons.items():
+        groups[reason].append(path)
+    return {reason: some(paths, 50) for reason, paths in groups.items()}
+
+
+def _not_reverted(plan: RestorePlan) -> Iterator[str]:
+    for reason, paths in by_reason(plan.left_because).items():
+        yield f"Not reverted, unless you rewind with --force: {paths} ({reason})."
+    for reason, paths in by_reason(plan.not_covered).items():
+        yield f"Not reverted: {paths} ({reason})."
+
+
+def _rewound(target: Step, left: Step, jump: Jump, warnings: list[str]) -> Rewound:
+    restored = file_names(each for each in jump.changes if each.after)
+    removed = file_names(each for each in jump.changes if not each.after)
+    return Rewound(target.number, left.number, restored, removed, warnings)
+
+
+def _add_overwritten(store: Store, head: Step, record: Overwritten) -> Step:
+    state = head.state
+    store.log.append(state.head, record)
+    state.head, state.snapshot = record.id, record.snapshot
+    summary = f"Kept your edits of {some(file_names(record.changes), 5)}"
+    return add_step(store, head.thread, head, state, summary, [record.ref])
+
+
+def _add_jump(store: Store, thread: Thread, head: Step, target: Step, jump: Jump) -> None:
+    from eca.memory.facts import follow_rewind  # commands that only read need no memory
+
+    state, kept = target.state, head.state
+    store.log.append(state.head, jump)
+    state.head, state.options, state.harness = jump.id, kept.options, kept.harness
+    state.former_workspaces, state.agent = kept.former_workspaces, kept.agent
+    branch = store.branch(state)
+    state.task.changed = len(file_names(branch.changes(state.task.request)))
+    restored = count(len(file_names(jump.changes)), "file")
+    summary = f"Rewound from step {head.number} to {target.number}, reverting {restored}"
+    add_step(store, head.thread, target, state, summary, [jump.ref], number=head.number + 1)
+    follow_rewind(store.database, thread.id, branch)
+    thread.restoring, thread.error = None if thread.repository else jump.id, None
+    store.threads.save(thread)

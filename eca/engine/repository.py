@@ -1,0 +1,37 @@
+"""The repository from which workers make a thread's workspace."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from eca.config.settings import without_credentials
+from eca.core.errors import UsageError
+
+
+@dataclass(frozen=True)
+class Repository:
+    url: str  # fit to store and print
+    ref: str | None
+    had_credentials: bool = False
+
+    @classmethod
+    def of(cls, typed: str, ref: str | None) -> "Repository":
+        url, ref = typed.strip(), ref and ref.strip()
+        if not url or any(each.startswith("-") or not each.isprintable() for each in (url, ref or "")):
+            raise UsageError("--repo takes what `git clone` does, and --ref a branch, a tag or a commit.")
+        if re.match(r"[^/@]*:(?!//)[^@]*@|[^@]*://[^/@]*:[^@]*[/?#][^@]*@", url):
+            raise UsageError("--repo seems to hold a password. Leave it out: workers use their own git credentials.")
+        if "://" not in url:
+            is_over_ssh = ":" in url.partition("/")[0]
+            if not (is_over_ssh or Path(url).expanduser().exists()):
+                raise UsageError(f"There is no repository {url}. Give its URL, or a path that the workers have too.")
+            return cls(url if is_over_ssh else str(Path(url).expanduser().resolve()), ref)
+        try:
+            parts = urlsplit(url)
+        except ValueError:
+            raise UsageError("--repo is not a URL. Give it as `git clone` takes it.") from None
+        # Over SSH the user's name is no secret, and is needed. Over HTTP it is often a token.
+        user = f"{parts.username}@" if "ssh" in parts.scheme and parts.username else ""
+        public = without_credentials(url).replace("://", f"://{user}", 1)
+        return cls(public, ref, had_credentials=bool(parts.password or parts.query or (parts.username and not user)))

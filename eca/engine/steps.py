@@ -1,0 +1,39 @@
+"""Adding a step to a thread."""
+
+from collections.abc import Sequence
+
+from eca.checkpoints.steps import Step
+from eca.checkpoints.store import Store
+from eca.core.state import State, Usage
+from eca.graph.agent import route
+
+
+def add_step(
+    store: Store,
+    thread: str,
+    parent: Step | None,
+    state: State,
+    summary: str,
+    evidence: Sequence[str] = (),
+    *,
+    checkpoint: str | None = None,
+    number: int | None = None,
+    usage: Usage | None = None,
+) -> Step:
+    """With no `checkpoint` the step is an input, on which the graph is seated when it next runs."""
+    edge = route(state)
+    step = Step(
+        thread=thread,
+        number=number or (parent.number + 1 if parent else 0),
+        parent=parent.key if parent else None,
+        node=state.after if checkpoint else None,
+        next=edge.to,
+        why=edge.why,
+        summary=summary,
+        evidence=evidence,
+        stored_state=state.stored(),
+        usage=usage,
+    )
+    step.id = checkpoint or step.id
+    store.steps.add(step)
+    return step

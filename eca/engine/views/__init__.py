@@ -1,0 +1,1 @@
+"""Read-only views of threads, for front ends and exports."""

@@ -1,0 +1,86 @@
+"""A thread as a list that only grows: each step, with what it added to the conversation."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+from pydantic import BaseModel
+
+from eca.checkpoints.store import Store
+from eca.core.files import file_names
+from eca.core.records import Check, Outcome, Record, Reply, Request, Result, Steering, id_of
+from eca.core.text import one_line
+from eca.engine.views.threads import Checkpoint
+
+# A record can be cited by several steps. It is shown with the one at which it joins the conversation.
+_SHOWN: dict[str | None, type[Record]] = {
+    None: Request,
+    "recall": Steering,
+    "plan": Reply,
+    "act": Reply,
+    "record": Result,
+    "verify": Check,
+    "finish": Outcome,
+}
+_BATCH = 5000
+
+
+class Card(BaseModel):
+    """Outputs and diffs are left out, to be opened by their ref."""
+
+    kind: Literal["user", "reply", "result", "check", "outcome"]
+    ref: str
+    text: str = ""
+    reasoning: str = ""
+    calls: list[tuple[str, str]] = []  # each tool, with its subject
+    call: int = 0  # which of the latest reply's calls a result answers
+    ok: bool = True
+    outcome: str = ""
+    changed: list[str] = []
+    notes: list[str] = []
+    warnings: list[str] = []
+
+
+class TimelineEntry(Checkpoint):
+    parent: int | None = None  # a step's number. It is not the one before where a rewind has begun a branch
+    cards: Sequence[Card] = ()
+
+
+def entries(store: Store, thread: str, after: int) -> Iterator[TimelineEntry]:
+    """On every branch, in the order of their numbers."""
+    steps = store.steps.after(thread, after)
+    numbers = {step.key: step.number for step in steps}
+    numbers |= store.steps.numbers({step.parent for step in steps if step.parent} - numbers.keys())
+    ids = [id_of(ref) for step in steps if step.node in _SHOWN for ref in step.evidence]
+    records = {
+        key: each for n in range(0, len(ids), _BATCH) for key, each in store.log.some(ids[n : n + _BATCH]).items()
+    }
+    for step in steps:
+        entry = TimelineEntry.of(step)
+        entry.parent = numbers.get(step.parent or 0)
+        if kind := _SHOWN.get(step.node):
+            cited = (records[id_of(ref)] for ref in step.evidence)
+            entry.cards = [card for each in cited if isinstance(each, kind) and (card := _card(each))] or ()
+        yield entry
+
+
+def _card(record: Record) -> Card | None:
+    match record:
+        case Request():
+            return Card(kind="user", ref=record.ref, text=record.text)
+        case Reply(fault=None):
+            calls = [(call.name, one_line(call.subject, 200)) for call in record.calls]
+            return Card(kind="reply", ref=record.ref, text=record.text, reasoning=record.reasoning, calls=calls)
+        case Result() | Check():
+            return Card(
+                kind="result" if isinstance(record, Result) else "check",
+                ref=record.ref,
+                text=one_line(record.command, 200),
+                call=record.call if isinstance(record, Result) else 0,
+                ok=record.ok,
+                outcome=record.outcome if record.ok or record.ending else one_line(record.text, 200),
+                changed=file_names(record.changes)[:20],
+            )
+        case Outcome():
+            told = record.model_dump(include={"notes", "warnings"}) | {"changed": record.changed_files[:100]}
+            return Card(kind="outcome", ref=record.ref, text=record.answer or "", outcome=record.status, **told)
+    return None

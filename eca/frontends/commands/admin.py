@@ -1,0 +1,77 @@
+"""Commands that look after the installation."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from eca.frontends.commands.completion import thread_ids
+from eca.frontends.commands.shared import endpoint_options, open_engine, project_option, warn
+
+
+@click.command()
+@click.argument("threads", metavar="[ID]...", nargs=-1, shell_complete=thread_ids)
+@click.option("--older-than", "days", type=click.FloatRange(0), metavar="DAYS", help="Finished threads of this age.")
+@click.option("--dry-run", is_flag=True, help="Only say which threads would go.")
+def gc(threads: tuple[str, ...], days: float | None, dry_run: bool) -> None:
+    """Remove threads, and whatever only they refer to. Their forks stay whole, and no workspace is touched."""
+    from eca.core.text import some
+
+    with open_engine() as engine:
+        collected = engine.collect(threads, days, dry_run=dry_run)
+    for warning in collected.warnings:
+        warn(warning)
+    names = some(collected.removed, 100) or "no thread"
+    print(f"Would remove {names}." if dry_run else f"Removed {names}, and freed {collected.freed_bytes / 1e6:.1f} MB.")
+
+
+@click.command()
+@click.option("--revoke", is_flag=True, help="Stop trusting it.")
+@project_option
+def trust(revoke: bool, project: Path) -> None:
+    """Let a project's own settings take effect.
+
+    They are .eca/config.toml, .env, .mcp.json, the programs that its git configuration names, and its agents and
+    skills. Read them first: they can choose the endpoint that gets your key and your code, allow commands, and start
+    programs. All but the agents and skills are trusted as they are now: run this again after they change.
+    """
+    from eca.config.trust import Trust
+    from eca.core.home import Home
+    from eca.engine.setup import check_workspace
+    from eca.frontends.terminal.escaping import printable
+
+    home = Home()
+    trust = Trust(home, folder := check_workspace(project, home))
+    if revoke:
+        trust.revoke()
+        print(printable(f"No longer trusting {folder}: its settings, agents, skills and MCP servers are not used."))
+        return
+    trust.give()
+    print(printable(f"Trusting {folder}: its settings and MCP servers as they are now, and its agents and skills."))
+    for key, command in trust.git_programs:
+        print(printable(f"git may run `{command}` ({key}) without asking."))
+
+
+@click.command()
+@endpoint_options
+@project_option
+def doctor(project: Path, **flags: object) -> None:
+    """Check the installation and the settings. It sends one small request to the model."""
+    from eca.config.options import Flags
+    from eca.core.home import Home
+    from eca.engine.admin.doctor import examine
+    from eca.frontends.terminal import reports
+
+    healthy = True
+    for finding in examine(Home(), project.resolve(), Flags.model_validate(flags)):
+        reports.finding(finding.subject, finding.level, finding.text)
+        healthy &= finding.level != "problem"
+    sys.exit(0 if healthy else 1)
+
+
+@click.command()
+def demo() -> None:
+    """Watch eca fix a bug and survive `kill -9`. It needs no key, and touches only a temporary folder."""
+    from eca.frontends.demo.walkthrough import tell
+
+    tell()

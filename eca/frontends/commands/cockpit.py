@@ -1,0 +1,44 @@
+"""The command that serves the cockpit."""
+
+import os
+import socket
+from pathlib import Path
+from typing import Any
+
+import click
+
+from eca.frontends.commands.shared import open_engine, thread_options
+
+
+@click.command()
+@click.option("--port", type=click.IntRange(0, 65535), default=8787, show_default=True, help="0 takes any free one.")
+@click.option("--host", default="127.0.0.1", show_default=True, help="Any but loopback needs ECA_SERVE_AUTH.")
+@click.option("--allow-host", "names", metavar="NAME", multiple=True, help="Another name by which it may be reached.")
+@thread_options
+def serve(port: int, host: str, names: tuple[str, ...], **flags: Any) -> None:
+    """Watch, approve and branch threads in a browser.
+
+    The options of a thread apply to those that are started there.
+    """
+    from eca.core.errors import EcaError, UsageError
+    from eca.engine.setup import check_workspace
+    from eca.frontends.commands.sessions import given_by
+    from eca.frontends.web.app import serve
+    from eca.frontends.web.cockpit import Cockpit
+    from eca.frontends.web.guard import Access, is_loopback
+
+    access = Access(host, names, os.environ.get("ECA_SERVE_AUTH", "").strip())
+    if (access.login or not is_loopback(host)) and not all(access.login.partition(":")):
+        raise UsageError(
+            f"To serve on {host} with a login, as all but loopback needs, set ECA_SERVE_AUTH=USER:PASSWORD."
+        )
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise EcaError(f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --port or --host.") from None
+    with listener, open_engine() as engine:
+        given = given_by(flags)
+        cockpit = Cockpit(engine, access, check_workspace(given.workspace or Path(), engine.home), given)
+        url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"
+        print(f"The cockpit is at {url}{'' if access.login else f'?token={access.token}'}", flush=True)
+        serve(cockpit, listener)

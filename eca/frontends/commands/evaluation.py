@@ -1,0 +1,126 @@
+"""The command that scores a harness on a suite."""
+
+import json
+import shlex
+import sys
+from collections.abc import Generator
+from contextlib import closing
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from eca.frontends.commands.shared import (
+    budget_options,
+    endpoint_options,
+    harness_option,
+    json_option,
+    open_engine,
+    warn,
+)
+
+if TYPE_CHECKING:
+    from eca.core.errors import EcaError
+    from eca.evaluation.results import Trial
+
+_CONDITIONS = {"sandbox", "max_steps", "max_tokens", "max_cost", "context_window"}
+
+
+@click.command("eval")
+@click.argument("name", metavar="SUITE")
+@harness_option
+@click.option("--jobs", "-j", type=click.IntRange(1, 64), default=4, show_default=True, help="Tasks at once.")
+@click.option("--repeat", type=click.IntRange(1, 100), default=1, show_default=True, help="Attempts at each task.")
+@click.option("--task", "only", metavar="NAME", multiple=True, help="Only this task.")
+@click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="[default: a folder under eca-evals/]")
+@click.option(
+    "--repos", default="https://github.com/{repo}.git", show_default=True, help="Where SWE-bench's repositories are."
+)
+@click.option("--sandbox/--no-sandbox", default=None, help="Run commands confined by bubblewrap.")
+@budget_options
+@endpoint_options
+@json_option
+def eval(
+    name: str,
+    harness: str | None,
+    jobs: int,
+    repeat: int,
+    only: tuple[str, ...],
+    out: Path | None,
+    repos: str,
+    as_json: bool,
+    **given: Any,
+) -> None:
+    """Score a harness with tests that the agent never sees.
+
+    SUITE is `starter`, a folder of tasks, or a file of SWE-bench records. Commands run unasked. The same command again
+    continues a run that was stopped.
+    """
+    from eca.config.manifests import Manifests
+    from eca.config.options import Flags
+    from eca.core.errors import UsageError, suggest
+    from eca.engine.setup import check_endpoint, check_workspace, resolve_settings
+    from eca.evaluation.report import Summary
+    from eca.evaluation.results import Measured, Results
+    from eca.evaluation.runner import Evaluation, Folder, conditions_of
+    from eca.evaluation.suites import load_suite
+    from eca.frontends.terminal import harnesses, pieces, reports
+    from eca.frontends.terminal.escaping import printable
+
+    suite, flags = load_suite(name), Flags.model_validate(given | {"yes": True, "verify": ""})
+    for task in set(only) - suite.tasks.keys():
+        raise UsageError(f"The suite {suite.name} has no task {task!r}.{suggest(task, suite.tasks)}")
+    with open_engine() as engine:
+        # Each task is a project of its own, so this folder's settings play no part.
+        check_endpoint(settings := resolve_settings(engine.home, engine.home.path, flags), engine.home)
+        flags.model, flags.sandbox = settings.model, settings.sandbox
+        chosen = Manifests(engine.home, Path.cwd()).load(harness or settings.harness)
+        conditions = Results(
+            suite=suite.name,
+            suite_hash=suite.hash,
+            model=settings.model,
+            options=settings.model_dump(include=_CONDITIONS, exclude_defaults=True),
+            harness=Measured(**chosen.identity),
+            began=datetime.now(UTC),
+        )
+        path = out or Path("eca-evals", f"{suite.name}-{Path(chosen.id).name}-{conditions_of(conditions)}")
+        folder = Folder(check_workspace(path, engine.home))
+        flags.hidden = [str(suite.path), str(folder.path)]
+        if not settings.sandbox:
+            warn("The model's commands run unasked, as you. --sandbox confines them.")
+        print(printable(f"Working in {path}. If it is stopped, the same command continues it."), file=sys.stderr)
+        wanted = [(task, attempt + 1) for attempt in range(repeat) for task in only or suite.tasks]
+        evaluation = Evaluation(engine, suite, chosen, flags, folder, settings.secret, repos)
+        _follow(evaluation.run(conditions, wanted, jobs), len(wanted))
+
+    results, missing = folder.results()
+    summary, predictions = Summary.of(results.trials), path / "predictions.jsonl"
+    if as_json:
+        found = {"folder": str(folder.path), "unfinished": missing, "summary": summary.model_dump()}
+        print(json.dumps(found | results.model_dump(mode="json"), indent=2))
+    else:
+        onward = (
+            f"Predictions: {predictions}"
+            if predictions.exists()
+            else f"To keep it: eca harness record {shlex.quote(str(path))}"
+        )
+        onward = f"{missing} did not finish. Run the same command again." if missing else onward
+        reports.show([pieces.line(f"{chosen.id} on {suite.name}"), *harnesses.summary(summary), pieces.line(onward)])
+    sys.exit(1 if missing else 0)
+
+
+def _follow(trials: Generator["Trial | EcaError", None, None], total: int) -> None:
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+
+    from eca.frontends.terminal import harnesses, pieces
+
+    console = pieces.console(sys.stderr)
+    with (
+        closing(trials),
+        Progress(BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), console=console, transient=True) as bar,
+    ):
+        for each in bar.track(trials, total):
+            console.print(
+                pieces.line(("Error: ", "red"), str(each)) if isinstance(each, Exception) else harnesses.trial(each)
+            )

@@ -1,0 +1,29 @@
+"""The command that opens the interactive prompt."""
+
+import signal
+import sys
+from typing import Any
+
+import click
+
+from eca.frontends.commands.completion import thread_ids
+from eca.frontends.commands.shared import thread_options
+
+
+@click.command("open")
+@click.argument("thread", metavar="[ID]", required=False, shell_complete=thread_ids)
+@thread_options
+def open(thread: str | None, **flags: Any) -> None:
+    """Open the interactive prompt, on a new thread or on this one."""
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise click.UsageError('The interactive prompt needs a terminal. Without one, use: eca run "TASK"')
+    from eca.frontends.terminal.interactive.screen import Screen
+
+    # The prompt comes first, and takes typing while all else is imported.
+    with Screen(flags["mode"]) as screen:
+        from eca.frontends.commands.sessions import given_by
+        from eca.frontends.terminal.interactive.main_loop import converse
+
+        converse(screen, given_by(flags), thread)
+    if screen.was_terminated:
+        sys.exit(128 + signal.SIGTERM)

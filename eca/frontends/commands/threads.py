@@ -1,0 +1,92 @@
+"""Commands that only look at threads."""
+
+import sys
+
+import click
+
+from eca.frontends.commands.shared import json_option, open_engine, thread_argument, warn
+
+
+@click.command()
+@json_option
+def threads(as_json: bool) -> None:
+    """List the threads, each fork under its parent."""
+    with open_engine() as engine:
+        from eca.frontends.terminal import reports
+
+        reports.present(engine.threads(), reports.threads, as_json=as_json)
+
+
+@click.command()
+@thread_argument
+@click.argument("ref", required=False)
+@click.option("--at", metavar="STEP", help="Show the state and the exact model request at this step.")
+@click.option("--follow", "-f", is_flag=True, help="Print its steps until it ends or waits, and exit as `run` would.")
+@json_option
+def show(thread: str, ref: str | None, at: str | None, follow: bool, as_json: bool) -> None:
+    """Show a thread's state, todos and usage, and what it waits for.
+
+    With a REF from its history, such as e12, show that piece of evidence in full.
+    """
+    if sum(map(bool, (ref, at, follow))) > 1:
+        raise click.UsageError("Give only one of a REF, --at and --follow.")
+    with open_engine() as engine:
+        from eca.frontends.terminal import reports
+
+        if follow:
+            from eca.frontends.commands.sessions import EXIT_CODES
+            from eca.frontends.terminal.follow import follow_thread
+
+            sys.exit(EXIT_CODES[follow_thread(engine, thread, as_json=as_json)])
+        elif ref:
+            reports.present(engine.evidence(thread, ref), reports.exhibit, as_json=as_json)
+        elif at:
+            reports.present(engine.moment(thread, at), reports.moment, as_json=as_json)
+        else:
+            reports.present(engine.show(thread), reports.details, as_json=as_json)
+
+
+@click.command()
+@thread_argument
+@click.option("--all", "every_branch", is_flag=True, help="Include the branches that were rewound.")
+@json_option
+def history(thread: str, every_branch: bool, as_json: bool) -> None:
+    """Show a thread's steps.
+
+    Each says what its node did, its evidence, and why the graph went on as it did.
+    """
+    with open_engine() as engine:
+        from eca.frontends.terminal import reports
+
+        reports.present(engine.history(thread, every_branch=every_branch), reports.history, as_json=as_json)
+
+
+@click.command()
+@thread_argument
+@click.option("--from", "start", metavar="STEP", help="[default: the first]")
+@click.option("--to", "end", metavar="STEP", help="[default: the latest]")
+def diff(thread: str, start: str | None, end: str | None) -> None:
+    """Print what a thread changed, as a patch that `git apply` takes. Exits 1 if that is incomplete."""
+    with open_engine() as engine:
+        found = engine.diff(thread, start, end)
+    for warning in found.warnings:
+        warn(warning)
+    if sys.stdout.isatty():
+        from eca.frontends.terminal import reports
+
+        reports.present_patch(found.patch.decode(errors="replace"))
+    else:
+        sys.stdout.buffer.write(found.patch)
+    sys.exit(0 if found.is_complete else 1)
+
+
+@click.command()
+@thread_argument
+@click.option("--format", "form", type=click.Choice(["jsonl", "markdown", "atif"]), default="jsonl", show_default=True)
+def export(thread: str, form: str) -> None:
+    """Print a thread's current branch."""
+    from eca.frontends.terminal.escaping import printable
+
+    with open_engine() as engine:
+        for text in engine.export(thread, form):
+            print(printable(text))

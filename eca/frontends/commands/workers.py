@@ -1,0 +1,101 @@
+"""Commands for threads that workers run."""
+
+import sys
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from eca.frontends.commands.shared import endpoint_options, open_engine, read_task, run_options, thread_argument, warn
+
+if TYPE_CHECKING:
+    from eca.engine.engine import Engine
+
+
+@click.command()
+@click.argument("task")
+@click.option("--repo", required=True, metavar="GIT_URL", help="What the workers clone.")
+@click.option("--ref", metavar="REF", help="A branch, tag or commit.  [default: the repository's own]")
+@click.option("--thread", metavar="ID", help="A name for the new thread.")
+@run_options
+def submit(task: str, repo: str, ref: str | None, thread: str | None, **flags: Any) -> None:
+    """Queue a task for the workers, and print its thread's id. It reads stdin as `run` does.
+
+    A worker cannot see this machine, so -C, --trace and --env-file are refused.
+    """
+    from eca.engine.repository import Repository
+    from eca.frontends.commands.sessions import given_by
+    from eca.frontends.terminal.escaping import json_text
+
+    source, text = Repository.of(repo, ref), read_task(task)
+    with (
+        _shared_engine() as engine,
+        engine.session(thread or engine.new_id(), given_by(flags), lambda _: None) as session,
+    ):
+        result = session.start(text, source=source)
+    if source.had_credentials:
+        warn("The credentials in --repo were dropped. Workers use their own git credentials.")
+    print(json_text(result) if flags["as_json"] else result.thread)
+
+
+@click.command()
+@click.option("--concurrency", type=click.IntRange(1, 1000), default=4, show_default=True, help="Threads at once.")
+@click.option(
+    "--workdir",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="For workspaces.  [default: ECA_HOME with -work added]",
+)
+@click.option(
+    "--takeover-after",
+    type=click.FloatRange(1),
+    default=30,
+    show_default=True,
+    metavar="SECONDS",
+    help="Of silence, after which a worker counts as dead.",
+)
+@endpoint_options
+def worker(concurrency: int, workdir: Path | None, takeover_after: float, **flags: Any) -> None:
+    """Run queued threads, until SIGTERM or Ctrl-C."""
+    import asyncio
+
+    from eca.config.options import Flags
+    from eca.core.files import digest
+    from eca.engine.setup import RunArgs, check_workspace, resolve_settings
+    from eca.frontends.terminal.escaping import printable
+
+    def tell(text: str) -> None:
+        print(time.strftime("%Y-%m-%d %H:%M:%S"), printable(text), file=sys.stderr, flush=True)
+
+    with _shared_engine() as engine:
+        from eca.workers.worker import Worker
+
+        home, args = engine.home, RunArgs(Flags.model_validate(flags))
+        resolve_settings(home, home.path, args.flags)
+        folder = check_workspace(workdir or home.path.with_name(f"{home.path.name}-work"), home)
+        folder /= f"eca-{digest(engine.store.database.name.encode())[:8]}"  # all in here is this database's to delete
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        asyncio.run(Worker(engine, args, folder, concurrency, takeover_after, tell).serve())
+
+
+@click.command()
+@thread_argument
+def cancel(thread: str) -> None:
+    """Stop a queued or running thread, as Ctrl-C would. `eca resume` goes on with it."""
+    with open_engine() as engine:
+        engine.stop(thread)
+        deadline = time.monotonic() + 15
+        while (is_running := engine.store.is_in_use(thread)) and time.monotonic() < deadline:
+            time.sleep(0.1)
+    print(f"Thread {thread} {'has been told to stop' if is_running else 'is stopped'}. To go on: eca resume {thread}")
+
+
+def _shared_engine() -> "Engine":
+    from eca.core.errors import UsageError
+    from eca.core.home import Home
+
+    if not Home().database_url:
+        raise UsageError(
+            "Workers share a PostgreSQL database. Set ECA_DATABASE_URL=postgresql://USER:PASSWORD@HOST/NAME."
+        )
+    return open_engine()

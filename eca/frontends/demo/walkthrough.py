@@ -1,0 +1,85 @@
+"""The demo's steps. Each is the real `eca` command in a process of its own."""
+
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from eca.core.errors import EcaError
+from eca.core.text import count
+from eca.frontends.demo import endpoint
+from eca.frontends.terminal.pieces import console, line
+
+_TASK = "The tests fail. Fix the code."
+_CHECK = "python3 -B -m unittest -q"
+
+
+def tell() -> None:
+    with tempfile.TemporaryDirectory(prefix="eca-demo-") as folder, endpoint.serving() as model:
+        stage = _Stage(Path(folder), model.url)
+        _say("The model in this demo is a scripted stand-in. The graph, tools, checkpoints and the kill are real.")
+
+        _say("1. In Plan mode nothing changes until you approve. With nobody at the keyboard, the thread parks.")
+        stage.run("run", _TASK, "--thread=demo", "--mode=plan", "--verify", _CHECK, "--allow=python3", expect=3)
+
+        _say("2. Approve. The model will claim success too early, and eca's own run of the check will catch it.")
+        process = stage.start("approve", "demo")
+        while not stage.runs.exists() and process.poll() is None:
+            time.sleep(0.05)
+        time.sleep(0.5)
+        process.kill()
+        process.wait()
+        console().show_cursor()
+        _say(f"3. kill -9 {process.pid}, in the middle of that command. The command goes on under its supervisor.")
+        stage.run("threads")
+
+        _say("4. Resume. eca collects the command's result and goes on from that step.")
+        stage.run("resume", "demo")
+
+        runs, asked = len(stage.runs.read_text().split()), model.turns_asked
+        _say(
+            f"The command in flight at the kill ran {count(runs, 'time')}. "
+            f"Of {len(asked)} model requests, {len(asked) - len(set(asked))} were repeats.\n"
+            'For your own model, set ECA_MODEL, ECA_BASE_URL and ECA_API_KEY, then: eca run "TASK"'
+        )
+
+
+class _Stage:
+    def __init__(self, folder: Path, url: str) -> None:
+        self.runs = folder / "runs"
+        self._workspace = folder / "basket"
+        self._workspace.mkdir()
+        for source in Path(__file__).with_name("project").glob("*.txt"):
+            (self._workspace / source.stem).write_bytes(source.read_bytes())
+        # The user's own settings and key play no part.
+        self._environment = {
+            name: value for name, value in os.environ.items() if not name.startswith(("ECA_", "OPENAI_"))
+        }
+        self._environment |= {
+            "ECA_HOME": str(folder / "state"),
+            "ECA_MODEL": endpoint.NAME,
+            "ECA_BASE_URL": url,
+            "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', os.defpath)}",
+            "no_proxy": "127.0.0.1",
+        }
+
+    def start(self, *arguments: str) -> subprocess.Popen[bytes]:
+        console().print(line((f"$ eca {shlex.join(arguments)}", "bold")))
+        return subprocess.Popen(
+            [sys.executable, "-m", "eca", *arguments],
+            cwd=self._workspace,
+            env=self._environment,
+            stdin=subprocess.DEVNULL,
+            stderr=subprocess.STDOUT,
+        )
+
+    def run(self, *arguments: str, expect: int = 0) -> None:
+        if (code := self.start(*arguments).wait()) != expect:
+            raise EcaError(f"`eca {arguments[0]}` exited with {code}, not {expect}. `eca doctor` may show why.")
+
+
+def _say(text: str) -> None:
+    console().print(line((f"\n{text}", "bold cyan")))

@@ -1,0 +1,146 @@
+"""The thread that the prompt is on, and running it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from threading import Thread
+
+from eca.config.options import Flags
+from eca.config.settings import Settings
+from eca.core.errors import EcaError, UsageError
+from eca.core.state import Mode, Status, Usage, Waiting
+from eca.core.text import one_line
+from eca.engine.admin.agents import AgentAdmin
+from eca.engine.engine import Engine
+from eca.engine.session import Action, Session
+from eca.engine.setup import RunArgs, check_workspace, resolve_settings
+from eca.engine.views.threads import Details
+from eca.frontends.terminal import pieces
+from eca.frontends.terminal.escaping import printable
+from eca.frontends.terminal.interactive.completer import is_command
+from eca.frontends.terminal.interactive.dialogue import Dialogue
+from eca.frontends.terminal.interactive.feed import Feed
+from eca.frontends.terminal.pieces import line
+
+
+class Conversation:
+    def __init__(self, engine: Engine, dialogue: Dialogue, args: RunArgs, loading: Thread) -> None:
+        self.engine, self.dialogue, self.feed = engine, dialogue, Feed(dialogue)
+        self.screen, self.toolbar = dialogue.screen, dialogue.screen.live.toolbar
+        self.folder = check_workspace(args.workspace or Path(), engine.home)
+        self.flags = args.flags.model_copy()
+        self._args, self.loading = replace(args, is_standing=True), loading
+        self.moved = ""  # the one stored thread that `flags.base_url` was chosen for
+        self.thread = ""  # its id is chosen before it is stored, so that messages can be queued for it
+        self.details: Details | None = None
+        self.waiting: Waiting | None = None  # what is being put to the user
+        self.is_paused = False  # for a command, after which it goes on by itself
+        self.begin_afresh()
+
+    @property
+    def workspace(self) -> Path:
+        return Path(self.details.workspace) if self.details else self.folder
+
+    @property
+    def project(self) -> Path:
+        return Path(self.engine.store.threads.get(self.thread).project) if self.details else self.folder
+
+    @property
+    def settings(self) -> Settings:
+        return resolve_settings(
+            self.engine.home, self.project, self.flags, model=self.details.model if self.details else ""
+        )
+
+    @property
+    def agents(self) -> AgentAdmin:
+        return AgentAdmin(self.engine.home, self.project)
+
+    @property
+    def agent(self) -> str:
+        return self.agents.usual if self.flags.agent is None else self.flags.agent
+
+    def stored(self) -> Details:
+        if self.details is None:
+            raise UsageError("This thread has not begun. Give it a task, or open another with /resume.")
+        return self.details
+
+    def begin_afresh(self) -> None:
+        self.thread, self.is_paused = self.engine.new_id(), False
+        self.refresh()
+
+    def open(self, thread: str) -> Details:
+        """It keeps its own mode and agent."""
+        details = self.engine.show(thread)
+        self.thread, self.is_paused, self.toolbar.mode = details.id, False, details.mode
+        self.flags.agent = details.agent or ""
+        self.refresh()
+        return details
+
+    def refresh(self) -> None:
+        """Bring the toolbar, the todos and the open question in line with what is stored."""
+        live, toolbar = self.screen.live, self.toolbar
+        self.details = details = self.engine.show(self.thread) if self.engine.store.threads.find(self.thread) else None
+        self.waiting = details.waiting if details else None
+        live.queued = [printable(one_line(details.queued))] if details and details.queued else []
+        self.feed.list_todos(details.todos if details and details.next else ())
+        toolbar.thread = self.thread if details else ""
+        settings, found = self.settings, self.agents.agent_store.find(self.agent)
+        agent = found.agent if found else None
+        toolbar.agent, toolbar.colour = (agent.name, agent.colour) if agent else ("", "")
+        toolbar.model = printable(self.flags.model or (agent and agent.model) or settings.model or "no model")
+        if details:
+            self.feed.account(details.usage, details.context_tokens, details.context_window)
+        else:
+            self.feed.account(Usage(), 0, settings.context_window)
+
+    def run(self, action: Action, *, quietly: bool = False) -> None:
+        """Until the thread waits, ends or is stopped. What was queued too late for a task begins the next."""
+        self._run_once(action, quietly=quietly)
+        while self.details and not self.details.next and (queued := self.engine.store.inbox(self.thread).waiting()):
+            self.dialogue.show([line(), *pieces.said(queued.text), line()])
+            self.screen.live.queued.clear()
+            self._run_once(partial(Session.start, text=queued.text, queued=queued))
+
+    def _run_once(self, action: Action, *, quietly: bool = False) -> None:
+        self.is_paused = False
+        mode, entries, settings = self.toolbar.mode, self.screen.entries, self.settings
+
+        def should_pause() -> bool:
+            self.is_paused = self.toolbar.mode != mode or not entries.empty()
+            return self.is_paused
+
+        flags = self.flags.updated(Flags(mode=Mode(mode)))
+        flags.base_url = flags.base_url if not self.details or self.thread == self.moved else None
+        workspace, step = (None, self.details.step) if self.details else (self.folder, None)
+        args = replace(self._args, flags=flags, workspace=workspace, should_pause=should_pause, at_step=step)
+        try:
+            # The prompt's thread queues messages through a connection of its own.
+            with Engine(self.engine.home) as post, self.screen.working("Starting", self._queue_with(post, settings)):
+                self.loading.join()
+                with self.engine.session(self.thread, args, self.feed.show) as session:
+                    result = action(session)
+            self.flags.agent = self.engine.show(self.thread).agent or ""  # a call may have changed it
+        finally:
+            self.feed.settle()
+            self.toolbar.message = ""
+            self.refresh()
+        self.is_paused &= result.status is Status.INTERRUPTED
+        if not (self.is_paused or quietly):
+            self.feed.conclude(result)
+
+    def _queue_with(self, post: Engine, settings: Settings) -> Callable[[str], bool]:
+        def queue(text: str) -> bool:
+            if is_command(text) or not self.screen.entries.empty():  # the command before it may change the thread
+                self.toolbar.message = "That is taken up when this step ends. Esc stops the step."
+                return False
+            try:
+                post.steer(self.thread, text, settings)
+            except EcaError as error:
+                self.dialogue.warn(str(error))
+                self.screen.offer(text)
+            else:
+                self.screen.live.queued.append(printable(settings.redact(one_line(text))))
+            return True
+
+        return queue

@@ -1,0 +1,56 @@
+"""The few lines that the prompt redraws. Everything above them is the terminal's own scrollback."""
+
+from prompt_toolkit.application import get_app
+from prompt_toolkit.buffer import Buffer
+from prompt_toolkit.filters import Condition
+from prompt_toolkit.formatted_text import StyleAndTextTuples
+from prompt_toolkit.layout import ConditionalContainer, Dimension, HSplit, Layout, Window
+from prompt_toolkit.layout.controls import BufferControl, FormattedTextControl
+from prompt_toolkit.layout.menus import CompletionsMenu
+from prompt_toolkit.layout.processors import ConditionalProcessor, PasswordProcessor
+from prompt_toolkit.styles import Style
+
+from eca.frontends.terminal.interactive.live import DIM, Live
+
+STYLE = Style.from_dict(
+    {
+        "completion-menu": "bg:default fg:default",
+        "completion-menu.completion.current": "noreverse bg:default ansicyan bold",
+        "completion-menu.meta.completion": f"bg:default {DIM}",
+        "completion-menu.meta.completion.current": "bg:default ansicyan",
+        "scrollbar.background": "bg:default",
+        "scrollbar.button": "bg:default",
+    }
+)
+
+
+def layout(live: Live, buffer: Buffer) -> Layout:
+    def width() -> int:
+        return get_app().output.get_size().columns
+
+    def above() -> StyleAndTextTuples:
+        lines = live.lines(width(), get_app().output.get_size().rows)
+        menu = live.menu.lines(width(), is_typing=bool(buffer.text)) if live.menu else []
+        return [*lines, ("", "\n" * bool(lines and menu)), *menu]
+
+    is_secret = Condition(lambda: bool(live.menu and live.menu.secret))
+    typing = Window(
+        BufferControl(buffer, [ConditionalProcessor(PasswordProcessor(), is_secret)]),
+        get_line_prefix=lambda number, wraps: "  " if number or wraps else [("ansicyan bold", "> ")],
+        height=Dimension(min=1, max=12),
+        dont_extend_height=True,
+        wrap_lines=True,
+    )
+    rule = Window(char="─", height=1, style=DIM)
+    rows = [
+        ConditionalContainer(
+            Window(FormattedTextControl(above), dont_extend_height=True),
+            Condition(lambda: any(piece[1] for piece in above())),
+        ),
+        rule,
+        typing,
+        CompletionsMenu(max_height=8),
+        rule,
+        Window(FormattedTextControl(lambda: live.toolbar.line(width())), height=1),
+    ]
+    return Layout(HSplit(rows), typing)

@@ -1,0 +1,201 @@
+"""The slash commands. Each is a thin call of what the command line calls too."""
+
+from collections.abc import Callable
+
+from eca.core.errors import UsageError, suggest
+from eca.core.text import count, one_line
+from eca.engine.session import Session
+from eca.frontends.terminal import pieces, reports
+from eca.frontends.terminal.interactive import models, slash_agent, slash_history
+from eca.frontends.terminal.interactive.completer import COMMANDS
+from eca.frontends.terminal.interactive.conversation import Conversation
+from eca.frontends.terminal.interactive.live import MODES
+from eca.frontends.terminal.interactive.screen import ExitPrompt
+from eca.frontends.terminal.pieces import line
+
+_KEYS = {
+    "Enter": "Send. During a run, queue it for the next step",
+    "Alt+Enter, \\ Enter": "New line",
+    "Esc, Ctrl-C": "Stop the run, and keep the thread",
+    "Shift+Tab": "Next mode",
+    "Tab": "Complete a /command, @agent or @path",
+    "Up, Down": "Earlier messages",
+    "Ctrl-D": "Leave",
+}
+_MODE_NOTES = ("changes only in phases that you approve", "changes files; asks before commands", "only reads")
+
+
+def execute(conversation: Conversation, text: str) -> None:
+    word, rest = [*text[1:].split(maxsplit=1), "", ""][:2]
+    word = {"quit": "exit", "clear": "new", "agents": "agent", "": "help"}.get(word.lower(), word.lower())
+    names = [word] if word in COMMANDS else [name for name in COMMANDS if name.startswith(word)]
+    if len(names) != 1:
+        raise UsageError(f"There is no command /{word}.{suggest(word, COMMANDS)} /help lists them.")
+    if rest and not COMMANDS[names[0]][0]:
+        raise UsageError(f"/{names[0]} takes nothing after it.")
+    _HANDLERS[names[0]](conversation, rest)
+
+
+def _help(conversation: Conversation, _: str) -> None:
+    commands = {f"/{name} {takes}": about for name, (takes, about) in COMMANDS.items()}
+    for table in (commands | {"@NAME MESSAGE": "Have a custom agent take this one turn"}, _KEYS):
+        conversation.dialogue.show([*(line((f"  {key:<26}", "cyan"), about) for key, about in table.items()), line()])
+
+
+def _mode(conversation: Conversation, name: str) -> None:
+    toolbar = conversation.toolbar
+    if not name:
+        options = [f"{mode.capitalize()}: {note}" for mode, note in zip(MODES, _MODE_NOTES, strict=True)]
+        choice = conversation.dialogue.pick("Which mode?", options, MODES.index(toolbar.mode))
+        name = toolbar.mode if choice is None else MODES[choice]
+    if name.lower() not in MODES:
+        raise UsageError(f"There is no mode {name!r}. There are plan, code and chat.")
+    toolbar.mode = name.lower()
+    conversation.dialogue.tell(f"{toolbar.mode.capitalize()} mode: {_MODE_NOTES[MODES.index(toolbar.mode)]}.")
+
+
+def _model(conversation: Conversation, name: str) -> None:
+    if name:
+        conversation.flags.model = name
+    else:
+        models.choose_model(conversation)
+    if (settings := conversation.settings).model:
+        conversation.dialogue.tell(f"Using {settings.model} at {settings.public_url}.")
+
+
+def _new(conversation: Conversation, _: str) -> None:
+    kept = f" /resume {conversation.thread} returns to the last." if conversation.details else ""
+    kept += " Its task is stopped until then." * conversation.is_paused
+    conversation.begin_afresh()
+    conversation.dialogue.tell(f"A new thread.{kept}")
+
+
+def _threads(conversation: Conversation, _: str) -> None:
+    conversation.dialogue.show(reports.threads(conversation.engine.threads()))
+
+
+def _resume(conversation: Conversation, thread: str) -> None:
+    details = conversation.details
+    if not thread and not (details and (details.next or details.status == "limit")):
+        here = [each for each in conversation.engine.threads() if each.workspace == str(conversation.folder)]
+        if not (here := sorted(here, key=lambda each: each.updated, reverse=True)):
+            raise UsageError("No thread has run in this folder. /threads lists those of all folders.")
+        options = [f"{each.id}  {each.status:<11} {one_line(each.title, 80)}" for each in here]
+        if (choice := conversation.dialogue.pick("Which thread?", options)) is None:
+            return
+        thread = here[choice].id
+    if thread and thread != conversation.thread:
+        conversation.dialogue.show(reports.recap(conversation.open(thread), conversation.dialogue.console))
+        if conversation.engine.has_just_jumped(thread):
+            conversation.dialogue.tell("It stands where it was forked or rewound. /resume runs it from there.", "dim")
+            return
+    details = conversation.stored()
+    if details.status == "limit":
+        _raise_budget(conversation)
+    elif (details.next and not details.waiting) or (details.queued and not details.next):
+        conversation.run(Session.resume)
+
+
+def _raise_budget(conversation: Conversation) -> None:
+    if conversation.dialogue.pick("A budget is spent. Double the budgets, and go on?", ["Yes", "No"]) == 0:
+        conversation.flags = conversation.flags.updated(conversation.engine.doubled_budgets(conversation.thread))
+        conversation.run(Session.resume)
+
+
+def _history(conversation: Conversation, _: str) -> None:
+    conversation.dialogue.show(reports.history(conversation.engine.history(conversation.stored().id)))
+
+
+def _diff(conversation: Conversation, _: str) -> None:
+    found = conversation.engine.diff(conversation.stored().id)
+    conversation.dialogue.show(pieces.diff(found.patch.decode(errors="replace"), indent=""))
+    for warning in found.warnings:
+        conversation.dialogue.warn(warning)
+    if not (found.patch or found.warnings):
+        conversation.dialogue.tell("This thread has changed nothing.")
+
+
+def _graph(conversation: Conversation, _: str) -> None:
+    with conversation.screen.working("Drawing"):
+        conversation.loading.join()
+    from eca.graph.drawing import text
+    from eca.graph.drawing.diagram import Diagram
+    from eca.graph.drawing.trail import Trail
+
+    thread = conversation.thread
+    trail = Trail.of(thread, conversation.engine.history(thread)) if conversation.details else None
+    conversation.dialogue.show(map(line, text.draw(Diagram.of(trail))))
+
+
+def _todos(conversation: Conversation, _: str) -> None:
+    todos = conversation.details.todos if conversation.details else []
+    conversation.dialogue.show(pieces.todos(todos) if todos else [line("There are no todos.")])
+
+
+def _memory(conversation: Conversation, text: str) -> None:
+    from eca.frontends.terminal import memories
+
+    kept = conversation.engine.memories(conversation.folder, conversation.thread if conversation.details else None)
+    match text.split(maxsplit=1):
+        case [] | ["list"]:
+            lines = memories.facts(kept.facts())
+        case ["add", fact]:
+            lines = memories.facts([kept.add(fact)])
+        case ["show", name]:
+            lines = memories.traced(kept.show(name))
+        case ["forget", name]:
+            lines = iter([line(f"Forgot {', '.join(kept.forget(name))}.")])
+        case _:
+            lines = memories.found(kept.search(text.removeprefix("search "), 2400), kept.thread)
+    conversation.dialogue.show(lines)
+
+
+def _compact(conversation: Conversation, _: str) -> None:
+    if conversation.stored().next:
+        raise UsageError("A task is under way, and compacts itself as it needs to. Try again when it has ended.")
+    conversation.run(Session.compact, quietly=True)
+
+
+def _cost(conversation: Conversation, _: str) -> None:
+    details = conversation.stored()
+    task = (
+        f"{pieces.usage(conversation.engine.result(details.id).usage)}, in {count(details.model_requests, 'request')}"
+    )
+    conversation.dialogue.show(
+        [line(("This task:   ", "dim"), task), line(("This thread: ", "dim"), pieces.usage(details.usage))]
+    )
+    if details.usage.cost is None:
+        conversation.dialogue.tell(
+            f"No price is known for {details.model}. Add one under [prices] in config.toml.", "dim"
+        )
+
+
+def _reasoning(conversation: Conversation, _: str) -> None:
+    conversation.dialogue.tell(conversation.feed.reasoning.strip() or "The model has shown no reasoning.", "dim italic")
+
+
+def _exit(conversation: Conversation, _: str) -> None:
+    raise ExitPrompt
+
+
+_HANDLERS: dict[str, Callable[[Conversation, str], None]] = {
+    "help": _help,
+    "mode": _mode,
+    "model": _model,
+    "agent": slash_agent.agent,
+    "new": _new,
+    "threads": _threads,
+    "resume": _resume,
+    "history": _history,
+    "diff": _diff,
+    "undo": slash_history.undo,
+    "rewind": slash_history.rewind,
+    "fork": slash_history.fork,
+    "graph": _graph,
+    "todos": _todos,
+    "memory": _memory,
+    "compact": _compact,
+    "cost": _cost,
+    "reasoning": _reasoning,
+    "exit": _exit,
+}

@@ -1,0 +1,87 @@
+"""/agent."""
+
+from pathlib import Path
+
+import click
+
+from eca.config.agent import NO_AGENT, Agent
+from eca.core.errors import UsageError
+from eca.engine.admin.agents import Preview
+from eca.frontends.terminal import agents
+from eca.frontends.terminal.interactive.conversation import Conversation
+
+ACTIONS = {
+    "list": "",
+    "use": "NAME, or default",
+    "create": "DESCRIPTION",
+    "preview": "NAME",
+    "edit": "NAME",
+    "delete": "NAME",
+    "import": "FILE",
+    "export": "NAME [FILE]",
+}
+
+
+def agent(conversation: Conversation, text: str) -> None:
+    admin, dialogue = conversation.agents, conversation.dialogue
+    match text.split(maxsplit=1):
+        case [] | ["list"]:
+            dialogue.show(agents.listing(admin.entries(), conversation.agent))
+        case ["use", name]:
+            conversation.flags.agent = "" if name.lower() in NO_AGENT else admin.get(name).name
+            dialogue.tell(f"Working as {conversation.flags.agent or 'plain eca'} from here on.")
+        case ["create", *description]:
+            if wanted := "".join(description) or dialogue.ask("What should the agent do?", "One sentence is enough"):
+                _create(conversation, wanted)
+        case ["preview", name]:
+            dialogue.show(agents.preview(Preview.of(admin.get(name))))
+        case ["edit", name]:
+            dialogue.show(agents.preview(Preview.of(admin.edit(name, lambda path: _edit(conversation, path)))))
+        case ["delete", name]:
+            if dialogue.pick(f"Delete {admin.deletable(name).path}?", ["No", "Yes"]) == 1:
+                dialogue.tell(f"Deleted {admin.delete(name)}.")
+                conversation.flags.agent = conversation.agent if admin.agent_store.find(conversation.agent) else ""
+        case ["import", file]:
+            dialogue.show(agents.saved(*admin.import_agent(_path(conversation, file), "user", replace=False)))
+        case ["export", words]:
+            name, _, file = words.partition(" ")
+            admin.export(name, path := _path(conversation, file or f"{admin.get(name).name}.md"))
+            dialogue.tell(f"Wrote {path}.")
+        case _:
+            raise UsageError(
+                "/agent takes: " + "; ".join(f"{name} {takes}".strip() for name, takes in ACTIONS.items()) + "."
+            )
+
+
+def _create(conversation: Conversation, description: str) -> None:
+    admin, dialogue = conversation.agents, conversation.dialogue
+
+    def draft(revising: tuple[Agent, str] | None) -> Agent:
+        with conversation.screen.working("Drafting"):
+            conversation.loading.join()
+            return admin.draft(description, conversation.settings, conversation.feed.show, revising)
+
+    def confirm(shown: Preview) -> bool | str:
+        dialogue.show(agents.preview(shown))
+        is_taken = admin.agent_store.place_for(shown.agent.name).exists()
+        options = [f"Replace your {shown.agent.name} with it" if is_taken else "Save it", "Discard it"]
+        entry = dialogue.choose(options, "or type what to change")
+        return (
+            {"y": True, "yes": True, "n": False, "no": False}.get(entry.lower(), entry)
+            if isinstance(entry, str)
+            else entry == 0
+        )
+
+    if made := agents.design(draft, confirm):
+        dialogue.show(agents.saved(made, admin.save(made, replace=True)))
+
+
+def _edit(conversation: Conversation, path: Path) -> None:
+    try:
+        conversation.screen.lend(lambda: click.edit(filename=str(path)))
+    except click.ClickException as error:
+        raise UsageError(f"{error.message}. Set EDITOR, or open {path} yourself.") from None
+
+
+def _path(conversation: Conversation, typed: str) -> Path:
+    return conversation.workspace / Path(typed.strip().strip("'\"").removeprefix("@")).expanduser()

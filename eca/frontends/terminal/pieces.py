@@ -1,0 +1,100 @@
+"""Small renderings that the live view and the reports share."""
+
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from typing import TextIO
+
+from rich.console import Console
+from rich.text import Text
+
+from eca.core.state import Status, Todo, Usage, Waiting
+from eca.core.text import count
+from eca.frontends.terminal.escaping import printable
+
+STATUS_STYLES = {
+    Status.VERIFIED: "green",
+    Status.ANSWERED: "green",
+    Status.UNVERIFIED: "yellow",
+    Status.WAITING: "yellow",
+    Status.INTERRUPTED: "yellow",
+    Status.RUNNING: "cyan",
+    Status.QUEUED: "cyan",
+    Status.FAILED: "red",
+    Status.BLOCKED: "red",
+    Status.LIMIT: "red",
+    Status.ERROR: "red",
+}
+_TODO_MARKS = {"pending": ("○", ""), "in_progress": ("◐", "cyan"), "completed": ("●", "green"), "skipped": ("-", "dim")}
+_SAID_LINES = 12
+_DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
+
+
+def console(file: TextIO | None = None) -> Console:
+    """Lines are left to the terminal to wrap, so that they can be copied and piped whole."""
+    return Console(file=file or sys.stdout, markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+
+def line(*parts: str | tuple[str, str]) -> Text:
+    """Text from pieces, each with an optional style. This is the one way in which strings become renderable."""
+    styled = ((part, "") if isinstance(part, str) else part for part in parts)
+    return Text.assemble(*((printable(text), style) for text, style in styled))
+
+
+def said(text: str) -> Iterator[Text]:
+    """The user's own words. A long paste is cut short."""
+    first, *more = text.split("\n")
+    yield line(("> ", "bold cyan"), (first, "bold"))
+    yield from (line("  ", (each, "bold")) for each in more[:_SAID_LINES])
+    if len(more) > _SAID_LINES:
+        yield line((f"  … {count(len(more) - _SAID_LINES, 'more line')}", "dim"))
+
+
+def todos(items: Iterable[Todo]) -> Iterator[Text]:
+    for todo in items:
+        mark, style = _TODO_MARKS[todo.status]
+        yield line("  ", (f"{mark} {todo.id}. {todo.content}", style))
+
+
+def diff(patch: str, indent: str = "  ") -> Iterator[Text]:
+    """A patch with one heading for each file, in place of git's header lines."""
+    in_header = binary = False
+    for text in patch.removesuffix("\n").split("\n") if patch else ():
+        if text.startswith("diff --git "):
+            in_header, binary = True, False
+            yield line(indent, (text.rpartition(" b/")[2], "bold"))
+        elif in_header and not text.startswith("@@"):
+            if not binary and text.startswith(("new file", "deleted file", "new mode", "GIT binary")):
+                binary = text.startswith("GIT binary")
+                yield line(
+                    indent,
+                    ("binary file" if binary else text.partition(" mode 1")[0] if "file" in text else text, "dim"),
+                )
+        else:
+            in_header = False
+            yield line(indent, (text.removesuffix("\r"), _DIFF_STYLES.get(text[:1], "dim")))
+
+
+def question(waiting: Waiting) -> Iterator[Text]:
+    yield line(("? ", "bold yellow"), (waiting.prompt, "bold"))
+    if waiting.detail.startswith("--- "):
+        yield from diff(waiting.detail)
+    else:
+        yield from (line("  ", text) for text in waiting.detail.split("\n") if waiting.detail)
+    for number, option in enumerate(waiting.options, 1):
+        yield line(f"  {number}. " if waiting.is_numbered else "  - ", option)
+    if waiting.reason:
+        quoted = re.search("`.*`", waiting.prompt, re.DOTALL)
+        reason = waiting.reason.replace(quoted[0], "it") if quoted else waiting.reason
+        yield line("  ", (re.sub(r"^it\b", "It", reason), "dim"))
+
+
+def ways_on(commands: Iterable[str]) -> Iterator[Text]:
+    for index, command in enumerate(commands):
+        yield line("           or: " if index else "Continue with: ", (command, "bold"))
+
+
+def usage(used: Usage) -> str:
+    cached = f" ({used.cached_tokens:,} cached)" if used.cached_tokens else ""
+    cost = f", ${used.cost:.4f}" if used.cost is not None else ""
+    return f"{'about ' * used.estimated}{used.input_tokens:,} tokens in{cached}, {used.output_tokens:,} out{cost}"

@@ -1,0 +1,53 @@
+"""Showing a replay."""
+
+import json
+import sys
+from collections.abc import Iterator
+
+from rich.text import Text
+
+from eca.core.events import Stopped
+from eca.core.records import Evidence, Note, Record, Reply
+from eca.core.text import count, head_and_tail, uncoloured
+from eca.engine.history.replay import Difference
+from eca.engine.views.threads import Checkpoint
+from eca.frontends.terminal import pieces, reports
+from eca.frontends.terminal.pieces import line
+
+_OUTPUT_CHARS = 1500
+
+
+class ReplayPrinter:
+    def __init__(self, *, as_json: bool) -> None:
+        self._as_json = as_json
+        self._console = pieces.console(sys.stderr if as_json else sys.stdout)
+        self._shown: set[int] = set()
+        self._steps = 0
+
+    def show(self, step: Checkpoint, cited: list[Record]) -> None:
+        self._steps += 1
+        output = "\n".join(
+            each.text for each in cited if isinstance(each, Reply | Evidence | Note) and each.id not in self._shown
+        )
+        self._shown.update(each.id for each in cited)
+        if self._as_json:
+            print(json.dumps({"type": "step", **step.model_dump(mode="json"), "output": output}), flush=True)
+        else:
+            self._console.print(Text("\n").join([*reports.history([step]), *_indented(output)]))
+
+    def conclude(self, result: Stopped, difference: Difference | None) -> None:
+        if difference:
+            step = difference.step
+            self._console.print(
+                line((f"Step {step.number} ({step.node}) differs: ", "bold red"), f"{difference.what}.")
+            )
+        else:
+            self._console.print(line((f"The same path, in {count(self._steps, 'step')}.", "bold green")))
+        if self._as_json:
+            differs = {"step": difference.step.number, "what": difference.what} if difference else None
+            print(json.dumps({**result.model_dump(mode="json"), "difference": differs}))
+
+
+def _indented(output: str) -> Iterator[Text]:
+    for text in head_and_tail(uncoloured(output), _OUTPUT_CHARS).splitlines():
+        yield line((f"     │ {text}", "dim"))

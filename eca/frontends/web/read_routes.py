@@ -1,0 +1,135 @@
+"""Routes that only read."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Header, Query
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import PlainTextResponse, StreamingResponse
+from fastapi.sse import EventSourceResponse, ServerSentEvent
+from pydantic import BaseModel, RootModel
+
+from eca.core.errors import EcaError
+from eca.core.state import Mode
+from eca.engine.admin.memories import Traced
+from eca.engine.broadcast import Stream
+from eca.engine.engine import Engine
+from eca.engine.views.inspection import EvidenceView, StepDetails
+from eca.engine.views.threads import Details, Listing
+from eca.engine.views.timeline import TimelineEntry
+from eca.frontends.web.cockpit import Here
+from eca.graph.agent import EDGES, INTERRUPTS
+
+router = APIRouter()
+_POLL_SECONDS = 0.1
+
+
+class About(BaseModel):
+    workspace: str
+    model: str | None
+    mode: Mode
+    edges: list[tuple[str, str, str]]  # from, to and why
+    interrupts: list[str]
+
+
+@router.get("/about")
+def about(cockpit: Here) -> About:
+    settings = cockpit.settings
+    return About(
+        workspace=str(cockpit.workspace),
+        model=settings.model if settings.can_run else None,
+        mode=cockpit.args.flags.mode or Mode.CODE,
+        edges=[(node, edge.to, edge.why) for node, edges in EDGES.items() for edge in edges if node and edge.to],
+        interrupts=sorted(INTERRUPTS),
+    )
+
+
+@router.get("/memories")
+def memories(cockpit: Here, thread: str | None = None) -> list[Traced]:
+    return cockpit.engine.memories(cockpit.workspace, thread).sourced()
+
+
+@router.get("/threads")
+def threads(cockpit: Here) -> list[Listing]:
+    return cockpit.engine.threads()
+
+
+@router.get("/threads/{thread}")
+def show(thread: str, cockpit: Here) -> Details:
+    return cockpit.engine.show(thread)
+
+
+@router.get("/threads/{thread}/steps", response_model_exclude_defaults=True)
+def steps(thread: str, cockpit: Here, last: Annotated[int | None, Query(gt=0, lt=2**31)] = None) -> list[TimelineEntry]:
+    head = cockpit.engine.store.steps.head(_known(thread, cockpit))
+    return cockpit.engine.timeline(thread, max(-1, head.number - last) if last else -1)
+
+
+@router.get("/threads/{thread}/steps/{step}")
+def moment(thread: str, step: str, cockpit: Here) -> StepDetails:
+    return cockpit.engine.moment(thread, step)
+
+
+@router.get("/threads/{thread}/evidence/{ref}")
+def evidence(thread: str, ref: str, cockpit: Here) -> EvidenceView:
+    return cockpit.engine.evidence(thread, ref)
+
+
+@router.get("/threads/{thread}/diff")
+def diff(thread: str, cockpit: Here, start: str | None = None) -> PlainTextResponse:
+    return PlainTextResponse(cockpit.engine.diff(thread, start).patch)
+
+
+@router.get("/threads/{thread}/trace")
+def trace(thread: str, cockpit: Here) -> StreamingResponse:
+    lines = (f"{line}\n" for line in cockpit.engine.export(thread, "jsonl"))
+    headers = {"Content-Disposition": f'attachment; filename="{cockpit.engine.listing(thread).id}.jsonl"'}
+    return StreamingResponse(lines, media_type="application/jsonl", headers=headers)
+
+
+def _known(thread: str, cockpit: Here) -> str:
+    """Once a stream has begun, it is too late to refuse."""
+    return cockpit.engine.listing(thread).id
+
+
+@router.get("/threads/{thread}/events", response_class=EventSourceResponse)
+async def events(
+    known: Annotated[str, Depends(_known)],
+    cockpit: Here,
+    after: Annotated[int, Query(ge=-1, lt=2**31)] = -1,
+    last_event_id: Annotated[int | None, Header(ge=-1, lt=2**31)] = None,
+) -> AsyncIterator[ServerSentEvent]:
+    watch = _Watch(cockpit.engine, known, after if last_event_id is None else last_event_id)
+    while not cockpit.is_closing():
+        try:
+            news = await run_in_threadpool(watch.news)
+        except EcaError:
+            return  # the client connects again, and is then told what is wrong
+        for event in news:
+            yield event
+        await asyncio.sleep(_POLL_SECONDS)
+
+
+class _Watch:
+    """It reads only what is stored, so it makes no difference which process runs the thread."""
+
+    def __init__(self, engine: Engine, thread: str, after: int) -> None:
+        self._engine, self._thread, self._after = engine, thread, after
+        self._standing: object = None
+        self._stream = Stream()
+
+    def news(self) -> list[ServerSentEvent]:
+        engine, thread, news = self._engine, self._thread, []
+        standing = engine.listing(thread), engine.store.inbox(thread).waiting()
+        if entries := engine.timeline(thread, self._after):
+            self._after = entries[-1].step
+            data = RootModel[list[TimelineEntry]](entries).model_dump_json(exclude_defaults=True)
+            news.append(ServerSentEvent(event="steps", id=str(self._after), raw_data=data))
+        if standing != self._standing:
+            self._standing = standing
+            news.append(ServerSentEvent(event="status", data=engine.show(thread)))
+        if (stream := engine.stream(thread)) != self._stream:
+            self._stream = stream
+            news.append(ServerSentEvent(event="stream", data=stream))
+        return news

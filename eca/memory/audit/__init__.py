@@ -1,0 +1,1 @@
+"""Checking the claims of an answer against the log."""

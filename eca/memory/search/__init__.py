@@ -1,0 +1,1 @@
+"""Indexing the log, and ranking its passages for a query."""

@@ -1,0 +1,42 @@
+"""Text as search terms. A term holds no ASCII punctuation, so no query can become search syntax."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+from Stemmer import Stemmer
+
+from eca.memory.search.english import IRREGULAR, STOP_WORDS
+
+# Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: no space marks where a word ends.
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff"
+_INDIC = "\u0900-\u0963\u0966-\u0dff"  # `\w` would break these at each vowel sign
+_WORD = re.compile(rf"[{_UNSPACED}]+|(?:[^\W{_UNSPACED}]+|[{_INDIC}]+)+")
+_ASCII_WORD = re.compile(r"\w+")
+_IS_UNSPACED = re.compile(rf"[{_UNSPACED}]")
+_SEAM = re.compile(r"_+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_ACCENT = re.compile("[\u0300-\u036f]")
+_LONGEST = 80
+
+
+def terms(text: str) -> list[str]:
+    if text.isascii():
+        words = _ASCII_WORD.findall(text)
+    else:
+        words = _WORD.findall(unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text))))
+    return [term for word in words for term in _terms_of(word)]
+
+
+def name_term(name: str) -> str:
+    """The term of an entity. It is the same for `parse_args` and `parseArgs`, and is never an ordinary word's."""
+    return "§" + re.sub(r"[\W_]+", "", name.casefold())[-_LONGEST:]
+
+
+@lru_cache(maxsize=4096)
+def _terms_of(word: str) -> tuple[str, ...]:
+    if _IS_UNSPACED.match(word):
+        return (*word, *(word[start : start + 2] for start in range(len(word) - 1)))
+    parts = [part.casefold() for part in _SEAM.split(word[:_LONGEST]) if part]
+    whole = ["".join(parts)] if len(parts) > 1 else []
+    stem = Stemmer("english", 0).stemWord  # one cannot be shared between threads, and costs little
+    return tuple(stem(IRREGULAR.get(each, each)) for each in parts + whole if each not in STOP_WORDS)

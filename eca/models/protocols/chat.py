@@ -1,0 +1,110 @@
+"""The Chat Completions protocol, with the ways in which providers bend it."""
+
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from eca.core.state import Usage
+from eca.models.context.request import ModelRequest
+from eca.models.draft import Draft, DraftCall
+from eca.models.failures import from_body
+from eca.models.protocols.finish_reasons import classify
+
+_REASONING_FIELDS = ("reasoning_content", "reasoning")
+
+
+def body(request: ModelRequest) -> dict[str, Any]:
+    tools = [{"type": "function", "function": schema} for schema in request.tools]
+    return {"messages": request.messages, **({"tools": tools} if tools else {})}
+
+
+def read(chunks: Iterable[Mapping[str, Any]], draft: Draft) -> None:
+    """Fill the draft from a stream's chunks. A whole completion reads as a stream of one."""
+    thoughts: dict[str, list[str]] = {}
+    slots: dict[int | None, DraftCall] = {}
+    for chunk in chunks:
+        choice = (chunk.get("choices") or [{}])[0]
+        if error := chunk.get("error") or choice.get("error"):
+            raise from_body(error)
+        if usage := chunk.get("usage") or choice.get("usage"):
+            draft.usage = _usage(usage)
+        delta = choice.get("delta") or choice.get("message") or {}
+        _read_reasoning(delta, draft, thoughts)
+        if text := _text(delta.get("content")) or delta.get("refusal"):
+            draft.say(text)
+        for piece in delta.get("tool_calls") or ():
+            _read_call(piece, draft, slots)
+        if delta.get("refusal"):
+            draft.end("refusal")
+        _read_finish(choice, draft)
+    draft.opaque |= {name: "".join(pieces) for name, pieces in thoughts.items()}
+    if thinking := draft.opaque.pop("thinking", ""):  # Mistral's comes, and goes back, as a part of the content
+        parts = [{"type": "thinking", "thinking": [{"type": "text", "text": thinking}]}]
+        draft.opaque["content"] = parts + [{"type": "text", "text": "".join(draft.text)}] * bool(draft.text)
+
+
+def _text(content: str | list[dict[str, Any]] | None) -> str:
+    if isinstance(content, list):
+        return "".join(part.get("text") or "" for part in content if part.get("type") == "text")
+    return content or ""
+
+
+def _read_finish(choice: Mapping[str, Any], draft: Draft) -> None:
+    """Read the finish reason, and also the model's own, since OpenRouter may report a bad one as `stop`."""
+    if reason := choice.get("finish_reason"):
+        draft.end(reason)
+        if classify(native := choice.get("native_finish_reason") or reason) != "unknown":
+            draft.end(native)
+
+
+def _read_reasoning(delta: Mapping[str, Any], draft: Draft, thoughts: dict[str, list[str]]) -> None:
+    """Each field goes back under the name it came by. An empty one does too: some providers require the key."""
+    given = {name: delta[name] for name in _REASONING_FIELDS if isinstance(delta.get(name), str)}
+    if isinstance(parts := delta.get("content"), list):
+        given["thinking"] = "".join(_text(part.get("thinking")) for part in parts)
+    for name, text in given.items():
+        thoughts.setdefault(name, []).append(text)
+    if text := next(filter(None, given.values()), ""):
+        draft.think(text)
+    for detail in delta.get("reasoning_details") or ():
+        _add_detail(draft.opaque.setdefault("reasoning_details", []), detail)
+    if delta.get("extra_content"):
+        draft.opaque["extra_content"] = delta["extra_content"]
+
+
+def _add_detail(details: list[dict[str, Any]], piece: Mapping[str, Any]) -> None:
+    """OpenRouter streams a block of reasoning in pieces, and wants it back whole."""
+    field = {"reasoning.text": "text", "reasoning.summary": "summary"}.get(piece.get("type", ""))
+    last = details[-1] if details else {}
+    if field and (last.get("type"), last.get("index")) == (piece["type"], piece.get("index")):
+        joined = (last.get(field) or "") + (piece.get(field) or "")
+        last |= {name: value for name, value in piece.items() if value} | {field: joined}
+    else:
+        details.append(dict(piece))
+
+
+def _read_call(piece: Mapping[str, Any], draft: Draft, slots: dict[int | None, DraftCall]) -> None:
+    function, index, call_id = piece.get("function") or {}, piece.get("index"), piece.get("id")
+    name, arguments = function.get("name"), function.get("arguments")
+    call = slots.get(index)
+    # Gemini may leave the index out, or give every call the same one: a name then starts the next call.
+    if call is None or (name and call.name and (index is None or call_id not in (None, "", call.id))):
+        call = slots[index] = DraftCall()
+        draft.calls.append(call)
+    call.id, call.name = call.id or call_id or "", call.name or name or ""
+    if arguments is not None:
+        call.arguments.append(arguments if isinstance(arguments, str) else json.dumps(arguments))
+    if piece.get("extra_content"):
+        call.opaque["extra_content"] = piece["extra_content"]
+
+
+def _usage(usage: Mapping[str, Any]) -> Usage:
+    details = usage.get("prompt_tokens_details") or {}
+    cached = details.get("cached_tokens") or usage.get("prompt_cache_hit_tokens") or usage.get("cached_tokens")
+    cost = usage.get("cost")
+    return Usage(
+        input_tokens=usage.get("prompt_tokens") or 0,
+        cached_tokens=cached or 0,
+        output_tokens=usage.get("completion_tokens") or 0,
+        cost=cost if isinstance(cost, int | float) else None,
+    )

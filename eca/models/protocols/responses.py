@@ -1,0 +1,116 @@
+"""The Responses protocol, used without the provider's storage: the log is the only copy of a thread."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from eca.core.state import Usage
+from eca.models.context.request import Message, ModelRequest
+from eca.models.draft import Draft, DraftCall
+from eca.models.failures import from_body
+
+Item = dict[str, Any]
+
+# What goes back of each kind of output. A call's name and arguments are in the log already.
+_REPLAYED = {
+    "reasoning": ("type", "id", "summary", "content", "encrypted_content"),
+    "message": ("type", "id", "role", "status", "phase", "content"),
+    "function_call": ("type", "id"),
+}
+
+
+def body(request: ModelRequest) -> dict[str, Any]:
+    # Left unsaid, `strict` is taken as true, which makes every optional argument a required one.
+    tools = [{"type": "function", **schema, "strict": False} for schema in request.tools]
+    return {
+        "input": [item for message in request.messages for item in _items(message)],
+        "store": False,
+        "include": ["reasoning.encrypted_content"],
+        "reasoning": {"summary": "auto"},
+        **({"tools": tools} if tools else {}),
+    }
+
+
+def read(events: Iterable[Mapping[str, Any]], draft: Draft) -> None:
+    """Fill the draft from a stream's events. A whole response reads as a stream of one."""
+    done: list[Item] = []
+    for event in events:
+        match event.get("type", "whole").removeprefix("response."):
+            case "output_text.delta" | "refusal.delta":
+                draft.say(event["delta"])
+            case "reasoning_summary_text.delta" | "reasoning_text.delta":
+                draft.think(event["delta"])
+            case "reasoning_summary_part.added" if draft.reasoning:
+                draft.think("\n\n")
+            case "output_item.done":
+                done.append(event["item"])
+            case "error":
+                raise from_body(event)
+            case "completed" | "incomplete" | "failed" as status:
+                _end({"status": status, **event["response"]}, done, draft)
+            case "whole":
+                _end(event, done, draft)
+
+
+def _items(message: Message) -> Iterator[Item]:
+    if message["role"] == "tool":
+        yield {"type": "function_call_output", "call_id": message["tool_call_id"], "output": message["content"]}
+        return
+    calls = [
+        {"type": "function_call", "call_id": each["id"], **each["function"]} for each in message.get("tool_calls", ())
+    ]
+    if "output" in message:
+        yield from (item | calls.pop(0) if item["type"] == "function_call" else item for item in message["output"])
+    elif message["content"]:
+        yield {"type": "message", "role": message["role"], "content": message["content"]}
+    yield from calls
+
+
+def _end(response: Mapping[str, Any], done: list[Item], draft: Draft) -> None:
+    if response.get("error") or response.get("status") == "failed":
+        raise from_body(response.get("error") or "the response failed")
+    output: list[Item] = [item for item in done or response.get("output") or () if item["type"] in _REPLAYED]
+    said, thought = bool(draft.text), bool(draft.reasoning)
+    for item in output:
+        parts = [*(item.get("summary") or ()), *(item.get("content") or ())]
+        text = "\n\n".join(part.get("text") or part.get("refusal") or "" for part in parts)
+        if item["type"] == "function_call":
+            draft.calls.append(DraftCall(item["call_id"], item["name"], [item["arguments"]]))
+        elif item["type"] == "message" and not said:
+            draft.say(text)
+        elif item["type"] == "reasoning" and text and not thought:
+            draft.think(text)
+    draft.opaque["output"] = _to_replay(output)
+
+    for reason in _finish_reasons(response, output):
+        draft.end(reason)
+    usage = response.get("usage") or {}
+    draft.usage = Usage(
+        input_tokens=usage.get("input_tokens") or 0,
+        cached_tokens=(usage.get("input_tokens_details") or {}).get("cached_tokens") or 0,
+        output_tokens=usage.get("output_tokens") or 0,
+        cost=usage.get("cost"),
+    )
+
+
+def _finish_reasons(response: Mapping[str, Any], output: list[Item]) -> Iterator[str]:
+    """What a response says about how it ended, as finish reasons, the most exact first."""
+    if any(part.get("type") == "refusal" for item in output for part in item.get("content") or ()):
+        yield "refusal"
+    if reason := (response.get("incomplete_details") or {}).get("reason"):
+        yield reason
+    if any(each.get("status") == "incomplete" for each in (response, *output)):
+        yield "length"
+    if status := response.get("status"):
+        yield "stop" if status == "completed" else status
+
+
+def _to_replay(output: list[Item]) -> list[Item]:
+    """Reasoning that came with no content would be looked up by its id, and so would the items that go with it."""
+    kept = [
+        each for each in output if each["type"] != "reasoning" or each.get("encrypted_content") or each.get("content")
+    ]
+    dropped = () if len(kept) == len(output) else ("id",)
+    return [
+        {key: item[key] for key in _REPLAYED[item["type"]] if item.get(key) is not None and key not in dropped}
+        for item in kept
+    ]

@@ -1,0 +1,126 @@
+"""Running a command exactly once: the intent is journalled first, and names a job that can be found after a kill."""
+
+import secrets
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from eca.core.events import Delta
+from eca.core.files import Change, file_names
+from eca.core.git import has_own_commits, head_commit
+from eca.core.records import Evidence, Intent, Unwatched
+from eca.core.state import State
+from eca.core.text import some, uncoloured
+from eca.nodes.context import RunContext
+from eca.nodes.effects.background import record_background_changes
+from eca.nodes.effects.outputs import absorb, keep
+from eca.processes.jobs import Exit
+from eca.processes.sandbox import confined
+from eca.tools.proposals import Command
+from eca.workspace.snapshots import TOO_LARGE
+
+E = TypeVar("E", bound=Evidence)
+
+
+def run_command(
+    command: Command,
+    blank: E,
+    state: State,
+    run: RunContext,
+    *,
+    reads_only: bool = False,
+    amend: Callable[[E], E] = lambda each: each,
+) -> E:
+    """Returns `blank` filled in with what came of the command, and then passed through `amend`.
+
+    At Ctrl-C the result is journalled before the run stops, so that later edits cannot be taken for the command's.
+    """
+    intent = _journal_intent(command, state, run, reads_only=reads_only)
+    was_interrupted, ended = False, list[str]()
+
+    def carry_out() -> E:
+        nonlocal was_interrupted, ended
+        try:
+            exit = _run(intent, command, run)
+        except KeyboardInterrupt:
+            run.jobs.stop_all()
+            if not run.jobs.has_started(intent.job) or run.jobs.is_running(intent.job):
+                raise
+            exit, was_interrupted = run.jobs.wait(intent.job, show=lambda text: None), True
+        ended = [] if reads_only else run.jobs.ended_background()
+        changed = run.ownership.of_call(intent, exit.watched_until)
+        text, full = keep(uncoloured(exit.output), run.view(state).limits.output_chars, run)
+        has_moved = not reads_only and run.jobs.ran_elsewhere(intent.job, run.workspace)
+        moved = [run.harness.note("command_moved")] if has_moved else []
+        filled = {
+            "text": "\n".join(filter(None, [text.rstrip("\n"), _footer(exit, command, changed.changes, run), *moved])),
+            "full": full,
+            "ok": exit.ending == "exited" and exit.code == 0,
+            "command": intent.command,
+            "exit_code": exit.code if exit.ending == "exited" else None,
+            "ending": exit.ending,
+            "commit": head_commit(run.workspace) if changed.snapshot and "git" in intent.command else None,
+            "has_own_commits": bool(run.thread.repository and not reads_only and has_own_commits(run.workspace)),
+            "warnings": moved if changed.snapshot or reads_only else [TOO_LARGE],
+        }
+        return amend(blank.model_copy(update=dict(changed) | filled))
+
+    evidence = run.journal.once(type(blank), carry_out)
+    run.jobs.release(intent.job)
+    for job in ended:
+        run.jobs.discard(job)
+    if was_interrupted:
+        raise KeyboardInterrupt
+    return evidence
+
+
+def _journal_intent(command: Command, state: State, run: RunContext, *, reads_only: bool) -> Intent:
+    """If eca died before the job began and files have changed since, a new intent takes the old one's place."""
+    is_new = False
+
+    def intend() -> Intent:
+        nonlocal is_new
+        is_new = True
+        snapshot = None if reads_only else run.snapshots.take()
+        inputs = run.ownership.unkept_inputs(command.script, snapshot) if snapshot else []
+        return Intent(job=secrets.token_hex(8), command=command.script, snapshot=snapshot, inputs=inputs)
+
+    def changed_since_intent() -> Unwatched | None:
+        if is_new or not intent.snapshot or run.jobs.has_started(intent.job) or run.journal.is_behind():
+            return None
+        if (snapshot := run.snapshots.take()) == intent.snapshot:
+            return None
+        return run.ownership.of_background(run.journal) or Unwatched(snapshot=snapshot)
+
+    if not reads_only:
+        record_background_changes(state, run)
+    intent = run.journal.once(Intent, intend)
+    while unwatched := run.journal.maybe(Unwatched, changed_since_intent):
+        absorb(unwatched, state, run)
+        intent = run.journal.once(Intent, intend)
+    return intent
+
+
+def _run(intent: Intent, command: Command, run: RunContext) -> Exit:
+    return run.jobs.run(
+        intent.job,
+        [*_confinement(run), "bash", *command.shell_options, "-c", "--", intent.command],
+        run.workspace,
+        command.seconds,
+        show=lambda text: run.emit(Delta(type="output", text=run.settings.redact(text))),
+    )
+
+
+def _confinement(run: RunContext) -> list[str]:
+    if not run.options.sandbox:
+        return []
+    flags = run.options.flags
+    hidden = [Path(each) for each in (flags.env_file, *(flags.hidden or ())) if each]
+    return confined(run.workspace, run.store.home.path, run.jobs.scratch(), hidden)
+
+
+def _footer(exit: Exit, command: Command, changes: list[Change], run: RunContext) -> str:
+    ending = run.harness.note(f"command_{exit.ending}", code=exit.code, seconds=f"{command.seconds:g}")
+    background = run.harness.note("command_background") if exit.background else ""
+    changed = f"Changed: {some(names)}" if (names := file_names(changes)) else ""
+    return f"[{' '.join(filter(None, [ending, background, changed]))}]"

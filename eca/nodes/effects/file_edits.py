@@ -1,0 +1,92 @@
+"""Changing files exactly once: the intent holds each file's digest before and after, and is rolled forward."""
+
+import os
+import stat
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+from eca.checkpoints.trees import IGNORED
+from eca.core.files import FOLDER, Change, Version, digest, net
+from eca.core.records import Briefing, Evidence, Intent, Owner, Result
+from eca.core.text import some, valid_unicode
+from eca.nodes.context import RunContext
+from eca.tools.context import ToolError
+from eca.tools.proposals import Rewrite, Rewrites
+from eca.workspace import restore
+from eca.workspace.ignored import is_named
+
+
+def intend(rewrites: Rewrites, run: RunContext) -> Intent:
+    changes = net(change for rewrite in rewrites.files for change in _changes(rewrite, run))
+    if not changes:
+        raise ToolError("Nothing was changed: the content is already as you gave it.")
+    return Intent(changes=changes, text=valid_unicode(rewrites.text))
+
+
+def refuse_unseen_edit(rewrite: Rewrite, run: RunContext) -> None:
+    """Refuse to replace a whole file that someone else has changed since the thread began.
+
+    The file tools check a file that the model has `read`. It may know any other from a command or a search.
+    """
+    if rewrite.before is None or run.seen(rewrite.name):
+        return
+    briefing = next(each for each in run.journal.records if isinstance(each, Briefing))
+    known = run.store.trees.find(briefing.snapshot, rewrite.name) if briefing.snapshot else IGNORED
+    is_followed = not rewrite.name.startswith("/") and (known is None or known.has_content)
+    for record in run.journal.records:
+        for change, owner, *_ in (each for each in record.owned_changes() if each.change.path == rewrite.name):
+            # What changed during a command that does not name the file may have been the user's edit.
+            is_intended = isinstance(record, Evidence) and (not record.command or is_named(change.path, record.command))
+            known = change.after if is_intended and owner is Owner.THREAD and change.before == known else known
+    if is_followed:
+        is_unchanged = known is not None and known.content == digest(rewrite.before)
+    else:
+        is_unchanged = (run.workspace / rewrite.name).stat().st_ctime < briefing.at
+    if not is_unchanged:
+        raise ToolError(f"{rewrite.name} may have changed since you saw it. Call `read` on it, then redo the change.")
+
+
+def carry_out(intent: Intent, blank: Result, run: RunContext) -> Result:
+    def failed(text: str) -> Result:
+        return blank.model_copy(update={"text": text, "ok": False})
+
+    changes, blobs = intent.changes, run.store.blobs
+    if not changes:
+        return failed(intent.text)
+    undo = [change.reversed() for change in changes]
+    try:
+        if theirs := restore.conflicts(changes, run.workspace, blobs):
+            restore.apply(undo, run.workspace, blobs, sparing=theirs)
+            return failed(f"Nothing was changed: someone else changed {some(theirs)} meanwhile. `read` it again.")
+        restore.apply(changes, run.workspace, blobs)
+    except OSError as error:
+        restore.apply(undo, run.workspace, blobs)
+        return failed(f"Nothing was changed: {error.strerror}. Choose another path, or tell the user.")
+    run.snapshots.cover(change.path for change in changes)
+    seen = {path: after.content for path, _, after in changes if after and after.kind == "file"}
+    filled = {"text": intent.text, "changes": changes, "seen": seen, "snapshot": run.snapshots.take()}
+    return blank.model_copy(update=filled)
+
+
+def _changes(rewrite: Rewrite, run: RunContext) -> Iterator[Change]:
+    secret = run.settings.secret.encode()
+    if secret and secret in (rewrite.before or b"") + rewrite.after:
+        raise ToolError(f"{rewrite.name} holds the model's key, which is never stored. Ask the user to change it.")
+    blobs, path = run.store.blobs, run.workspace / rewrite.name
+    for folder in Path(rewrite.name).parents:
+        if not (run.workspace / folder).exists():
+            yield Change(str(folder), None, FOLDER)
+    if rewrite.before is None:
+        yield Change(rewrite.name, None, Version("file", blobs.put(rewrite.after), _new_file_mode()))
+    else:
+        mode = stat.S_IMODE(path.stat().st_mode)
+        before, after = (Version("file", blobs.put(data), mode) for data in (rewrite.before, rewrite.after))
+        yield Change(rewrite.name, before, after)
+
+
+@cache
+def _new_file_mode() -> int:
+    mask = os.umask(0o077)  # it can only be read by setting it
+    os.umask(mask)
+    return 0o666 & ~mask

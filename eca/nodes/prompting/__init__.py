@@ -1,0 +1,1 @@
+"""What the model is told beside the task: the briefing, instructions, memories and reminders."""

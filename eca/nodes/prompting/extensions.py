@@ -1,0 +1,59 @@
+"""Finding the skills and the servers' tools. What is wrong with one is a warning, and the run goes on without it."""
+
+from collections.abc import Iterator
+
+from eca.config.servers import find_servers
+from eca.config.skills import Skills, find_skills
+from eca.core.errors import UsageError, suggest
+from eca.core.events import Notice
+from eca.core.records import Extensions, ToolOffer
+from eca.core.text import valid_unicode
+from eca.nodes.context import RunContext
+from eca.tools.mcp.errors import Unreachable
+
+
+def survey(run: RunContext) -> Extensions | None:
+    """What is at hand, if this process has not looked yet and it is other than what the thread has."""
+    if run.is_equipped:
+        return None
+    run.is_equipped = True
+    skills = find_skills(run.store.home, run.project)
+    for problem in skills.problems:
+        _warn(problem, run)
+    found = Extensions(
+        text=valid_unicode("\n".join(_about(skills, run))),
+        has_skills=bool(skills.by_name) and (run.harness.skills.listed or bool(run.harness.skills.always)),
+        offers=list(_offers(run)) if run.harness.tools.servers else [],
+    )
+    return found if found.model_dump() != run.toolbox.equipment.model_dump() else None
+
+
+def _about(skills: Skills, run: RunContext) -> Iterator[str]:
+    rules, note, unloaded = run.harness.skills, run.harness.note, dict(skills.by_name)
+    for name in dict.fromkeys(map(str.lower, rules.always)):
+        if not (skill := unloaded.pop(name, None)):
+            raise UsageError(
+                f"The harness always loads the skill `{name}`, which is not found.{suggest(name, skills.by_name)} "
+                "Add it, or run `eca trust` if it is the project's, then resume."
+            )
+        yield note("skill_loaded", name=skill.name, folder=skill.folder, body=skill.body)
+    if unloaded and rules.listed:
+        yield note(
+            "skills_listed", skills="\n".join(f"- {each.name}: {each.description}" for each in unloaded.values())
+        )
+
+
+def _offers(run: RunContext) -> Iterator[ToolOffer]:
+    yield from run.servers.own_offers()
+    servers = find_servers(run.store.home, run.project)
+    for problem in servers.problems:
+        _warn(problem, run)
+    for name, server in servers.by_name.items():
+        try:
+            yield from run.servers.offers(name, server, run.workspace)
+        except Unreachable as error:
+            _warn(f"Going on without the MCP server {name}: {error}.", run)
+
+
+def _warn(text: str, run: RunContext) -> None:
+    run.emit(Notice(type="warning", text=run.settings.redact(valid_unicode(text))))

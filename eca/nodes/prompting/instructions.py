@@ -1,0 +1,23 @@
+"""The terms on which the model works. They are messages and not system prompt, so a change leaves its cache valid."""
+
+from collections.abc import Iterator
+
+from eca.core.state import State
+from eca.nodes.context import RunContext
+
+
+def standing_orders(state: State, run: RunContext) -> Iterator[str]:
+    options, note = run.options, run.harness.note
+    yield note(f"mode_{options.mode}")
+    for old in state.former_workspaces:
+        yield note("moved", old=old, new=options.workspace)
+    if options.sandbox:
+        yield note("sandbox")
+    if options.verify:
+        yield note("pinned_check", command=options.verify)
+    if skills := run.toolbox.equipment.text:
+        yield skills
+    if agent := run.toolbox.agent:
+        yield note("agent", name=agent.name, prompt=agent.prompt)
+    elif state.persona is not None:
+        yield note("no_agent")

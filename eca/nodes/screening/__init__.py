@@ -1,0 +1,1 @@
+"""Judging the model's calls, and its claim to have finished."""

@@ -1,0 +1,71 @@
+"""A call's permission, and the limits on it that no approval lifts."""
+
+import json
+import re
+from dataclasses import replace
+
+from eca.core.records import Call
+from eca.core.state import Mode, State
+from eca.nodes.context import RunContext
+from eca.permissions.calls import Permission, paths_in
+from eca.tools.context import ToolError
+from eca.tools.proposals import Command
+from eca.tools.registry import Effect
+
+
+def admit(call: Call, state: State, run: RunContext) -> Permission:
+    """For a call that reads, edits or runs something, or that names a check. Raises if it may not go ahead."""
+    call = call.model_copy(update={"arguments": json.dumps(run.tool(call.name).decoded(call.values))})
+    try:
+        permission = run.recorded_permission() if run.recorded_permission else _permission(call, state, run)
+    except OSError as error:
+        raise ToolError(f"Not run: a path in it cannot be examined ({error.strerror}). Try another.") from None
+    if permission.forbidden:
+        raise ToolError(run.harness.note("forbidden", reason=permission.forbidden))
+    if not permission.reads_only and (old := _others_workspace(call, state, run)):
+        raise ToolError("Not run. " + run.harness.note("moved", old=old, new=run.workspace))
+    if not permission.reads_only and (agent := run.toolbox.agent) and agent.read_only:
+        raise ToolError(f"{run.harness.note('refused_by_agent', name=agent.name)} {permission.reason}".strip())
+    mode = run.options.mode
+    may_change = mode is Mode.CODE or (mode is Mode.PLAN and state.task.phase is not None)
+    if not (permission.reads_only or may_change):
+        raise ToolError(f"{run.harness.note(f'refused_in_{mode}')} {permission.reason}".strip())
+    return permission
+
+
+def _permission(call: Call, state: State, run: RunContext) -> Permission:
+    permission = _by_the_rules(call, state, run)
+    if state.task.objected and not (permission.reads_only or permission.needs_approval):
+        reason = f"You rejected an earlier call of the same reply. {permission.reason}".strip()
+        return replace(permission, needs_approval=True, reason=reason, rules=[])
+    return permission
+
+
+def _by_the_rules(call: Call, state: State, run: RunContext) -> Permission:
+    permissions, tool = run.permissions(state), run.tool(call.name)
+    if state.task.claim:
+        return permissions.for_command(state.task.claim.command)
+    if tool.effect is Effect.COMMAND:
+        command = tool(run.context(state), call.values)
+        assert isinstance(command, Command)
+        return permissions.for_command(command.script)
+    tool.parse(call.values)
+    if tool.asks:
+        return permissions.for_tool(tool)
+    return permissions.for_files(call, writes=tool.effect is Effect.EDIT)
+
+
+def _others_workspace(call: Call, state: State, run: RunContext) -> str | None:
+    """A fork's history is full of paths into its parent's folder, and following one would damage the parent."""
+    if not state.former_workspaces:
+        return None
+    values = call.values
+    targets = " ".join(
+        [*paths_in(values), *(str(values.get(name)) for name in ("command", "code", "command_to_verify"))]
+    )
+
+    def named(folder: str) -> re.Pattern[str]:
+        return re.compile(rf"{re.escape(folder)}(?![\w.-])")
+
+    targets = named(run.options.workspace).sub("", targets)
+    return next((folder for folder in state.former_workspaces if named(folder).search(targets)), None)

@@ -1,0 +1,67 @@
+"""What a person should know before they rely on a passing check. The gate checks evidence, not correctness."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from eca.core.branch import Branch
+from eca.core.files import Change, file_names
+from eca.core.records import Check, Evidence
+from eca.core.state import Status, Task
+from eca.core.text import some, uncoloured
+from eca.memory.checks import SHOWS_FAILURES
+from eca.nodes.context import RunContext
+from eca.nodes.screening.changed_tests import changed_runner_files, weakened_tests
+
+# How the common runners report that at least one test ran.
+_SOME = r"[1-9]\d*"
+_TESTS_RAN = re.compile(
+    "|".join(
+        [
+            rf"\b{_SOME} (passed|passing|tests? passed)",
+            rf"\b{_SOME} ((examples?|tests?), 0 failures|runs?, \d+ assertions)",
+            # unittest, unless it skipped them all
+            rf"\bRan (?P<ran>{_SOME}) tests?\b(?![\s\S]{{0,40}}OK \(skipped=(?P=ran)\))",
+            r"^(\S+ )?[.sxX]*\.[.sxX]* +\[ *\d+%\]$",  # pytest -qq
+            r"^ok\s+\S+\s+(\(cached\)|[\d.]+s)(?!.*no tests to run)|^--- PASS",  # go
+            rf"^ok \d+|^(#|\u2139) pass {_SOME}",  # TAP, node
+            rf"Tests run: {_SOME}|\b{_SOME} tests? completed|Passed: +{_SOME}|\bOK \({_SOME} tests?",
+            rf"tests failed out of {_SOME}|\[  PASSED  \] {_SOME}|Executed {_SOME} tests?",
+        ]
+    ),
+    re.MULTILINE,
+)
+
+
+def check_warnings(changes: Sequence[Change], passed: Check | None, task: Task, run: RunContext) -> Iterator[str]:
+    rules, blobs = run.harness.verification, run.store.blobs
+    yield from weakened_tests(changes, rules, blobs)
+    scripts = {word.removeprefix("./") for word in passed.command.split() if _is_script(word)} if passed else set()
+    if settings := sorted({*changed_runner_files(changes, rules, blobs), *scripts.intersection(file_names(changes))}):
+        yield f"Files that can configure the test run were changed: {some(settings)}"
+    if passed is None:
+        last = next((each for each in run.journal.latest(Check) if not each.void and each.ending != "stopped"), None)
+        if last and not last.ok and not (task.ending and task.ending.status is Status.FAILED):
+            yield f"The last check, `{last.command}`, failed ({last.ref}) and has not passed since."
+        return
+    if SHOWS_FAILURES.search(passed.text):
+        yield f"`{passed.command}` exited with 0, but its output reports failures."
+    elif not tests_ran(run.store.blobs.output(passed)):
+        yield f"`{passed.command}` passed, but by its output no test ran."
+    failed = (each.command for each in run.journal.latest(Check, task.request) if not each.ok and each.counts)
+    if other := next((command for command in failed if command != passed.command), None):
+        yield f"The check was changed: `{other}` failed, and then `{passed.command}` was named instead."
+
+
+def recoveries(passed: Check, branch: Branch) -> Iterator[str]:
+    """The strongest evidence that there is: the same command failed before the work."""
+    same = (each for each in branch.latest(Evidence) if each.command.strip() == passed.command.strip())
+    if failure := next((each for each in same if each.exit_code), None):
+        yield f"`{passed.command}` failed before ({failure.ref}) and passes now ({passed.ref})."
+
+
+def tests_ran(output: str) -> bool:
+    return bool(_TESTS_RAN.search(uncoloured(output)))
+
+
+def _is_script(word: str) -> bool:
+    return word.startswith("./") or word.endswith(".sh")

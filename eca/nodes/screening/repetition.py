@@ -1,0 +1,83 @@
+"""Telling a loop from work. A call repeats only if its results repeat too: polling and editing many files are work."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from itertools import islice, takewhile
+
+from eca.config.harness import RecoveryGene
+from eca.core.files import digest
+from eca.core.records import Call, Result
+from eca.core.state import Repetition, State
+from eca.core.text import one_line
+from eca.nodes.context import RunContext
+
+# What differs between two runs of one failing command: durations, clock times and addresses.
+_NOISE = re.compile(
+    r"\d+(\.\d+)? ?([nuµm]?s|secs?|seconds?)\b|\d+:\d\d:\d\d([.,]\d+)?|\b0x[0-9a-f]{6,}|\b\d+m\d+\.\d+s"
+)
+
+Exchange = tuple[Call, Result]
+
+
+def find_repetition(call: Call, state: State, run: RunContext) -> Repetition | None:
+    def earlier() -> Iterable[Exchange]:
+        return (each for each in run.journal.exchanges(state.task.request) if each[1].source != "guard")
+
+    if "question" in call.values and (answered := _same_question(call, earlier())):
+        advice = run.harness.note("asked_before", answer=answered.text)
+        return Repetition(
+            fingerprint=_fingerprint([_words(call)]), what=f'the question "{one_line(call.subject)}"', advice=advice
+        )
+
+    # A verdict of the gate or a person's answer is news, and has its own bound.
+    recent = takewhile(lambda each: each[1].source == "tool" or _is_refusal(each[1]), earlier())
+    if cycle := find_cycle(call, recent, run.harness.recovery):
+        what = ", ".join(f"`{each}`" for each in cycle)
+        advice = run.harness.note("repeating", calls=what, times=run.harness.recovery.cycle_repeats)
+        return Repetition(fingerprint=_fingerprint(map(_signature, cycle)), what=what, advice=advice)
+    return None
+
+
+def find_cycle(call: Call, newest_first: Iterable[Exchange], limits: RecoveryGene) -> Sequence[Call]:
+    """The cycle that the latest exchanges have gone round enough times, if `call` would go round it again."""
+    exchanges = list(islice(newest_first, limits.longest_cycle * limits.cycle_repeats))
+    wanted = _signature(call)
+    if all(_signature(each) != wanted for each, _ in exchanges[: limits.longest_cycle]):
+        return ()
+    marks = [(_signature(each), _gist(result)) for each, result in exchanges]
+    for length in range(1, limits.longest_cycle + 1):
+        cycle = marks[:length]
+        if marks[: length * limits.cycle_repeats] == cycle * limits.cycle_repeats and len(cycle) == length:
+            return [each for each, _ in reversed(exchanges[:length])] if wanted in dict(cycle) else ()
+    return ()
+
+
+def _same_question(call: Call, newest_first: Iterable[Exchange]) -> Result | None:
+    """Its earlier answer. After files have changed, the same words may be a new question."""
+    for asked, result in takewhile(lambda each: not each[1].changes, newest_first):
+        if result.source == "person" and "question" in asked.values and _words(asked) == _words(call):
+            return result
+    return None
+
+
+def _is_refusal(result: Result) -> bool:
+    return result.source == "person" and not result.ok
+
+
+def _words(call: Call) -> str:
+    return " ".join(re.findall(r"\w+", f"{call.values['question']} {call.values.get('options', '')}".casefold()))
+
+
+def _signature(call: Call) -> str:
+    return f"{call.name} {json.dumps(call.values, sort_keys=True)}"
+
+
+def _gist(result: Result) -> object:
+    if result.ok:
+        return result.text, result.full, result.changes
+    return _NOISE.sub("", result.text), result.changes
+
+
+def _fingerprint(parts: Iterable[str]) -> str:
+    return digest("\n".join(sorted(parts)).encode())[:12]

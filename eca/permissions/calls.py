@@ -1,0 +1,122 @@
+"""Whether a call may run, must ask, or is refused. Decided from real paths and parsed commands, never from prose."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from pydantic import JsonValue
+
+from eca.config.guarded import GUARDED_NAMES, Guarded
+from eca.config.options import ThreadOptions
+from eca.config.privacy import Privacy
+from eca.config.trust import Trust
+from eca.core.git import repository_root
+from eca.core.records import Call
+from eca.permissions.shell import Place, judge
+from eca.tools.context import ToolContext
+from eca.tools.registry import Effect, Tool
+
+
+@dataclass(frozen=True)
+class Permission:
+    reads_only: bool
+    forbidden: str = ""  # why nothing can allow it
+    needs_approval: bool = False
+    reason: str = ""  # why it is not simply a read inside the workspace
+    rules: list[str] = field(default_factory=list)
+
+
+class Permissions:
+    def __init__(self, context: ToolContext, options: ThreadOptions, home: Path) -> None:
+        self._context = context
+        self._options = options
+        self._home = home
+        self._privacy = Privacy(context.workspace)
+        self._guarded: dict[Path | None, Guarded] = {}
+
+    def for_files(self, call: Call, *, writes: bool) -> Permission:
+        paths = [each for path in paths_in(call.values) for each in self._real_and_spelled(path)]
+        if hidden := next(filter(self._privacy.is_hidden, paths), None):
+            return Permission(not writes, forbidden=f"{self._context.name(hidden)} is hidden by .ecaignore.")
+        reason = next(filter(None, (self._concern(path, writes=writes) for path in paths)), "")
+        return Permission(not writes, needs_approval=bool(reason) and not self._options.yes, reason=reason)
+
+    def for_command(self, script: str) -> Permission:
+        options, context = self._options, self._context
+        folders = {context.project, context.workspace}
+        programs = [program for folder in folders for program in Trust(context.home, folder).git_programs]
+        place = Place(context.workspace, self._is_private, self._privacy.may_hold_private, programs)
+        found = judge(script, place, allow=options.allow, deny=options.deny, guard=options.guard)
+        # The sandbox hides files, but cannot hide git's copies of them.
+        forbidden = found.forbidden or (found.git_leak if options.sandbox else "")
+        asks = not (found.allowed or options.yes or options.sandbox)
+        return Permission(found.reads_only, forbidden, asks, found.reason, found.rules)
+
+    def for_tool(self, tool: Tool) -> Permission:
+        """For one that always asks. A rule may name a server's tool, or the whole server as in `mcp__github`."""
+        options, is_remote = self._options, tool.effect is Effect.REMOTE
+
+        def is_named(rules: list[str]) -> bool:
+            return is_remote and any(f"{tool.name}__".startswith(f"{rule.strip()}__") for rule in rules)
+
+        allowed = is_named(options.allow)
+        if is_named(options.deny) or (is_remote and options.guard == "allowlist" and not allowed):
+            return Permission(False, forbidden=f"the user's rules do not allow `{tool.name}`.")
+        return Permission(
+            tool.effect is Effect.READ, "", not (allowed or options.yes), tool.asks, [tool.name] * is_remote
+        )
+
+    def _real_and_spelled(self, path: str) -> Iterator[Path]:
+        """A path with its links followed, and also as it is spelled: the name of a link says what its target is."""
+        yield (real := self._context.resolve(path))
+        spelled = Path(os.path.normpath(self._context.workspace / path))
+        if spelled != real and spelled.is_relative_to(self._context.workspace):
+            yield spelled
+
+    def _concern(self, path: Path, *, writes: bool) -> str:
+        name, workspace = self._context.name(path), self._context.workspace
+        if path.is_relative_to(self._home):
+            return f"{name} is in eca's own state folder."
+        if not path.is_relative_to(workspace):
+            return f"{name} is outside the workspace."
+        if writes and (guarded := self._guarded_part(path)):
+            return f"{name} changes {guarded}, which decides what runs and what is allowed."
+        if self._is_secret(str(path)):
+            return f"{name} may hold secrets."
+        return ""
+
+    def _guarded_part(self, path: Path) -> str:
+        """The guarded file or folder that holds a path of the workspace, in words, or nothing."""
+        workspace = self._context.workspace
+        if names := GUARDED_NAMES.intersection(part.lower() for part in path.relative_to(workspace).parts):
+            return min(names)
+        for root in dict.fromkeys((repository_root(workspace), repository_root(path.parent))):
+            guarded = self._guarded.setdefault(root, Guarded(workspace, self._home, root))
+            for each, kind in guarded.paths.items():
+                if f"{path}/".lower().startswith(f"{each}/".lower()):  # some file systems ignore case
+                    return kind
+        return ""
+
+    def _is_private(self, path: Path) -> bool:
+        name = str(path)
+        is_state = f"{name}/".startswith(f"{self._home}/")
+        return is_state or self._is_secret(name) or self._privacy.is_hidden(name)
+
+    def _is_secret(self, path: str) -> bool:
+        return self._privacy.is_secret(path) or path in self._files_with_the_key
+
+    @cached_property
+    def _files_with_the_key(self) -> set[str]:
+        return {os.path.realpath(path) for path in (self._options.flags.env_file, self._home / "config.toml") if path}
+
+
+def paths_in(value: JsonValue) -> Iterator[str]:
+    """Every argument named `path`, at any depth."""
+    if isinstance(value, list):
+        for item in value:
+            yield from paths_in(item)
+    elif isinstance(value, dict):
+        for name, item in value.items():
+            yield from [str(item)] if name == "path" and item is not None else paths_in(item)

@@ -1,0 +1,221 @@
+"""The process that runs commands, in a session of its own so that it outlives eca.
+
+It is started as a script with `python -IS`, and so may use the standard library only. eca sends it the descriptor of a
+job's folder, already locked, and it forks a warden for that job. The folder holds:
+
+    spec.json   what to run, from eca
+    started     synced to disk before anything runs
+    output      stdout and stderr; locked for as long as any process of the job lives, or until it is stopped
+    exit.json   how it ended; the folder's lock is released once this is there
+    stop        from eca: end the job
+"""
+
+import ctypes
+import fcntl
+import json
+import os
+import select
+import signal
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+# Output past these is dropped from the middle, so that neither disk nor memory grows with it.
+HEAD_BYTES = 4 * 2**20
+TAIL_BYTES = 2**20
+_GRACE_SECONDS = 1.0
+_POLL_SECONDS = 0.05
+_PR_SET_CHILD_SUBREAPER = 36
+_ADOPTS_ORPHANS = sys.platform == "linux"  # so that every process of a job stays a descendant of its warden
+
+
+def serve(channel: socket.socket) -> None:
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # nobody waits for the wardens
+    while folders := socket.recv_fds(channel, 1, 1)[1]:
+        if os.fork() == 0:
+            try:
+                channel.close()
+                signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+                JobMonitor(folders[0]).run()
+            finally:
+                os._exit(0)
+        os.close(folders[0])
+
+
+class JobMonitor:
+    """Runs one job, and stays for as long as anything that it left in the background."""
+
+    def __init__(self, folder: int) -> None:
+        if _ADOPTS_ORPHANS:
+            ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+        os.fchdir(folder)
+        self.folder = folder
+        self.output = os.open("output", os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
+        fcntl.flock(self.output, fcntl.LOCK_EX)
+        self.pipe, self.inlet = os.pipe()
+        self.open_pipes = [self.pipe]
+        self.spooled = 0
+        self.tail = b""
+        self.found: list[int] = []
+
+    def run(self) -> None:
+        with open("spec.json") as file:
+            spec = json.load(file)
+        os.close(os.open("started", os.O_CREAT, 0o600))
+        os.fsync(self.folder)
+        try:
+            self.shell = subprocess.Popen(
+                spec["argv"],
+                cwd=spec["cwd"],
+                stdin=subprocess.DEVNULL,
+                stdout=self.inlet,
+                stderr=self.inlet,
+                start_new_session=True,
+            )
+        except (OSError, ValueError) as error:
+            os.write(self.output, f"The command could not start: {error}\n".encode(errors="replace"))
+            self.report("exited", 127, background=False)
+            return
+        os.close(self.inlet)
+        ending = self.watch(time.monotonic() + spec["seconds"])
+        if ending != "exited":
+            end_all(self.processes)
+        self.drain()
+        code = self.shell.wait()
+        background = ending == "exited" and outlasts(self.has_survivors, 0.02)
+        self.report(ending, code if code >= 0 else 128 - code, background=background)
+        while background and self.has_survivors():
+            if self.told_to_stop():
+                end_all(self.processes_but_daemons)
+                return
+            self.read(_POLL_SECONDS)  # or a server would die of a broken pipe the next time that it logged a line
+
+    def watch(self, deadline: float) -> str:
+        pause = 0.0005
+        while self.shell.poll() is None:
+            if self.told_to_stop():
+                return "stopped"
+            if time.monotonic() > deadline:
+                return "timeout"
+            self.spool(self.read(pause))
+            pause = min(pause * 1.2, _POLL_SECONDS)
+        return "exited"
+
+    def read(self, seconds: float) -> bytes:
+        if not select.select(self.open_pipes, [], [], seconds)[0]:
+            return b""
+        data = os.read(self.pipe, 2**16)
+        if not data:
+            self.open_pipes = []
+        return data
+
+    def spool(self, data: bytes) -> None:
+        room = max(0, HEAD_BYTES - self.spooled)
+        self.spooled += len(data)
+        with suppress(OSError):  # a full disk loses output, and must not lose the command
+            os.write(self.output, data[:room])
+        if len(data) > room:
+            self.tail = (self.tail + data[room:])[-TAIL_BYTES:]
+
+    def drain(self) -> None:
+        """Take what the pipe holds now. A background process may go on writing for ever."""
+        enough = self.spooled + 2**20
+        while self.spooled < enough and (data := self.read(0)):
+            self.spool(data)
+        if (dropped := self.spooled - HEAD_BYTES - len(self.tail)) > 0:
+            self.tail = b"\n[... %d bytes were not kept ...]\n%s" % (dropped, self.tail)
+        with suppress(OSError):
+            os.write(self.output, self.tail)
+
+    def report(self, ending: str, code: int, *, background: bool) -> None:
+        with open("exit.tmp", "w") as file:
+            json.dump({"ending": ending, "code": code, "background": background}, file)
+        os.rename("exit.tmp", "exit.json")
+        if not background:
+            os.close(self.output)
+        fcntl.flock(self.folder, fcntl.LOCK_UN)
+
+    def told_to_stop(self) -> bool:
+        return os.path.exists("stop") or not os.path.exists("started")
+
+    def has_survivors(self) -> bool:
+        """Whether a process has outlived the shell. Every command asks this, so it reads no process table."""
+        if not _ADOPTS_ORPHANS:
+            self.read(0)  # the pipe closes with its last writer
+            return bool(self.open_pipes) or send(-self.shell.pid, 0)
+        try:
+            while os.waitpid(-1, os.WNOHANG)[0]:
+                pass
+        except ChildProcessError:
+            return False
+        return True
+
+    def processes(self) -> list[int]:
+        """The job's live processes, parents first, so that a shell is signalled before it can run its next command."""
+        parents = dict(parents_from_proc() if sys.platform == "linux" else parents_from_ps())
+        ours = {pid for pid, parent in parents.items() if parent == os.getpid()}
+        if not _ADOPTS_ORPHANS:  # an orphan is known only by its session, or from an earlier look
+            ours |= {pid for pid in parents if pid in self.found or session_of(pid) == self.shell.pid}
+        self.found = [pid for pid in ours if parents[pid] not in ours]
+        for ancestor in self.found:
+            self.found += [pid for pid, parent in parents.items() if parent == ancestor and pid not in self.found]
+        return self.found
+
+    def processes_but_daemons(self) -> list[int]:
+        return [pid for pid in self.processes() if session_of(pid) == self.shell.pid]
+
+
+def end_all(processes: Callable[[], list[int]]) -> None:
+    """Ask the processes to end. Then kill those that remain, and any that they have started meanwhile."""
+
+    def signal_all(number: int) -> bool:
+        return sum(send(pid, number) for pid in processes()) > 0
+
+    if signal_all(signal.SIGTERM) and outlasts(lambda: signal_all(0), _GRACE_SECONDS):
+        outlasts(lambda: signal_all(signal.SIGKILL), _GRACE_SECONDS)
+
+
+def outlasts(condition: Callable[[], bool], seconds: float) -> bool:
+    """Whether the condition stays true for this long."""
+    deadline = time.monotonic() + seconds
+    while (holds := condition()) and time.monotonic() < deadline:
+        time.sleep(0.002)
+    return holds
+
+
+def send(pid: int, number: int) -> bool:
+    try:
+        os.kill(pid, number)
+    except OSError:
+        return False
+    return True
+
+
+def session_of(pid: int) -> int | None:
+    with suppress(OSError):
+        return os.getsid(pid)
+    return None
+
+
+def parents_from_proc() -> Iterator[tuple[int, int]]:
+    """Each live process of the machine, with its parent."""
+    for pid in filter(str.isdigit, os.listdir("/proc")):
+        with suppress(OSError, ValueError), open(f"/proc/{pid}/stat", "rb") as file:
+            state, parent, *_ = file.read().rpartition(b")")[2].split()
+            if state != b"Z":
+                yield int(pid), int(parent)
+
+
+def parents_from_ps() -> Iterator[tuple[int, int]]:
+    """The same as `parents_from_proc`, for systems that have no /proc."""
+    with subprocess.Popen(["/bin/ps", "-A", "-opid=", "-oppid=", "-ostat="], stdout=subprocess.PIPE) as ps:
+        for pid, parent, state in map(bytes.split, ps.communicate()[0].splitlines()):
+            if not state.startswith(b"Z") and int(pid) != ps.pid:
+                yield int(pid), int(parent)
+
+
+if __name__ == "__main__":
+    serve(socket.socket(fileno=int(sys.argv[1])))

@@ -1,0 +1,1 @@
+"""The workspace's files: snapshots, restoring, diffs and merges."""

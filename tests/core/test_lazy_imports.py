@@ -1,0 +1,46 @@
+import ast
+import subprocess
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+
+from eca.core.lazy_imports import PACKAGES
+
+
+def hollowed():
+    for top in ("openai", "langsmith", "langchain_openai"):
+        root = Path(find_spec(top).origin).parent
+        for file in root.rglob("__init__.py"):
+            if PACKAGES.fullmatch(".".join(file.parent.relative_to(root.parent).parts)):
+                yield file
+
+
+def python(script):
+    start = "import sys; from eca.core.lazy_imports import load_types_on_demand; load_types_on_demand(); "
+    return subprocess.run([sys.executable, "-c", start + script], capture_output=True, text=True)
+
+
+def test_the_packages_do_nothing_but_pass_on_names():
+    statements = [each for file in hollowed() for each in ast.parse(file.read_bytes()).body]
+    others = {ast.unparse(each)[:7] for each in statements if not isinstance(each, ast.ImportFrom)}
+    assert len(statements) > 500 and others == {"__all__", "'Module"}
+
+
+def test_a_run_loads_few_of_the_types():
+    done = python("import eca.engine.driver; print(sum('.types.' in name for name in sys.modules))")
+    assert int(done.stdout) < 100
+
+
+@pytest.mark.parametrize(
+    ("script", "printed"),
+    [
+        ("from openai.types import Batch, Reasoning; print(Batch.__name__, Reasoning.__name__)", "Batch Reasoning"),
+        ("import openai; print(openai.types.chat.ChatCompletion.__name__)", "ChatCompletion"),
+        ("from openai.types.chat import *; print(ChatCompletionChunk.__name__)", "ChatCompletionChunk"),
+        ("import openai; print(hasattr(openai.types, 'Nothing'), 'Batch' in vars(openai.types))", "False True"),
+    ],
+)
+def test_every_way_to_reach_a_name_works(script, printed):
+    assert python(script).stdout.strip() == printed

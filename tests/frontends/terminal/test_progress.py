@@ -1,0 +1,64 @@
+import re
+import sys
+
+import pexpect
+import pyte
+from hypothesis import given
+from hypothesis import strategies as st
+
+from eca.frontends.terminal.escaping import printable
+from tests.support.model import DONE, bash, call, say
+from tests.support.world import BUGGY, CHECK, PATIENCE
+
+FIX = call("edit", path="calc.py", old_string="x + 2", new_string="x * 2")
+
+
+def in_a_terminal(world, *arguments):
+    options = {"cwd": world.work, "env": world.env | {"TERM": "xterm", "NO_COLOR": "1"}, "encoding": "utf-8"}
+    return pexpect.spawn(sys.executable, ["-m", "eca", *arguments], timeout=PATIENCE, **options)
+
+
+def test_piped_the_answer_goes_to_stdout_and_progress_to_stderr(world):
+    world.write(BUGGY)
+    world.model.play(say("Let me fix it.") + FIX, say("Fixed."))
+    ended = world.eca("run", "Fix it", "--verify", CHECK)
+    assert ended.out == "Fixed.\n" and "Fixed." not in ended.err
+    assert all(part in ended.err for part in ("Let me fix it.", "edit calc.py", "+    return x * 2", "check passed"))
+
+
+def test_long_output_shows_its_ends_and_escapes_show_as_text(world):
+    world.model.play(bash(r"printf '\033]0;title\007[bold]x\n'; seq 1000 1100"), say("\x1b[2J[red]done"))
+    ended = world.eca("run", "Task", "--yes")
+    assert "\x1b" not in ended.out + ended.err and ended.out == "\\x1b[2J[red]done\n"
+    assert "[bold]x" in ended.err and "│ 1100" in ended.err and "│ 1050" not in ended.err
+
+
+def test_a_person_answers_inline(world):
+    ask = call("ask_selection", question="Colour?", options=["red", "blue"])
+    world.model.play(
+        ask, bash("touch ../a"), bash("touch ../b"), bash("touch ../c"), bash("touch ../d"), say("All set.")
+    )
+    terminal = in_a_terminal(world, "run", "Task")
+    dialogue = [("2. blue", "2"), ("touch ../a", ""), ("[y]es", "y"), ("touch ../b", "n"), ("why", "not b")]
+    for expected, typed in [*dialogue, ("[a]lways allow `touch`", "a")]:
+        terminal.expect_exact(expected)
+        if typed:
+            terminal.sendline(typed)
+    pyte.Stream(screen := pyte.Screen(80, 24)).feed(terminal.read())
+    assert terminal.wait() == 0 and "".join(screen.display).count("All set.") == 1
+    assert [world.read(f"../{name}") for name in "abcd"] == ["", None, "", ""]
+    assert "blue" in world.model.results[0] and "not b" in world.model.results[2]
+
+
+def test_leaving_a_prompt_parks_the_thread(world):
+    world.model.play(bash("touch a"), DONE)
+    terminal = in_a_terminal(world, "run", "Task", "--thread", "t")
+    terminal.expect_exact("[y]es")
+    terminal.sendeof()
+    assert "eca approve t" in terminal.read() and terminal.wait() == 3
+    assert "Run `touch a`?" in world.eca("show", "t").out
+
+
+@given(st.text(st.characters(max_codepoint=0xFFFF)))
+def test_printable_text_holds_no_control_character(text):
+    assert not re.search("[\x00-\x08\x0b-\x1f\x7f-\x9f]", printable(text).encode().decode())
