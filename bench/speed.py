@@ -19,10 +19,10 @@ import psutil
 
 from bench.endpoint import ECA, Request, Turn, serving
 from bench.search import milliseconds
-from eca.config.options import Flags
+from eca.config.flags import Flags
 from eca.core.home import Home
+from eca.engine.args import RunArgs
 from eca.engine.engine import Engine
-from eca.engine.setup import RunArgs
 
 _WIDE = 1_000_000  # a window in which nothing is compacted
 _TASK = "Print the numbers."

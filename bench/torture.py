@@ -106,10 +106,18 @@ class Trial:
         return {
             "outcomes": outcomes,
             "files": [{name: held for name, held in each.items() if not name.startswith(MINE)} for each in trees],
-            "commands": world.read("../ledger"),
+            "commands": self._commands(),
             "compacted": "compact" in world.nodes(),
             "integrity": world.sql("PRAGMA integrity_check"),
         }
+
+    def _commands(self) -> tuple[list[str], int]:
+        """The commands that ran, and how many checks did. A check that the user's edit outdated is rightly repeated."""
+        ran = self.world.read("../ledger").split()
+        checks = (json.loads(data) for (data,) in self.world.sql("SELECT data FROM record WHERE kind = 'check'"))
+        outdated = [each["outdated_by"] for each in checks if each.get("ok", True) and "outdated_by" in each]
+        repeats = sum(all(name.startswith(MINE) for name in names) for names in outdated)
+        return [name for name in ran if name != "check"], ran.count("check") - repeats
 
     def _task(self, thread: str, name: str) -> tuple[str, list[str]]:
         world = self.world

@@ -17,13 +17,13 @@ from pathlib import Path
 import click
 
 from bench.endpoint import ECA, Request, Turn, serving
-from eca.config.options import Flags
+from eca.config.flags import Flags
 from eca.core.database import Disconnected
 from eca.core.home import Home
 from eca.core.records import Result
+from eca.engine.args import RunArgs
 from eca.engine.engine import Engine
 from eca.engine.repository import Repository
-from eca.engine.setup import RunArgs
 from tests.support.postgres import Postgres
 
 _ROUNDS = 3  # of a write and a command, in each thread

@@ -1,1 +1,1 @@
-"""A terminal coding agent whose work cannot be lost."""
+"""A durable orchestrator for coding work, built on LangGraph."""

@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from eca.core.lazy_imports import load_types_on_demand
+from eca.core.startup import own_process
 
 # Each command, in the order of the help, with the module that defines it.
 _COMMANDS = {
@@ -66,7 +66,7 @@ class _Commands(click.Group):
             raise KeyboardInterrupt
 
         signal.signal(signal.SIGTERM, terminate)
-        load_types_on_demand()
+        own_process()
         try:
             return super().invoke(ctx)
         except KeyboardInterrupt:
@@ -82,4 +82,4 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(package_name="eca", prog_name="eca")
 def main() -> None:
-    """A terminal coding agent whose work cannot be lost. With no command, it opens the interactive prompt."""
+    """A durable orchestrator for coding work. With no command, it opens the interactive prompt."""

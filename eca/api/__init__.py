@@ -1,7 +1,8 @@
 """eca from Python. What this module exports is public; see docs/api.md."""
 
-from eca.api.client import Eca, Options
+from eca.api.client import Eca
 from eca.api.run import Run
+from eca.config.flags import Options
 from eca.core.errors import EcaError, UsageError
 from eca.core.events import (
     CallEnded,
@@ -20,6 +21,7 @@ from eca.core.events import (
 )
 from eca.core.state import Status, Waiting
 from eca.engine.history.fork import Forked
+from eca.engine.history.rewind import Rewound
 from eca.engine.views.threads import Checkpoint, Details, Listing
 
 __all__ = [
@@ -38,6 +40,7 @@ __all__ = [
     "Notice",
     "Options",
     "Retrying",
+    "Rewound",
     "Run",
     "Started",
     "Status",

@@ -3,53 +3,32 @@
 import inspect
 import re
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Literal, Self, TypedDict, TypeVar, Unpack
+from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
 from weakref import WeakSet
 
-from pydantic import PydanticUserError, ValidationError
+from pydantic import PydanticUserError
 
 from eca.api.run import Run
-from eca.config.options import Flags
-from eca.core.errors import UsageError, problems, suggest
+from eca.config.flags import Options
+from eca.core.errors import UsageError
 from eca.core.events import Stopped
 from eca.core.home import Home
+from eca.engine.args import RunArgs
 from eca.engine.engine import Engine
 from eca.engine.history.fork import Forked
-from eca.engine.session import Session
-from eca.engine.setup import RunArgs
+from eca.engine.history.rewind import Rewound
+from eca.engine.session import Action, Session
 from eca.engine.views.threads import Checkpoint, Details, Listing
 from eca.tools.catalogue import TOOLS
 from eca.tools.registry import Effect, Tool
 
+if TYPE_CHECKING:
+    from eca.graph.machine import CompiledGraph
+
 F = TypeVar("F", bound=Callable[..., Any])
-
-
-class Options(TypedDict, total=False):
-    """As the flags of `eca run`. A thread keeps each but `trace`, `restore` and `at` until it is given again."""
-
-    workspace: str | Path
-    mode: Literal["code", "plan", "chat"]
-    yes: bool
-    verify: str
-    allow: list[str]
-    deny: list[str]
-    sandbox: bool
-    max_steps: int
-    max_tokens: int
-    max_cost: float
-    context_window: int
-    agent: str
-    harness: str | Path
-    model: str
-    base_url: str
-    api: Literal["chat", "responses"]
-    stream: bool
-    env_file: str | Path
-    trace: str | Path
-    restore: bool
-    at: int | str  # for `approve`, `reject` and `answer`: the step that `waiting` named
 
 
 class Eca:
@@ -98,9 +77,15 @@ class Eca:
 
         return register
 
-    def start(self, task: str, *, thread: str | None = None, **options: Unpack[Options]) -> Run:
-        """A new thread, or a follow-up on a finished one."""
-        return self._run(thread or self._engine.new_id(), options, lambda session: session.start(task))
+    def start(self, task: str, *, thread: str | None = None, once: bool = False, **options: Unpack[Options]) -> Run:
+        """Start a new thread, or follow up a finished one. With `once`, a repeated call resumes the thread instead."""
+        if once and not thread:
+            raise UsageError("`once` needs a `thread`, by which a repeated call finds the first.")
+        return self._run(
+            thread or self._engine.new_id(),
+            options,
+            lambda session: session.once(task) if once else session.start(task),
+        )
 
     def resume(self, thread: str, **options: Unpack[Options]) -> Run:
         return self._run(thread, options, Session.resume)
@@ -126,6 +111,29 @@ class Eca:
         """It is not run."""
         return self._engine.fork(thread, str(at), name, Path(into) if into else None, str(harness) if harness else None)
 
+    def rewind(self, thread: str, to: int | str, *, force: bool = False) -> Rewound:
+        """Take a thread, and the files that it changed, back to a step. Rewinding to `undo_step` undoes that."""
+        return self._engine.rewind(thread, str(to), force=force)
+
+    @contextmanager
+    def graph(self, thread: str, **options: Unpack[Options]) -> Iterator["CompiledGraph"]:
+        """The thread's compiled LangGraph graph, with the thread's steps as its checkpoints."""
+        with self._open_engine() as engine, engine.bound_graph(thread, RunArgs.of(options)) as graph:
+            yield graph
+
+    def as_node(
+        self, task: str | Callable[[Any], str], output: str = "result", **options: Unpack[Options]
+    ) -> Callable[..., dict[str, Any]]:
+        """A node for your own `StateGraph`. Each visit runs `task` in a thread, and writes the result to `output`."""
+        from eca.api.node import TaskNode
+
+        RunArgs.of(options)  # a wrong option is reported now, and not when the node first runs
+
+        def run(thread: str, step: int | None, action: Action) -> Stopped:
+            return self._run(thread, options if step is None else options | Options(at=step), action).result()
+
+        return TaskNode(self._engine, run, task, output).visit
+
     def threads(self) -> list[Listing]:
         return self._engine.threads()
 
@@ -142,22 +150,10 @@ class Eca:
             warnings.warn(text, stacklevel=2)
         return found.patch
 
+    def _open_engine(self) -> Engine:
+        """Each run has a database connection of its own."""
+        return Engine(self._engine.home, tools=list(self._tools.values()))
+
     def _run(self, thread: str, options: Options, action: Callable[[Session], Stopped]) -> Run:
-        tools = list(self._tools.values())
-        self._runs.add(run := Run(lambda: Engine(self._engine.home, tools=tools), thread, _args(options), action))
+        self._runs.add(run := Run(self._open_engine, thread, RunArgs.of(options), action))
         return run
-
-
-def _args(options: Options) -> RunArgs:
-    for name in options.keys() - Options.__annotations__.keys():
-        raise UsageError(f"There is no option `{name}`.{suggest(name, Options.__annotations__)}")
-    workspace, env_file, trace = (
-        Path(each).resolve() if each else None
-        for each in (options.get("workspace"), options.get("env_file"), options.get("trace"))
-    )
-    try:
-        flags = Flags.model_validate({**options, "env_file": env_file and str(env_file)})
-    except ValidationError as error:
-        raise UsageError(f"Correct an option: {problems(error)}") from None
-    harness, restore = str(options["harness"]) if options.get("harness") else None, options.get("restore", False)
-    return RunArgs(flags, workspace, harness, trace=trace, at_step=options.get("at"), restore=restore)

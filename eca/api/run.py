@@ -7,9 +7,9 @@ from threading import Event as Flag
 from threading import Thread
 
 from eca.core.events import Event, Started, Stopped
+from eca.engine.args import RunArgs
 from eca.engine.engine import Engine
 from eca.engine.session import Session
-from eca.engine.setup import RunArgs
 
 
 class Run:

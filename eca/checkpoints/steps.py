@@ -1,6 +1,5 @@
-"""Our own account of each checkpoint.
+"""A thread's checkpoints: one step for each node that ran, and one for each input.
 
-LangGraph reuses step numbers after a rewind and does not name the node that ran, and importing it takes a second.
 Steps are parent-linked like the log, and the one with a thread's highest number is where the thread stands.
 """
 
@@ -14,9 +13,10 @@ from typing import Any
 
 from sqlalchemy import bindparam, func, insert, select
 
+from eca.checkpoints.versions import GRAPH_VERSION, upgraded
 from eca.core.database import Database
 from eca.core.errors import EcaError, NotFound
-from eca.core.state import GRAPH_VERSION, State, Usage
+from eca.core.state import State, Usage
 from eca.core.tables import STEP, THREAD
 
 _OWN = select(STEP).where(STEP.c.thread == bindparam("thread"))
@@ -54,7 +54,7 @@ class Step:
 
     @property
     def is_readable(self) -> bool:
-        return bool(self._values["version"] == GRAPH_VERSION)
+        return bool(self._values["version"] <= GRAPH_VERSION)
 
     @property
     def state(self) -> State:
@@ -64,7 +64,7 @@ class Step:
                 f"Thread {self.thread} was saved by graph version {self._values['version']}, and this eca runs "
                 f"version {GRAPH_VERSION}. Upgrade eca to continue it."
             )
-        return State.model_validate(self._values)
+        return State.model_validate(upgraded(self._values))
 
 
 class Steps:
@@ -80,6 +80,9 @@ class Steps:
 
     def head(self, thread: str) -> Step:
         return _load(self._database.rows(_HEAD, {"thread": thread})[0])
+
+    def parent_of(self, step: Step) -> Step | None:
+        return _load(self._database.rows(select(STEP).where(STEP.c.key == step.parent))[0]) if step.parent else None
 
     def heads(self) -> dict[str, Step]:
         return {row.thread: _load(row) for row in self._database.rows(_HEADS)}

@@ -1,64 +1,51 @@
 """How a thread is run."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
-from pydantic import BaseModel, Field, JsonValue
+from pydantic import BaseModel, Field, JsonValue, PositiveFloat, PositiveInt, field_validator
 
+from eca.config.flags import Flags
 from eca.config.harness import Harness
-from eca.core.records import Api, Target
+from eca.core.records import Target
 from eca.core.state import Mode, State, Task, Waiting
 from eca.core.text import count
 
 Guard = Literal["off", "blocklist", "allowlist"]
 
 
-class Flags(BaseModel):
-    """What the user chose for a thread. It keeps each choice until that is given again. None means not chosen."""
+class TaskSettings(BaseModel):
+    """The settings that say how a task is to be done, as opposed to how a machine reaches the model."""
 
-    mode: Mode | None = None
-    yes: bool | None = None
-    verify: str | None = None
-    allow: list[str] | None = None
-    deny: list[str] | None = None
-    sandbox: bool | None = None
-    max_steps: int | None = None
-    max_tokens: int | None = None
-    max_cost: float | None = None
-    context_window: int | None = None
-    model: str | None = None
-    api: Api | None = None
-    stream: bool | None = None
-    base_url: str | None = None
-    env_file: str | None = None
-    setup: str | None = None
-    hidden: list[str] | None = None  # more paths for the sandbox to hide, such as an evaluation's tests
-    agent: Annotated[str | None, Field(exclude=True)] = None  # the state keeps it, since a call can change it
-
-    def updated(self, given: "Flags") -> "Flags":
-        return self.model_copy(update=given.model_dump(exclude_none=True))
+    verify: str = ""
+    max_steps: PositiveInt | None = None
+    max_tokens: PositiveInt | None = None
+    max_cost: PositiveFloat | None = None
+    allow: list[str] = []
+    deny: list[str] = []
+    guard: Guard = "blocklist"
+    sandbox: bool = False
+    setup: str = ""  # makes a worker's new workspace ready
 
 
-class ThreadOptions(BaseModel):
+class ThreadOptions(TaskSettings):
     """The flags laid over the settings. Each step names the options in force, so that a replay judges as it did."""
 
     workspace: str
-    flags: Flags = Flags()
+    flags: Flags = Field(default_factory=Flags)
     mode: Mode = Mode.CODE
     yes: bool = False
-    verify: str = ""
-    max_steps: int | None = None
-    max_tokens: int | None = None
-    max_cost: float | None = None
     target: Target = Target()
     endpoint: str = ""  # the base URL that the thread's requests have gone to
     key_id: str = ""  # of the key that was sent there
     submitted: dict[str, JsonValue] = {}  # the settings of whoever queued the thread, which workers do not have
     priced: bool = False
     context_window: int | None = None
-    allow: list[str] = []
-    deny: list[str] = []
-    guard: Guard = "blocklist"
-    sandbox: bool = False
+
+    @field_validator("flags", mode="before")
+    @classmethod
+    def _without_nulls(cls, flags: dict[str, object]) -> dict[str, object]:
+        """Release 0.1 stored null for each flag that was not given."""
+        return {name: value for name, value in flags.items() if value is not None}
 
     @property
     def rules(self) -> dict[str, object]:

@@ -12,14 +12,13 @@ from pydantic import (
     ConfigDict,
     JsonValue,
     NonNegativeFloat,
-    PositiveFloat,
     PositiveInt,
     SecretStr,
     ValidationError,
     field_validator,
 )
 
-from eca.config.options import Guard
+from eca.config.options import TaskSettings
 from eca.config.settings_files import VARIABLES as VARIABLES
 from eca.config.settings_files import read_dotenv, read_toml, settings_in
 from eca.config.trust import CONFIG, DOTENV, Trust
@@ -49,8 +48,8 @@ class Price(BaseModel, extra="forbid"):
         return (fresh * self.input + usage.cached_tokens * cached + usage.output_tokens * self.output) / 1e6
 
 
-class Settings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
+class Settings(TaskSettings):
+    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
 
     model: str = ""
     base_url: str = OPENAI_URL
@@ -60,15 +59,6 @@ class Settings(BaseModel):
     extra_body: dict[str, JsonValue] = {}
     context_window: PositiveInt | None = None
     prices: dict[str, Price] = {}
-    verify: str = ""
-    setup: str = ""  # makes a worker's new workspace ready
-    max_steps: PositiveInt | None = None
-    max_tokens: PositiveInt | None = None
-    max_cost: PositiveFloat | None = None
-    allow: list[str] = []
-    deny: list[str] = []
-    guard: Guard = "blocklist"
-    sandbox: bool = False
     embedder: str = ""
     harness: str = "default"  # for new threads
 

@@ -9,8 +9,8 @@ from pydantic import BaseModel, Field, JsonValue
 from pydantic_core import from_json
 
 from eca.core.files import Change
-from eca.core.state import Status, Todo, Usage
-from eca.core.text import one_line, some
+from eca.core.state import Status, Todo, Usage, Waiting
+from eca.core.text import one_line, some, valid_unicode
 
 KINDS: dict[str, type["Record"]] = {}
 
@@ -211,6 +211,14 @@ class Decision(Record, kind="decision"):
     approved: bool = True
     text: str = ""
     automatic: bool = False
+
+    @classmethod
+    def from_answer(cls, answer: object, waiting: Waiting) -> "Decision":
+        """What the value of a LangGraph `Command(resume=...)` means. Nothing but `True` approves."""
+        if waiting.kind == "question":
+            text = ("yes" if answer else "no") if isinstance(answer, bool) else str(answer)
+            return cls(text=valid_unicode(text).strip() or "(no answer)")
+        return cls(approved=answer is True, text="" if isinstance(answer, bool) else valid_unicode(str(answer)).strip())
 
 
 class Intent(Record, kind="intent"):

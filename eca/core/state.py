@@ -1,11 +1,12 @@
 """What a checkpoint holds. It stays small: the conversation is in the log, which `head` points into."""
 
 from enum import StrEnum
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict, Field
 
-GRAPH_VERSION = 1
+# An alias is the key under which a field is stored.
+_ALIASED = ConfigDict(validate_by_name=True, serialize_by_alias=True)
 
 
 class Mode(StrEnum):
@@ -87,6 +88,9 @@ class Waiting(BaseModel):
         """Whether the options are shown with positions. These would mislead beside options that are numbers."""
         return not any(option.lstrip(" +-$v")[:1].isdigit() for option in self.options)
 
+    def as_interrupt(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude={"step"})
+
     def chosen(self, typed: str) -> str:
         """The answer that someone means by `typed`, when they have been shown the options."""
         by_position = {str(number): option for number, option in enumerate(self.options, 1)}
@@ -138,6 +142,8 @@ class OpenCall(BaseModel):
 class Task(BaseModel):
     """One request of the user's, from its text to its outcome. Numbers that name a record are ids in the log."""
 
+    model_config = _ALIASED
+
     request: int
     agent: str = ""  # one that the request calls on, for this task alone
     first_todo: int = 1
@@ -150,7 +156,9 @@ class Task(BaseModel):
     usage: Usage = Usage()
 
     pending: list[int] = []  # positions in the latest reply
-    withdrawn: bool = False  # the user has since rejected their plan, or changed course
+    calls_cancelled: bool = Field(
+        default=False, alias="withdrawn"
+    )  # the user has since rejected their plan, or changed course
     objected: bool = False  # the user has rejected a call of that reply
     call: OpenCall | None = None
     waiting: Waiting | None = None
@@ -165,7 +173,7 @@ class Task(BaseModel):
     repairs: int = 0
     todo_refusals: int = 0
 
-    crowded: bool = False  # the next request would not fit the window
+    needs_compaction: bool = Field(default=False, alias="crowded")  # the next request would not fit the window
     bad_replies: int = 0
     reminded: list[str] = []
     loops: list[str] = []  # fingerprints of the repetitions that the model was told about
@@ -178,6 +186,8 @@ class Task(BaseModel):
 
 
 class State(BaseModel):
+    model_config = _ALIASED
+
     version: int
     after: str | None = None  # the node whose edges lead on from here; None leads to the start
     head: int
@@ -186,15 +196,12 @@ class State(BaseModel):
     snapshot: str | None = None
     agent: str = ""  # the thread's, by name
     persona: str | None = None  # digest of the agent in force; empty once there has been one and is none
-    equipment: int | None = None  # the record
-    orders: str = ""  # fingerprint of the mode and other terms, as last told to the model
+    extensions: int | None = Field(default=None, alias="equipment")  # the record
+    instructions: str = Field(default="", alias="orders")  # digest of the mode and rules that the model was last told
     former_workspaces: list[str] = []  # which the history names, from before a fork or a move
     windows: dict[str, int] = {}  # as overflows have shown them, by model
     todos: list[Todo] = []
     task: Task
-
-    def stored(self) -> str:
-        return self.model_dump_json(exclude_defaults=True)
 
     def screen_again(self) -> None:
         """Put the call that was just screened back in the queue, as when the rules have changed since."""

@@ -5,13 +5,19 @@ import signal
 from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
+from operator import methodcaller
+from pathlib import Path
 
+from eca.config.flags import Flags
 from eca.core.errors import EcaError
 from eca.core.events import Event, Started, Stopped
 from eca.core.home import Home
+from eca.core.locks import Busy
+from eca.core.state import Status
+from eca.engine.args import RunArgs
 from eca.engine.engine import Engine
 from eca.engine.session import Session
-from eca.engine.setup import RunArgs
+from eca.engine.setup import resolve_settings
 
 # Each is forked from one that has done the slow imports.
 _PROCESSES = multiprocessing.get_context("forkserver")
@@ -37,6 +43,16 @@ class Background:
         if isinstance(news, Exception):
             raise news
         return news
+
+
+def send_message(engine: Engine, thread: str, text: str, args: RunArgs, defaults: Flags) -> None:
+    """Queue the user's message for a thread that is running, or else continue the thread with it in the background."""
+    found = engine.store.threads.get(thread)
+    if engine.listing(thread).status not in (Status.RUNNING, Status.QUEUED):
+        Background(engine.home, found.id, args, methodcaller("say", text))
+    elif not engine.steer(thread, text, resolve_settings(engine.home, Path(found.project), defaults)):
+        with suppress(Busy):  # the thread's own process has taken the message up
+            Background(engine.home, found.id, RunArgs(wait_seconds=5), Session.resume)
 
 
 def fork_off(function: Callable[..., None], *arguments: object) -> tuple[int, Connection]:

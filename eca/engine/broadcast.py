@@ -31,9 +31,9 @@ class Stream(BaseModel):
 
 
 @contextmanager
-def broadcasting(home: Home, thread: str, emit: Emit) -> Iterator[Emit]:
+def broadcasting(home: Home, thread: str, emit: Emit, *, is_stoppable: bool) -> Iterator[Emit]:
     """Gives an `emit` that also writes to the file. Its first line names the process, if that can be stopped."""
-    path, is_stoppable = home.live(thread), threading.current_thread() is threading.main_thread()
+    path, is_stoppable = home.live(thread), is_stoppable and threading.current_thread() is threading.main_thread()
     with ExitStack() as stack:
         if is_stoppable:
             stack.enter_context(stoppable())

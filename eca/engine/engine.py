@@ -2,16 +2,16 @@
 
 import secrets
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from eca.checkpoints.steps import Step
 from eca.checkpoints.store import Store
 from eca.checkpoints.threads import check_id
+from eca.config.flags import Flags
 from eca.config.harness import Harness
 from eca.config.manifests import Manifests
-from eca.config.options import Flags
 from eca.config.settings import Settings
 from eca.core.branch import Branch
 from eca.core.errors import EcaError, UsageError
@@ -21,12 +21,17 @@ from eca.core.locks import Busy
 from eca.core.records import Record, id_of
 from eca.core.state import Status
 from eca.engine import broadcast
+from eca.engine.args import RunArgs
 from eca.engine.history import rewind
 from eca.engine.history.diff import Diff
 from eca.engine.history.fork import Forked, fork
-from eca.engine.setup import RunArgs, check_text, refuse_mention, resolve_settings
+from eca.engine.history.rewind import Rewound
+from eca.engine.setup import check_text, refuse_mention, resolve_settings
 from eca.engine.status import branch_so_far, has_just_jumped, result_of
+from eca.engine.steps import graph_of
 from eca.engine.views.threads import Checkpoint, Details, Listing
+from eca.graph.agent import AGENT
+from eca.graph.definition import Graph
 from eca.tools.mcp.pool import Pool
 
 if TYPE_CHECKING:
@@ -36,6 +41,7 @@ if TYPE_CHECKING:
     from eca.engine.session import Session
     from eca.engine.views.inspection import EvidenceView, StepDetails
     from eca.engine.views.timeline import TimelineEntry
+    from eca.graph.machine import CompiledGraph
     from eca.tools.registry import Tool
 
 
@@ -94,11 +100,33 @@ class Engine:
         """Twice the latest task's budgets, or twice what it has used where that is more."""
         state = self._step(thread).state
         options, used = self.store.options(state), state.task.usage
-        return Flags(
-            max_steps=2 * max(options.step_budget(self.store.harness(state)), state.task.steps),
-            max_tokens=options.max_tokens and 2 * max(options.max_tokens, used.tokens),
-            max_cost=options.max_cost and 2 * max(options.max_cost, used.cost or 0),
+        budgets = Flags(max_steps=2 * max(options.step_budget(self.store.harness(state)), state.task.steps))
+        if options.max_tokens:
+            budgets["max_tokens"] = 2 * max(options.max_tokens, used.tokens)
+        if options.max_cost:
+            budgets["max_cost"] = 2 * max(options.max_cost, used.cost or 0)
+        return budgets
+
+    def count_waits(self, thread: str) -> int:
+        """How many questions and approvals the thread has put to a person, on any of its branches."""
+        interrupts = self.graph(thread).interrupts
+        states = (step.state for step in self.store.steps.all(thread) if step.next in interrupts)
+        asked = (
+            each for each in states if each.task.waiting and not self.store.options(each).approves(each.task.waiting)
         )
+        return len({state.head for state in asked})
+
+    @contextmanager
+    def bound_graph(self, thread: str, args: RunArgs) -> Iterator["CompiledGraph"]:
+        from eca.engine.bound_graph import BoundGraph
+
+        name = self.store.threads.get(thread).id
+        with closing(BoundGraph(self.store, name, lambda: self.session(name, args, lambda event: None))) as bound:
+            yield bound.compiled
+
+    def graph(self, thread: str | None = None) -> Graph:
+        """The graph that a thread runs on, by default the agent's."""
+        return graph_of(self._step(thread).state, self.store) if thread else AGENT
 
     def stop(self, thread: str) -> None:
         """As Ctrl-C would, in whichever process runs it."""
@@ -200,18 +228,19 @@ class Engine:
         with self._writing(name):
             return fork(self.store, self.store.threads.get(thread), step, name, into, self._harness(thread, harness))
 
-    def rewind(self, thread: str, to: str, *, force: bool = False) -> rewind.Rewound:
+    def rewind(self, thread: str, to: str, *, force: bool = False) -> Rewound:
         target = self._step(thread, to)
         with self._writing(thread):
             found, kept = self.store.threads.get(thread), self.store.options(self._step(thread).state).flags
             settings = resolve_settings(self.home, Path(found.project), Flags(), kept)
             return rewind.rewind(self.store, found, target, settings, force=force)
 
-    def before_last_task(self, thread: str) -> Checkpoint | None:
-        """The step to rewind to, to undo the latest task. None if that is the thread's first."""
+    def undo_task(self, thread: str, *, force: bool = False) -> tuple[Rewound, bool]:
+        """Rewind to before the latest task. Also says whether that was the first task, which stays as step 0."""
         *earlier, head = self.store.steps.branch(self._step(thread))
         request = head.state.task.request
-        return next((Checkpoint.of(step) for step in reversed(earlier) if step.state.task.request != request), None)
+        before = next((step for step in reversed(earlier) if step.state.task.request != request), None)
+        return self.rewind(thread, str(before.number if before else 0), force=force), before is None
 
     def memories(self, folder: Path, thread: str | None = None) -> "Memories":
         from eca.engine.admin.memories import Memories

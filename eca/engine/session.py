@@ -1,7 +1,7 @@
 """One process's turn at a thread, for as long as it holds the thread's lock."""
 
 from collections.abc import Callable, Iterator
-from contextlib import closing, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,34 +10,28 @@ from eca.checkpoints.in_flight import InFlight
 from eca.checkpoints.steps import Step
 from eca.checkpoints.store import Store
 from eca.checkpoints.threads import Thread
-from eca.config.settings import distrust
+from eca.checkpoints.versions import GRAPH_VERSION
+from eca.config.flags import Flags
 from eca.core.errors import EcaError, UsageError
-from eca.core.events import Emit, Event, Notice, Started, Steered, Stopped
+from eca.core.events import Emit, Steered, Stopped
 from eca.core.records import Decision, Reply, Request, Steering
-from eca.core.state import GRAPH_VERSION, State, Status, Task, Waiting
-from eca.core.text import one_line, valid_unicode
-from eca.engine.broadcast import broadcasting
-from eca.engine.loading import quick_imports
-from eca.engine.relocation import Move
+from eca.core.state import State, Status, Task, Waiting
+from eca.core.text import one_line
+from eca.engine.args import RunArgs
 from eca.engine.repository import Repository
+from eca.engine.runner import Runner
 from eca.engine.setup import (
     OtherEndpoint,
-    RunArgs,
     Setup,
     check_endpoint,
     check_text,
     check_workspace,
     mentioned_agent,
     refuse_mention,
-    set_up,
+    resolve_settings,
 )
-from eca.engine.status import has_just_jumped, how_to_continue, is_only_screened, result_of, waiting_at
+from eca.engine.status import has_just_jumped, how_to_continue, is_only_screened, waiting_at
 from eca.engine.steps import add_step
-from eca.engine.trace import Trace, check_trace
-from eca.processes.environment import command_environment
-from eca.processes.jobs import Jobs
-from eca.processes.sandbox import check_sandbox
-from eca.tools.catalogue import Toolbox
 from eca.tools.mcp.pool import Pool
 
 if TYPE_CHECKING:
@@ -50,10 +44,12 @@ class Session:
     def __init__(self, store: Store, thread: str, args: RunArgs, servers: Pool, emit: Emit) -> None:
         self._store = store
         self._id = thread
-        self._args = args
-        self._servers = servers
         self._emit = emit
-        self._announced = False
+        self._runner = Runner(store, thread, args, servers, emit)
+
+    @property
+    def _args(self) -> RunArgs:
+        return self._runner.args
 
     def start(self, text: str, queued: Steering | None = None, source: Repository | None = None) -> Stopped:
         """Begin a task: in a new thread, or as a follow-up.
@@ -74,7 +70,7 @@ class Session:
         thread = known or self._new_thread(source)
         before = head.state if head else None
         called_on = mentioned_agent(text, thread, store.home)
-        setup = self._set_up(thread, before, called_on)
+        setup = self._runner.set_up(thread, before, called_on)
         request = Request(text=setup.settings.redact(text))
         with store.database.transaction(sync=True):
             if not known:
@@ -83,12 +79,26 @@ class Session:
             store.log.append(before.head if before else None, request)
             store.inbox(self._id).clear(queued)
             task = Task(request=request.id, agent=called_on, first_todo=len(before.todos) + 1 if before else 1)
-            task.must_check = bool(self._args.flags.verify) and not (queued or self._args.is_standing)
+            task.must_check = bool(self._args.flags.get("verify")) and not (queued or self._args.are_defaults)
             state = before or State(version=GRAPH_VERSION, head=0, options="", harness="", task=task)
             state.after, state.head, state.task = None, request.id, task
-            self._adopt(setup, state)
+            self._runner.adopt(setup, state)
             add_step(store, self._id, head, state, f"Task: {one_line(request.text)}", [request.ref])
-        return self._drive(thread, setup)
+        return self._runner.drive(thread, setup)
+
+    def once(self, text: str) -> Stopped:
+        """Start the thread with this task or, if that has been done, resume it. It is safe to repeat."""
+        if not self._store.threads.find(self._id):
+            return self.start(text)
+        state, project = self._store.steps.head(self._id).state, Path(self._store.threads.get(self._id).project)
+        first = next(each for each in self._store.branch(state).records if isinstance(each, Request))
+        settings = resolve_settings(self._store.home, project, self._args.flags, self._store.options(state).flags)
+        if first.text != settings.redact(check_text(text, "task")):
+            raise UsageError(
+                f'Thread {self._id} began with another task: "{one_line(first.text)}". '
+                "Name a new thread, or leave out --once to follow this one up."
+            )
+        return self.resume()
 
     def results(self, action: "Action") -> Iterator[Stopped]:
         """The action's result. A message that was queued too late for its task then begins the next, and so on.
@@ -97,7 +107,7 @@ class Session:
         """
         result = action(self)
         while not self._store.steps.head(self._id).next and (queued := self._store.inbox(self._id).waiting()):
-            if self._announced and result.status in (Status.FAILED, Status.BLOCKED, Status.LIMIT):
+            if self._runner.has_started and result.status in (Status.FAILED, Status.BLOCKED, Status.LIMIT):
                 result.warnings.append(f"A message is still queued. Send it with `eca resume {self._id}`.")
                 break
             yield result
@@ -111,27 +121,25 @@ class Session:
         state = head.state
         ending = state.task.ending if head.next is None else None
         if ending and ending.status is not Status.LIMIT and not self._args.workspace:
-            return self._result(thread)
+            return self._runner.result(thread)
         try:
-            setup = self._set_up(thread, state, state.task.agent, needs_model=False)
+            setup = self._runner.set_up(thread, state, state.task.agent, needs_model=False)
         except OtherEndpoint:
             if self._args.workspace or not waiting_at(head, self._store):
                 raise
-            return self._result(thread)
-        rules = self._store.options(state).rules, self._store.persona(state)
-        if is_only_screened(head, self._store) and (setup.options.rules, setup.persona) != rules:
-            state.screen_again()
+            return self._runner.result(thread)
+        self._screen_again_if_changed(head, state, setup)
         if ending and ending.status is Status.LIMIT and not setup.options.spent_budget(state.task, setup.harness):
             state.after = state.task.ending = None
         is_unasked = head.next in ("plan", "act") and not InFlight.after(state.head, self._store.log).has(Reply)
         if is_unasked and self._store.inbox(self._id).waiting():
             state.after = None  # back through `recall`, so that the request holds what was queued
-        head = self._keep(thread, head, state, setup)
+        head = self._runner.keep(thread, head, state, setup)
         if head.next is None or waiting_at(head, self._store):
-            return self._result(thread)
-        if not self._is_elsewhere(thread):
+            return self._runner.result(thread)
+        if not self._runner.is_for_workers(thread):
             check_endpoint(setup.settings, self._store.home)
-        return self._drive(thread, setup)
+        return self._runner.drive(thread, setup)
 
     def say(self, text: str) -> Stopped:
         """Take the user's words as they fit: a task, an answer, a reason to reject, or a stopped task's new course."""
@@ -143,17 +151,17 @@ class Session:
         if waiting := waiting_at(head, self._store):
             return self.answer(text) if waiting.kind == "question" else self.reject(text)
         text, state = check_text(text, "message"), head.state
-        setup = self._set_up(thread, state, state.task.agent)
+        setup = self._runner.set_up(thread, state, state.task.agent)
         # What the model was about to do may be the very thing that the user stopped.
-        state.task.withdrawn = True
+        state.task.calls_cancelled = True
         if is_only_screened(head, self._store):
             state.screen_again()
         elif head.next in ("plan", "act"):
             state.after = None
         with self._store.database.transaction(sync=True):
             self._store.inbox(self._id).add(setup.settings.redact(text))
-            self._keep(thread, head, state, setup, "The user changed course")
-        return self._drive(thread, setup)
+            self._runner.keep(thread, head, state, setup, "The user changed course")
+        return self._runner.drive(thread, setup)
 
     def compact(self) -> Stopped:
         """Put a summary in the place of all that the model has seen."""
@@ -162,7 +170,9 @@ class Session:
             raise UsageError(f"Workers run thread {self._id}, and compact it as it needs.")
         if head.next:
             raise UsageError(f"Thread {self._id} is in the middle of a task. Let that end first.")
-        stopped = self._drive(thread, self._set_up(thread, head.state, ""), lambda driver: driver.compact())
+        stopped = self._runner.drive(
+            thread, self._runner.set_up(thread, head.state, ""), lambda driver: driver.compact()
+        )
         if thread.error:
             raise EcaError(thread.error)
         return stopped
@@ -173,8 +183,8 @@ class Session:
             raise UsageError(f"No rule can cover what thread {self._id} waits for. Approve it without --always.")
         if always and thread.repository:  # this machine's projects are not the workers'
             kept = self._store.options(self._store.steps.head(self._id).state).flags
-            allowed = [*(self._args.flags.allow or kept.allow or ()), *waiting.rules]
-            self._args = replace(self._args, flags=self._args.flags.model_copy(update={"allow": allowed}))
+            allowed = [*(kept | self._args.flags).get("allow", ()), *waiting.rules]
+            self._runner.args = replace(self._args, flags=self._args.flags | Flags(allow=allowed))
         elif always:
             project = self._store.home.project(Path(thread.project))
             project.allow += (rule for rule in waiting.rules if rule not in project.allow)
@@ -191,6 +201,31 @@ class Session:
         text = check_text(text, "answer")
         return self._decide(thread, Decision(text=waiting.chosen(text) if by_position else text))
 
+    def settle(self, decision: Decision) -> Stopped:
+        """Answer whatever the thread waits for."""
+        waiting = waiting_at(self._store.steps.head(self._id), self._store)
+        if waiting and waiting.kind == "question":
+            return self.answer(decision.text)
+        return self.approve() if decision.approved else self.reject(decision.text)
+
+    @contextmanager
+    def open_driver(self) -> Iterator["Driver"]:
+        """Get ready as `resume` does, for a caller that runs the graph itself."""
+        thread, head = self._store.threads.get(self._id), self._store.steps.head(self._id)
+        if self._runner.is_for_workers(thread):
+            raise UsageError(f"Workers run thread {self._id}. Continue it with `approve`, `answer` or `resume`.")
+        setup = self._runner.set_up(thread, state := head.state, state.task.agent)
+        if head.next != "approve_tool":  # that node checks the rules itself
+            self._screen_again_if_changed(head, state, setup)
+        self._runner.keep(thread, head, state, setup)
+        with self._runner.driving(thread, setup, is_stoppable=False) as driver:
+            yield driver
+
+    def _screen_again_if_changed(self, head: Step, state: State, setup: Setup) -> None:
+        rules = self._store.options(state).rules, self._store.persona(state)
+        if is_only_screened(head, self._store) and (setup.options.rules, setup.persona) != rules:
+            state.screen_again()
+
     def _awaited(self, verb: str) -> tuple[Thread, Waiting]:
         thread, head = self._store.threads.get(self._id), self._store.steps.head(self._id)
         if (seen := self._args.at_step) is not None and str(seen) not in (str(head.number), head.id):
@@ -198,7 +233,7 @@ class Session:
                 f"Thread {self._id} is at step {head.number} now, not {seen}, so your answer was not used. "
                 f"`eca show {self._id}` shows what it waits for."
             )
-        self._args = replace(self._args, at_step=None)  # a later question of this session is shown afresh
+        self._runner.args = replace(self._args, at_step=None)  # a later question of this session is shown afresh
         waiting = waiting_at(head, self._store)
         if waiting and (waiting.kind == "question") == (verb == "answer"):
             return thread, waiting
@@ -208,98 +243,18 @@ class Session:
     def _decide(self, thread: Thread, decision: Decision) -> Stopped:
         """The answer goes into the journal, where the node finds it. LangGraph's own resume can lose it to a kill."""
         head = self._store.steps.head(self._id)
-        setup = self._set_up(thread, head.state, head.state.task.agent)
+        setup = self._runner.set_up(thread, head.state, head.state.task.agent)
         decision.text = setup.settings.redact(decision.text)
         with self._store.database.transaction(sync=True):
-            self._keep(thread, head, head.state, setup)
+            self._runner.keep(thread, head, head.state, setup)
             self._store.log.append(head.state.head, decision)
-        return self._drive(thread, setup)
+        return self._runner.drive(thread, setup)
 
     def _new_thread(self, source: Repository | None) -> Thread:
         if source:
             return Thread(self._id, source.url, f"git:{source.url}", "", "", repository=source.url, ref=source.ref)
         folder = str(check_workspace(self._args.workspace or Path(), self._store.home))
         return Thread(self._id, workspace=folder, project=folder, title="", model="")
-
-    def _is_elsewhere(self, thread: Thread) -> bool:
-        return bool(thread.repository) and not self._args.is_worker
-
-    def _set_up(self, thread: Thread, state: State | None, called_on: str, *, needs_model: bool = True) -> Setup:
-        home, workspace = self._store.home, thread.workspace
-        if self._args.restore and not (self._args.workspace and state):
-            raise UsageError("--restore lays a thread's changes over another folder. Name the thread, and give -C DIR.")
-        setup = set_up(self._store, thread, state, self._args, called_on)
-        if not self._announced and (warning := distrust(home, Path(thread.project))):
-            self._emit(Notice(type="warning", text=warning))
-        Toolbox(setup.harness, agent=setup.persona)
-        if self._is_elsewhere(thread):
-            return setup
-        if needs_model:
-            check_endpoint(setup.settings, home)
-        if self._args.trace:
-            check_trace(self._args.trace)
-        if setup.options.sandbox:
-            check_sandbox(thread.folder(), home.path)
-        if state and not (thread.repository or self._announced):
-            move = Move(self._store, self._store.steps.head(self._id), Path(workspace), thread.folder())
-            is_named = self._args.workspace and (move.new != move.old or not self._args.is_standing)
-            if is_named or move.is_to_fresh_checkout:
-                for warning in move.carry_out(setup.settings.secret, may_restore=self._args.restore):
-                    self._emit(Notice(type="warning", text=warning))
-        return setup
-
-    def _adopt(self, setup: Setup, state: State) -> None:
-        setup.write_into(state, self._store)
-        if self._args.flags.context_window and not self._announced:
-            state.windows = {}  # the user knows better now, as after restarting a server with a larger window
-            self._store.windows.forget(setup.settings.model_at_endpoint)
-
-    def _keep(self, thread: Thread, head: Step, state: State, setup: Setup, why: str = "Options changed") -> Step:
-        """New options are a step of their own. They add no record, so the journal still finds a call in flight."""
-        self._adopt(setup, state)
-        self._store.threads.save(thread)
-        return head if state == head.state else add_step(self._store, self._id, head, state, why)
-
-    def _drive(self, thread: Thread, setup: Setup, work: Callable[["Driver"], None] | None = None) -> Stopped:
-        store, settings = self._store, setup.settings
-        thread.model, thread.error = settings.model, None
-        if self._is_elsewhere(thread):
-            with store.database.transaction(sync=True):
-                store.threads.save(thread)
-                store.queue.add(thread.id)
-            return self._result(thread)
-        trace = Trace(self._args.trace, store.steps.head(self._id), setup.harness) if self._args.trace else None
-
-        def tell(event: Event) -> None:
-            if trace:
-                trace.hear(event)
-            self._emit(event)
-
-        with closing(Jobs(store.home.jobs(self._id), command_environment(settings.secret))) as jobs:
-            try:
-                store.threads.save(thread)
-                with broadcasting(store.home, self._id, tell) as emit:
-                    if not self._announced:
-                        self._announced = True
-                        emit(Started(thread=self._id, workspace=thread.workspace, model=settings.model))
-                    with quick_imports():
-                        from eca.engine.driver import Driver
-                    driver = Driver(store, thread, setup, jobs, self._servers, emit, trace)
-                    work(driver) if work else driver.drive(self._args.should_pause)
-            except KeyboardInterrupt:
-                jobs.stop_all()
-            except (EcaError, OSError) as error:
-                remedy = "" if isinstance(error, EcaError) else ". Mend that, then resume."
-                thread.error = settings.redact(valid_unicode(f"{error}{remedy}"))
-                with suppress(EcaError):  # the database may be what failed
-                    store.threads.save(thread)
-        result = self._result(thread)
-        if trace:
-            trace.hear(result)
-        return result
-
-    def _result(self, thread: Thread) -> Stopped:
-        return result_of(thread, self._store.steps.head(self._id), self._store)
 
 
 Action = Callable[[Session], Stopped]

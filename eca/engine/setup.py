@@ -1,8 +1,8 @@
 """Working out how a run is to go, from what the thread kept, what was given now and the settings as they are."""
 
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,41 +10,20 @@ from eca.checkpoints.store import Store
 from eca.checkpoints.threads import Thread
 from eca.config.agent import NO_AGENT, Agent
 from eca.config.agent_store import AgentStore
+from eca.config.flags import Flags
 from eca.config.harness import Harness
 from eca.config.manifests import Manifests
-from eca.config.options import Flags, ThreadOptions
+from eca.config.options import TaskSettings, ThreadOptions
 from eca.config.settings import DEMO, Settings, load_settings, without_credentials
 from eca.core.errors import UsageError, suggest
 from eca.core.home import Home
-from eca.core.state import State
+from eca.core.state import Mode, State
 from eca.core.text import MAX_TEXT_CHARS, valid_unicode
-
-# The settings that say how a task is to be done, as opposed to how a machine reaches the model.
-_SUBMITTED = {"verify", "allow", "deny", "guard", "sandbox", "setup", "max_steps", "max_tokens", "max_cost"}
-
-
-def _never() -> bool:
-    return False
+from eca.engine.args import RunArgs
 
 
 class OtherEndpoint(UsageError):
     """The settings now name another endpoint than the one that the thread's conversation has gone to."""
-
-
-@dataclass(frozen=True)
-class RunArgs:
-    """What a front end passes for one run. Anything left out stays as the thread has it."""
-
-    flags: Flags = field(default_factory=Flags)
-    workspace: Path | None = None
-    harness: Harness | str | None = None
-    should_pause: Callable[[], bool] = _never  # asked between steps; it leaves the thread as interrupted
-    trace: Path | None = None
-    is_worker: bool = False
-    at_step: int | str | None = None  # at which the person saw what they answer; another window may have gone on
-    restore: bool = False  # lay the thread's changes over `workspace`
-    is_standing: bool = False  # the flags are those of a prompt or a server, and were not given with this task
-    wait_seconds: float = 0.5  # for another process to let go of the thread
 
 
 @dataclass(frozen=True)
@@ -57,7 +36,7 @@ class Setup:
 
     def write_into(self, state: State, store: Store) -> None:
         workspace = self.options.workspace
-        if state.options and state.orders:  # until the model has been told anything, it knows of no other
+        if state.options and state.instructions:  # until the model has been told anything, it knows of no other
             state.former_workspaces = sorted({*state.former_workspaces, store.options(state).workspace} - {workspace})
         state.options, state.harness = store.blobs.put_value(self.options), store.blobs.put_value(self.harness)
         state.agent = self.agent
@@ -68,7 +47,7 @@ class Setup:
 def set_up(store: Store, thread: Thread, state: State | None, args: RunArgs, called_on: str) -> Setup:
     """`called_on` is the agent that the task names, if it names one."""
     is_elsewhere = thread.repository and not args.is_worker
-    if is_elsewhere and (args.workspace or args.trace or args.flags.env_file):
+    if is_elsewhere and (args.workspace or args.trace or "env_file" in args.flags):
         raise UsageError(
             "A worker runs this thread, and cannot see this machine. Leave out -C, --trace and --env-file."
         )
@@ -80,32 +59,32 @@ def set_up(store: Store, thread: Thread, state: State | None, args: RunArgs, cal
     before = store.options(state) if state else None
     kept = before.flags if before else args.flags
 
-    agent = args.flags.agent
+    agent = args.flags.get("agent")
     agent = agent if agent is not None else state.agent if state else store.home.project(project).agent
     agent = "" if agent.lower() in NO_AGENT else agent
     persona = _persona(AgentStore(store.home, project), called_on or agent, store.persona(state) if state else None)
-    flags = args.flags.model_copy(update={"model": args.flags.model or (persona and persona.model) or None})
+    flags = Flags(model=persona.model) | args.flags if persona and persona.model else args.flags
 
     if before:
         submitted = before.submitted
     else:
         own = resolve_settings(store.home, _submitted_from(thread), Flags()) if is_elsewhere else Settings()
-        submitted = own.model_dump(include=_SUBMITTED, exclude_defaults=True)
+        submitted = own.model_dump(include=set(TaskSettings.model_fields), exclude_defaults=True)
     settings = resolve_settings(store.home, project, flags, kept, thread.model, submitted, pinned=not thread.repository)
     if state and not args.harness and (thread.model == DEMO) == (settings.model == DEMO):
         harness = store.harness(state)
     else:
         chosen = DEMO if settings.model == DEMO else args.harness or settings.harness
         harness = Manifests(store.home, project).load(chosen) if isinstance(chosen, str) else chosen
-    if before and not (thread.repository or args.flags.base_url):
+    if before and not (thread.repository or "base_url" in args.flags):
         _check_same_endpoint(settings, before, thread.id)
-        if kept.base_url and settings.key_id not in ("", before.key_id):
+        if "base_url" in kept and settings.key_id not in ("", before.key_id):
             _check_key_is_for(settings, resolve_settings(store.home, project, flags, kept, pinned=False), thread.id)
-    options = resolve_options(store, workspace, project, kept.updated(args.flags), settings)
+    options = resolve_options(store, workspace, project, kept | args.flags, settings)
     options.submitted = submitted
     options.endpoint = settings.public_url if settings.model != DEMO else before.endpoint if before else ""
     options.key_id = settings.key_id
-    if is_elsewhere and before and not args.flags.model_dump(exclude_none=True):
+    if is_elsewhere and before and not args.flags.keys() - {"agent"}:
         options = before  # the worker's settings count, and not this machine's
     return Setup(options, settings, harness, agent, persona)
 
@@ -142,7 +121,7 @@ def _persona(agent_store: AgentStore, name: str, stored: Agent | None) -> Agent 
 def resolve_settings(
     home: Home,
     project: Path,
-    args: Flags,
+    given: Flags,
     kept: Flags | None = None,
     model: str = "",
     submitted: Mapping[str, Any] = {},
@@ -150,27 +129,28 @@ def resolve_settings(
     pinned: bool = True,
 ) -> Settings:
     """The settings for one run. With `pinned`, a kept --base-url outranks the environment, as other kept flags do."""
-    kept = kept or Flags()
-    flags = kept.updated(args)
-    chosen = {**submitted, **flags.model_dump(include=set(Settings.model_fields) - {"base_url"}, exclude_none=True)}
-    chosen |= {rules: [*submitted.get(rules, ()), *(getattr(flags, rules) or ())] for rules in ("allow", "deny")}
+    flags: dict[str, Any] = {**(kept or {}), **given}
+    chosen = {**submitted, **{name: value for name, value in flags.items() if name in Settings.model_fields}}
+    chosen |= {rules: [*submitted.get(rules, ()), *flags.get(rules, ())] for rules in ("allow", "deny")}
+    kept_url, env_file = (kept or Flags()).get("base_url"), Path(flags["env_file"]) if flags.get("env_file") else None
 
     def load(base_url: str | None) -> Settings:
-        fallback, env_file = {"model": model, "base_url": kept.base_url}, flags.env_file and Path(flags.env_file)
-        return load_settings(home, project, chosen | {"base_url": base_url}, fallback, env_file or None)
+        return load_settings(
+            home, project, chosen | {"base_url": base_url}, {"model": model, "base_url": kept_url}, env_file
+        )
 
-    settings = load(args.base_url)
-    if args.base_url or not (pinned and kept.base_url):
+    settings = load(given.get("base_url"))
+    if "base_url" in given or not (pinned and kept_url):
         return settings
     # A kept URL has lost any credentials that were in it, so the settings' own is better where it is the same place.
-    return settings if settings.public_url == (kept_one := load(kept.base_url)).public_url else kept_one
+    return settings if settings.public_url == (kept_one := load(kept_url)).public_url else kept_one
 
 
 def resolve_options(store: Store, workspace: Path, project: Path, flags: Flags, settings: Settings) -> ThreadOptions:
     from eca.permissions.shell import check_rule  # it loads a parser, which commands that only read do not need
 
     values = settings.model_dump(include=set(ThreadOptions.model_fields))
-    values |= flags.model_dump(include={"mode", "yes"}, exclude_none=True)
+    values |= {"mode": flags.get("mode", Mode.CODE), "yes": flags.get("yes", False)}
     values["allow"] += store.home.project(project).allow
     values |= {rules: list(dict.fromkeys(values[rules])) for rules in ("allow", "deny")}
     values["context_window"] = settings.context_window or store.windows.get(settings.model_at_endpoint)
@@ -179,7 +159,8 @@ def resolve_options(store: Store, workspace: Path, project: Path, flags: Flags, 
             check_rule(rule)
         except ValueError as error:
             raise UsageError(str(error)) from None
-    flags = flags.model_copy(update={"base_url": flags.base_url and without_credentials(flags.base_url)})
+    flags = flags | Flags(base_url=without_credentials(flags["base_url"])) if flags.get("base_url") else flags.copy()
+    flags.pop("agent", None)  # the state keeps the agent, since a call can change it
     return ThreadOptions(
         workspace=str(workspace), flags=flags, target=settings.target, priced=settings.price is not None, **values
     )

@@ -9,13 +9,12 @@ from eca.core.events import Stopped
 from eca.core.files import file_names
 from eca.core.records import Decision, Intent, Jump, Outcome, Result, Unwatched
 from eca.core.state import Status, Waiting
-from eca.graph.agent import INTERRUPTS
+from eca.engine.steps import graph_of
 
 
 def waiting_at(step: Step, store: Store) -> Waiting | None:
-    if step.next not in INTERRUPTS:
+    if step.next is None or step.next not in graph_of(state := step.state, store).interrupts:
         return None
-    state = step.state
     waiting = state.task.waiting
     if waiting is None or store.options(state).approves(waiting) or InFlight.after(state.head, store.log).has(Decision):
         return None

@@ -5,7 +5,12 @@ from collections.abc import Sequence
 from eca.checkpoints.steps import Step
 from eca.checkpoints.store import Store
 from eca.core.state import State, Usage
-from eca.graph.agent import route
+from eca.graph.agent import AGENT
+from eca.graph.definition import Graph
+
+
+def graph_of(state: State, store: Store) -> Graph:
+    return AGENT
 
 
 def add_step(
@@ -20,8 +25,8 @@ def add_step(
     number: int | None = None,
     usage: Usage | None = None,
 ) -> Step:
-    """With no `checkpoint` the step is an input, on which the graph is seated when it next runs."""
-    edge = route(state)
+    """With no `checkpoint`, the step is an input: no node made it."""
+    edge = graph_of(state, store).route(state)
     step = Step(
         thread=thread,
         number=number or (parent.number + 1 if parent else 0),
@@ -31,7 +36,7 @@ def add_step(
         why=edge.why,
         summary=summary,
         evidence=evidence,
-        stored_state=state.stored(),
+        stored_state=state.model_dump_json(),
         usage=usage,
     )
     step.id = checkpoint or step.id

@@ -14,17 +14,17 @@ from pathlib import Path
 from threading import Event
 
 from eca.checkpoints.in_flight import InFlight
+from eca.config.flags import Flags
 from eca.config.harness import Harness
-from eca.config.options import Flags
 from eca.core.errors import EcaError, UsageError
 from eca.core.events import Stopped
 from eca.core.files import digest, replace_file
 from eca.core.locks import holding
 from eca.core.state import Status
+from eca.engine.args import RunArgs
 from eca.engine.background import Background, interrupt_all
 from eca.engine.engine import Engine
 from eca.engine.session import Session
-from eca.engine.setup import RunArgs
 from eca.evaluation.archive import read_json
 from eca.evaluation.results import Results, Trial
 from eca.evaluation.suites import OwnTask, Suite
@@ -138,7 +138,7 @@ class Evaluation:
         return trial
 
     def _score(self, task: OwnTask, workspace: Path, trial_file: Path) -> bool:
-        check = task.score(workspace, self.engine.home, self.secret, sandbox=bool(self.flags.sandbox))
+        check = task.score(workspace, self.engine.home, self.secret, sandbox=self.flags.get("sandbox", False))
         self._logs[trial_file.with_suffix(".log")] = check.output
         if missing := check.code == 127 and re.match(r"bash: .*?([\w.+-]+): command not found", check.output):
             raise EcaError(f"Its check needs `{missing[1]}`, which is not found. Install it, or correct the task.")

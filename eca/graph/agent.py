@@ -1,17 +1,13 @@
-"""The whole machine. From each node the first edge whose condition holds is taken; conditions read the state alone."""
+"""The agent's graph. From each node the first edge whose condition holds is taken; conditions read only the state."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 from eca.core.state import Ruling, State
+from eca.graph.definition import Condition, Edge, Graph
 
-Condition = Callable[[State], object]
-
-
-class Edge(NamedTuple):
-    to: str | None  # None ends the run
-    why: str
-    when: Condition = lambda state: True
+if TYPE_CHECKING:
+    from eca.nodes.context import Node
 
 
 def _ruled(ruling: Ruling) -> Condition:
@@ -26,14 +22,14 @@ _ENDED = Edge("finish", "the task has ended", lambda state: state.task.ending)
 _CALLS = Edge("screen", "a call is pending", lambda state: state.task.pending)
 _ANSWERED = Edge("quality_gate", "the model says it is done", lambda state: state.task.claim)
 _CHECK = Edge("verify", "there is a check to run", _has_check_to_run)
-_OVERFLOWED = Edge("compact", "the request overflowed", lambda state: state.task.crowded)
+_OVERFLOWED = Edge("compact", "the request overflowed", lambda state: state.task.needs_compaction)
 _UNUSABLE = Edge("recall", "the reply was unusable")
 
-EDGES: dict[str | None, tuple[Edge, ...]] = {
+_EDGES: dict[str | None, tuple[Edge, ...]] = {
     None: (Edge("recall", "there is a task"),),
     "recall": (
         _ENDED,
-        Edge("compact", "the request would not fit", lambda state: state.task.crowded),
+        Edge("compact", "the request would not fit", lambda state: state.task.needs_compaction),
         Edge("act", "work is under way", lambda state: state.task.acting),
         Edge("plan", "nothing is approved or changed yet"),
     ),
@@ -73,8 +69,11 @@ EDGES: dict[str | None, tuple[Edge, ...]] = {
     "finish": (Edge(None, "the outcome is written"),),
 }
 
-INTERRUPTS = frozenset({"approve_tool", "confirm_phase", "ask_user"})
+
+def _load_nodes() -> Mapping[str, "Node"]:
+    from eca.graph.agent_nodes import NODES
+
+    return NODES
 
 
-def route(state: State) -> Edge:
-    return next(edge for edge in EDGES[state.after] if edge.when(state))
+AGENT = Graph(_EDGES, frozenset({"approve_tool", "confirm_phase", "ask_user"}), _load_nodes)

@@ -1,79 +1,96 @@
-"""Running the compiled graph from a stored state."""
+"""Compiling a graph with LangGraph, and running it."""
 
 import sys
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-from langchain_core.runnables import RunnableConfig
-from langgraph.checkpoint.base import BaseCheckpointSaver
-from langgraph.graph import START
+from langgraph.graph import END, START, StateGraph
+from langgraph.graph.state import CompiledStateGraph
 from langsmith import tracing_context
 
+from eca.checkpoints.saver import StepSaver
+from eca.checkpoints.steps import Step
+from eca.core.errors import UsageError
 from eca.core.state import State, Usage
-from eca.graph.build import NODES, build_graph
+from eca.graph.definition import Graph
 from eca.nodes.context import RunContext
+
+CompiledGraph = CompiledStateGraph[State, None, State, State]
+
+
+def compile_graph(
+    graph: Graph, run_node: Callable[[str, State], State], saver: StepSaver | None = None
+) -> CompiledGraph:
+    def update(name: str, state: State) -> dict[str, Any]:
+        return dict(run_node(name, state))
+
+    def next_node(state: State) -> str:
+        return graph.route(state).to or END
+
+    builder = StateGraph(State)
+    for name, edges in graph.edges.items():
+        if name:
+            builder.add_node(name, partial(update, name))
+        builder.add_conditional_edges(name or START, next_node, [edge.to or END for edge in edges])
+    # A task's budgets end it; LangGraph's limit would stop a long one halfway.
+    # Each step must be stored before the next node starts, since a resume runs only that one node again.
+    return builder.compile(saver).with_config(recursion_limit=sys.maxsize, configurable={"__pregel_durability": "sync"})
 
 
 @dataclass(frozen=True)
 class Transition:
     """What one node did."""
 
+    checkpoint: str
     state: State
     summary: str
     evidence: list[str]
     usage: Usage | None
 
 
-class _Paused(Exception):
-    pass
+class Paused(Exception):
+    """Raise this before a node to leave the thread at its latest step."""
 
 
 class Machine:
+    """Runs the nodes of a graph for one thread, and passes on what each did when LangGraph saves its checkpoint."""
+
     def __init__(
         self,
-        thread: str,
+        graph: Graph,
         run: RunContext,
-        saver: BaseCheckpointSaver[Any],
-        observe: Callable[[Transition], None],
-        should_pause: Callable[[], bool] = lambda: False,
+        on_transition: Callable[[Transition], None],
+        before_node: Callable[[str], None] = lambda name: None,
     ) -> None:
-        self._should_pause = should_pause
-        self._run = run
-        self._saver = saver
-        self._observe = observe
-        self._graph = build_graph(self._perform, saver)
-        # Our own budgets end a task; LangGraph's would end a long one in the middle.
-        self._config: RunnableConfig = {"configurable": {"thread_id": thread}, "recursion_limit": sys.maxsize}
+        self._graph, self._nodes, self._run = graph, graph.load_nodes(), run
+        self._on_transition, self._before_node = on_transition, before_node
+        self._unsaved: Callable[[str, State], Transition] | None = None
 
-    @property
-    def checkpoint(self) -> str | None:
-        """The id of the one from which the graph would go on."""
-        latest = self._saver.get(self._config)
-        return latest["id"] if latest else None
-
-    def seat(self, state: State) -> None:
-        """Make `state` the graph's latest checkpoint, as if its node had just run."""
-        with tracing_context(enabled=False):
-            self._graph.update_state(self._config, {"state": state.stored()}, as_node=state.after or START)
-
-    def go(self) -> None:
-        """Run until the task ends, a node waits for a person, or a pause is wanted between two nodes."""
-        # A LANGSMITH_TRACING meant for the user's own project must not send their code away.
-        with tracing_context(enabled=False), suppress(_Paused):
-            for _ in self._graph.stream(None, self._config, stream_mode="updates", durability="sync"):
+    def run_from(self, step: Step) -> None:
+        """Run until the task ends, a node waits for a person, or `before_node` pauses."""
+        compiled = compile_graph(self._graph, self.run_node, StepSaver(self._run.store.steps, lambda: step, self.save))
+        # A LANGSMITH_TRACING that is meant for the user's own project must not send their code away.
+        with tracing_context(enabled=False), suppress(Paused):
+            for _ in compiled.stream(None, {"configurable": {"thread_id": step.thread}}, stream_mode="updates"):
                 pass
 
-    def _perform(self, name: str, state: State) -> None:
-        journal = self._run.journal
+    def run_node(self, name: str, before: State) -> State:
+        if self._unsaved:
+            raise UsageError('eca stores each step before it starts the next. Leave `durability` as "sync".')
+        state, journal = State.model_validate(before.model_dump()), self._run.journal
         assert journal.head == state.head
-        if self._should_pause():
-            raise _Paused
+        self._before_node(name)
         self._run.follow(state)
-        report = NODES[name](state, self._run)
-        written = [record.ref for record in journal.since(state.head + 1)]
+        report = self._nodes[name](state, self._run)
+        evidence = list(dict.fromkeys([*report.evidence, *(each.ref for each in journal.since(state.head + 1))]))
         state.after, state.head = name, journal.head
-        self._observe(
-            Transition(state, report.summary, list(dict.fromkeys([*report.evidence, *written])), report.usage)
-        )
+        self._unsaved = partial(Transition, summary=report.summary, evidence=evidence, usage=report.usage)
+        return state
+
+    def save(self, checkpoint: str, state: State) -> None:
+        transition, self._unsaved = self._unsaved, None
+        if transition:
+            self._on_transition(transition(checkpoint, state))

@@ -35,7 +35,7 @@ def compact(state: State, run: RunContext) -> Report:
             raise
 
     made = run.journal.once(Compaction, produce)
-    state.task.crowded = False
+    state.task.needs_compaction = False
     if made.usage:
         state.task.steps += 1
         state.task.usage += made.usage

@@ -19,7 +19,7 @@ def confirm_phase(state: State, run: RunContext) -> Report:
         run.emit(TodosChanged(todos=state.todos))
         text = run.harness.note("phase_approved", title=phase.title, todos=listing(state.open_todos))
     else:
-        task.phase, task.phases_left, task.withdrawn = None, [], True
+        task.phase, task.phases_left, task.calls_cancelled = None, [], True
         text = run.harness.note("phase_rejected", title=phase.title, reason=reason_given(decision, run))
     run.tell(state, Result(text=text, ok=decision.approved, source="person"))
     return Report(summary)

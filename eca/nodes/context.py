@@ -48,7 +48,7 @@ class RunContext:
     ask: Callable[[ModelRequest], Reply]
     emit: Emit
     toolbox: Toolbox = field(init=False)
-    is_equipped: bool = False  # whether this process has looked for skills and servers
+    has_loaded_extensions: bool = False  # whether this process has looked for skills and servers
     has_looked_for_missing: bool = False
     recorded_permission: Callable[[], Permission] | None = None  # in a replay, since the files have changed since
     _following: object = None
@@ -77,9 +77,9 @@ class RunContext:
 
     def follow(self, state: State) -> None:
         """Take up the agent and the equipment that the state names."""
-        if self._following != (wanted := (state.persona, state.equipment)):
-            equipment = self.journal.get(state.equipment, Extensions) if state.equipment else None
-            self.toolbox, self._following = Toolbox(self.harness, equipment, self.store.persona(state)), wanted
+        if self._following != (wanted := (state.persona, state.extensions)):
+            extensions = self.journal.get(state.extensions, Extensions) if state.extensions else None
+            self.toolbox, self._following = Toolbox(self.harness, extensions, self.store.persona(state)), wanted
             vars(self).pop("schemas_digest", None)
 
     def tool(self, name: str) -> Tool:

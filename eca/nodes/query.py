@@ -19,14 +19,14 @@ def query(state: State, run: RunContext) -> Report:
     task = state.task
     reply = run.journal.once(Reply, lambda: _ask(state, run))
     if reply.window:
-        state.windows[reply.target.model], task.crowded = reply.window, True
+        state.windows[reply.target.model], task.needs_compaction = reply.window, True
         return Report(f"The request overflowed a window of {reply.window:,} tokens")
     task.steps += 1
     task.usage += reply.usage
     if reply.fault:
         return Report(_drop(reply.fault, state, run), usage=reply.usage)
 
-    task.bad_replies, task.withdrawn, task.objected = 0, False, False
+    task.bad_replies, task.calls_cancelled, task.objected = 0, False, False
     task.pending = list(range(len(reply.calls)))
     if reply.calls:
         return Report("Called " + ", ".join(call.name for call in reply.calls), usage=reply.usage)

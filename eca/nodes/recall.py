@@ -28,8 +28,8 @@ def recall(state: State, run: RunContext) -> Report:
         return Report(task.ending.reason)
 
     was_cut = is_due(run)
-    if equipment := run.journal.maybe(Extensions, lambda: survey(run)):
-        state.equipment = equipment.id
+    if extensions := run.journal.maybe(Extensions, lambda: survey(run)):
+        state.extensions = extensions.id
         run.follow(state)
     run.journal.maybe(Missing, lambda: find_missing(run))
     if opening or was_cut:
@@ -45,7 +45,7 @@ def recall(state: State, run: RunContext) -> Report:
         run.emit(Notice(text=text))
     if notes:
         run.journal.write(Note(text="\n".join(notes)))
-    task.crowded = run.view(state).is_crowded()
+    task.needs_compaction = run.view(state).is_crowded()
     if opening:
         return Report("Took the task", (ref_of(task.request),))
     if steering:
@@ -54,9 +54,9 @@ def recall(state: State, run: RunContext) -> Report:
 
 
 def _news(state: State, run: RunContext, *, opening: bool) -> Iterator[str]:
-    orders = list(standing_orders(state, run))
-    if state.orders != (fingerprint := digest("\n".join(orders).encode())[:8]):
-        state.orders = fingerprint
-        yield from orders
+    instructions = list(standing_orders(state, run))
+    if state.instructions != (fingerprint := digest("\n".join(instructions).encode())[:8]):
+        state.instructions = fingerprint
+        yield from instructions
     if opening and (left := [todo for todo in state.todos if todo.is_open]):
         yield run.harness.note("leftover_todos", todos=listing(left))

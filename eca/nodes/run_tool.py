@@ -20,7 +20,7 @@ def run_tool(state: State, run: RunContext) -> Report:
     call = run.journal.call(opened.index)
     blank = Result(text="", call=opened.index)
     # Not from the toolbox, which may have narrowed since the call was let through and begun.
-    if offer := next((each for each in run.toolbox.equipment.offers if each.name == call.name), None):
+    if offer := next((each for each in run.toolbox.extensions.offers if each.name == call.name), None):
         result = call_server(offer, call, blank, state, run)
     elif (tool := TOOLS[call.name]).effect is Effect.COMMAND:
         command = tool(run.context(state), call.values)

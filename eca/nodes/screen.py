@@ -20,7 +20,7 @@ def screen(state: State, run: RunContext) -> Report:
     call = run.journal.call(opened.index)
     run.emit(CallStarted(tool=call.name, subject=call.subject, arguments=call.values))
     try:
-        if task.withdrawn:
+        if task.calls_cancelled:
             raise ToolError(run.harness.note("withdrawn"))
         if repetition := find_repetition(call, state, run):
             opened.ruling, opened.repetition = Ruling.REPEAT, repetition

@@ -38,7 +38,7 @@ def _run_to_its_end(command: Command, blank: Check, state: State, run: RunContex
         absorb(check, state, run)
         # One stopped by Ctrl-C says nothing about the work, and is run again unless the user has changed course.
         # One begun before a kill may no longer be the check.
-        if check.command == command.script and (check.ending != "stopped" or state.task.withdrawn):
+        if check.command == command.script and (check.ending != "stopped" or state.task.calls_cancelled):
             return check
 
 

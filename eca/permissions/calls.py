@@ -109,7 +109,9 @@ class Permissions:
 
     @cached_property
     def _files_with_the_key(self) -> set[str]:
-        return {os.path.realpath(path) for path in (self._options.flags.env_file, self._home / "config.toml") if path}
+        return {
+            os.path.realpath(path) for path in (self._options.flags.get("env_file"), self._home / "config.toml") if path
+        }
 
 
 def paths_in(value: JsonValue) -> Iterator[str]:

@@ -19,7 +19,7 @@ __all__ = ["TOOLS", "Toolbox"]
 class Toolbox:
     """The harness's tools, with those of skills and servers, less those that the agent does without."""
 
-    def __init__(self, harness: Harness, equipment: Extensions | None = None, agent: Agent | None = None) -> None:
+    def __init__(self, harness: Harness, extensions: Extensions | None = None, agent: Agent | None = None) -> None:
         if not TOOLS.keys() >= set(harness.tools.offered):
             load_entry_point("tools")
         for name in harness.tools.offered:
@@ -28,9 +28,9 @@ class Toolbox:
         for name in agent.without if agent else ():
             if agent and not matching(TOOLS, name) and (near := suggest(name, TOOLS)):
                 raise UsageError(f"The agent {agent.name} does without `{name}`, which is no tool.{near}")
-        self.equipment, self.agent = equipment or Extensions(), agent
-        names = [*harness.tools.offered, *["skill"] * self.equipment.has_skills]
-        tools: list[Tool] = [*(TOOLS[name] for name in names), *map(RemoteTool.of, self.equipment.offers)]
+        self.extensions, self.agent = extensions or Extensions(), agent
+        names = [*harness.tools.offered, *["skill"] * self.extensions.has_skills]
+        tools: list[Tool] = [*(TOOLS[name] for name in names), *map(RemoteTool.of, self.extensions.offers)]
         self.tools = {tool.name: tool for tool in tools if agent is None or agent.may_use(tool.name)}
         # A description may name one of the harness's limits, as in `$command_seconds`.
         limits = {name: f"{value:g}" for name, value in harness.tools if isinstance(value, int | float)}

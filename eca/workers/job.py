@@ -16,10 +16,11 @@ from eca.core.home import Home
 from eca.core.locks import Busy, holding
 from eca.core.state import Status
 from eca.core.text import valid_unicode
+from eca.engine.args import RunArgs
 from eca.engine.broadcast import stoppable
 from eca.engine.engine import Engine
 from eca.engine.session import Session
-from eca.engine.setup import RunArgs, resolve_settings
+from eca.engine.setup import resolve_settings
 from eca.engine.status import result_of
 from eca.processes.jobs import Jobs
 from eca.workers.workspace import Workspace, holds_only_copy

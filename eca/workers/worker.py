@@ -22,10 +22,10 @@ from eca.checkpoints.queue import TASK
 from eca.core.database import Disconnected
 from eca.core.database.postgres import Postgres
 from eca.core.errors import EcaError
+from eca.engine.args import RunArgs
 from eca.engine.background import fork_off
 from eca.engine.broadcast import STOP
 from eca.engine.engine import Engine
-from eca.engine.setup import RunArgs
 from eca.workers.connector import RetryingConnector
 from eca.workers.job import Job, tidy
 from eca.workers.takeover import take_over

@@ -6,20 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from eca.api import Eca, UsageError
+from eca.api import UsageError
 from tests.support.model import DONE, bash, call, say
 from tests.support.world import BUGGY
 
 FIX = bash("sed -i.bak 's/+ 2/* 2/' calc.py; rm calc.py.bak")
-
-
-@pytest.fixture
-def eca(world, monkeypatch):
-    for name, value in world.env.items():
-        monkeypatch.setenv(name, value)
-    monkeypatch.chdir(world.work)
-    with Eca() as eca:
-        yield eca
 
 
 def test_the_examples_in_the_manual_run(world):
@@ -68,3 +59,28 @@ def test_misuse_is_refused_at_once(eca):
         with pytest.raises(UsageError, match=cause):
             attempt()
     assert eca.threads() == []
+
+
+def test_once_starts_resumes_and_repeats_and_refuses_another_task(world, eca):
+    world.model.play(bash("echo 1 >> log"), DONE)
+    assert [eca.start("Work", thread="t", once=True, verify="true").result().status for _ in range(2)] == [
+        "waiting"
+    ] * 2
+    ended = [world.eca("run", task, "--thread", "t", "--once", "--yes").code for task in ("Work", "Work", "Other")]
+    assert ended == [0, 0, 2] and world.read("log") == "1\n" and len(world.model.requests) == 2
+
+
+def test_a_rewind_can_be_undone(world, eca):
+    world.model.play(call("write", path="a", content="a"), DONE)
+    eca.start("Work", thread="t", verify="true").result()
+    rewound = eca.rewind("t", to=0)
+    assert rewound.removed == ["a"] and eca.rewind("t", to=rewound.undo_step).restored == ["a"]
+
+
+def test_the_hosts_garbage_collector_is_left_alone(world):
+    world.model.play(DONE)
+    script = (
+        "import gc, eca.api; eca.api.Eca().start('Hi').result(); assert gc.isenabled() and not gc.get_freeze_count()"
+    )
+    world.sh(f'python -c "{script}"')
+    assert len(world.model.requests) == 1

@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from eca.config.options import Flags
+from eca.config.flags import Flags
 from eca.core.records import Call
 
 SERVER = json.dumps({"mcpServers": {"a": {"command": "python", "args": ["-m", "tools.notes"]}}})

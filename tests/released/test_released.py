@@ -1,5 +1,6 @@
 import gzip
 import re
+import sqlite3
 import tarfile
 from pathlib import Path
 
@@ -49,6 +50,8 @@ def test_a_releases_threads_open_replay_continue_fork_and_rewind(released):
     stopped = dict.fromkeys(("forked", "rewound", "killed"), "interrupted")
     assert statuses == {"finished": "verified", "waiting": "waiting", **stopped}
     assert all(world.eca("replay", thread).code == 0 for thread in statuses)
+    with pytest.raises((sqlite3.OperationalError, psycopg.errors.UndefinedTable)):
+        world.sql("SELECT * FROM checkpoints")
 
     assert go(world, "resume", "killed").status == "verified" and "collected" in world.model.results[1]
     assert world.read("../killed/log") == "ran\n"
@@ -63,3 +66,10 @@ def test_a_releases_threads_open_replay_continue_fork_and_rewind(released):
     assert tree(world.outside) == tree(world.root / "finished") and "x + 2" in world.read("../finished/calc.py")
     kept = next(each for each in world.json("history", "rewound", "--all") if each["summary"].startswith("Kept"))
     assert world.eca("rewind", "rewound", "--to", kept["step"]).code == 0 and world.read("../rewound/a") == "the user's"
+
+
+@pytest.mark.parametrize("database_url", ["postgres"], indirect=True)
+def test_another_programs_checkpoints_in_the_same_database_stay(released):
+    released.sql("INSERT INTO checkpoints (thread_id, checkpoint_id, checkpoint) VALUES ('theirs', '1', '{}')")
+    released.json("threads")
+    assert released.sql("SELECT thread_id FROM checkpoints") == [("theirs",)]

@@ -18,7 +18,6 @@ for module in (
     "eca.frontends.terminal.reports",
     "httpcore2",
     "langchain_core.tracers.context",
-    "langgraph.checkpoint.postgres",
     "openai.resources.chat.chat",
     "sqlalchemy.dialects.postgresql.psycopg",
     "tests.support.world",

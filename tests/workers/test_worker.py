@@ -52,7 +52,7 @@ class Team(World):
         (self.root / "go").touch()
 
     def stored(self):
-        return [self.sql(f"SELECT * FROM {table}") for table in ("thread", "record", "step", "checkpoints", "blob")]
+        return [self.sql(f"SELECT * FROM {table}") for table in ("thread", "record", "step", "blob")]
 
     def close(self):
         self.release()

@@ -14,7 +14,7 @@ from sqlalchemy.exc import DBAPIError
 from eca.core.errors import EcaError
 
 # The newest migration. Knowing it here saves importing Alembic on every start.
-REVISION = "0004"
+REVISION = "0005"
 TIMEOUT_SECONDS = 60
 _MIGRATIONS = Path(__file__).parents[1] / "migrations"
 
@@ -26,8 +26,6 @@ class Disconnected(EcaError):
 
 
 class Database(ABC):
-    """The connection is shared with LangGraph's saver, so that a checkpoint and its step commit together."""
-
     dialect: ClassVar[str]
     failure: ClassVar[type[Exception]]  # the driver's
     name: str  # fit to print

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from eca.config.flags import Flags
 from eca.config.harness import Retries, default_harness
-from eca.config.options import Flags
 from eca.config.settings import DEMO, Settings, distrust
 from eca.core.database import open_database
 from eca.core.errors import EcaError

@@ -2,10 +2,9 @@
 
 import time
 from collections.abc import Sequence
-from contextlib import ExitStack, closing, nullcontext
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 
-from eca.checkpoints.saver import open_saver
 from eca.checkpoints.store import Store
 from eca.checkpoints.sweep import remove_threads, sweep_blobs
 from eca.core.locks import Busy
@@ -36,13 +35,10 @@ def collect(store: Store, threads: list[str]) -> Collected:
     with ExitStack() as locks:
         for thread in threads:
             locks.enter_context(store.writing(thread))
-        saver = open_saver(store.database, lambda checkpoint: nullcontext())
         for thread in threads:
             with closing(Jobs(home.jobs(thread), {})) as jobs:
                 jobs.clear()
             store.queue.withdraw(thread)
-            with store.database.using():
-                saver.delete_thread(thread)
         with store.database.transaction(sync=True):
             store.database.exclude()
             remove_threads(store, threads, cited=detach_facts(store.database, threads))

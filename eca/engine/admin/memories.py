@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from eca.checkpoints.store import Store
-from eca.config.options import Flags
+from eca.config.flags import Flags
 from eca.core.branch import Branch
 from eca.core.errors import UsageError
 from eca.core.records import Audit, id_of

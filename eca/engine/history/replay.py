@@ -11,8 +11,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn
 
-from langgraph.checkpoint.memory import InMemorySaver
-
 from eca.checkpoints.journal import Journal
 from eca.checkpoints.steps import Step
 from eca.checkpoints.store import Store
@@ -22,7 +20,8 @@ from eca.config.settings import Settings
 from eca.core.branch import Branch, R
 from eca.core.records import Record, Result
 from eca.core.state import Ruling
-from eca.graph.agent import route
+from eca.engine.steps import graph_of
+from eca.graph.definition import Graph
 from eca.graph.machine import Machine, Transition
 from eca.memory.memory import Memory
 from eca.nodes.context import RunContext
@@ -52,9 +51,9 @@ def replay(
     """Start from the first step and compare the rest. `harness` stands in for the recorded one."""
     recording = store.branch(steps[-1].state)
     with tempfile.TemporaryDirectory() as scratch:
-        for seat, *expected in _stretches(steps):
-            show(seat)
-            if expected and (difference := _stretch(store, recording, seat, expected, harness, Path(scratch), show)):
+        for first, *expected in _stretches(steps):
+            show(first)
+            if expected and (difference := _stretch(store, recording, first, expected, harness, Path(scratch), show)):
                 return difference
     return None
 
@@ -68,19 +67,20 @@ def _stretches(steps: Sequence[Step]) -> Iterator[Sequence[Step]]:
 def _stretch(
     store: Store,
     recording: Branch,
-    seat: Step,
+    first: Step,
     expected: list[Step],
     harness: Harness | None,
     scratch: Path,
     show: Callable[[Step], None],
 ) -> Difference | None:
     def compare(made: Transition) -> None:
-        _compare(made, expected[0], recording)
+        _compare(made, expected[0], recording, graph)
         show(expected.pop(0))
         if not expected:
             raise _Enough
 
-    state = seat.state
+    state = first.state
+    graph = graph_of(state, store)
     run = RunContext(
         options=store.options(state),
         harness=harness or store.harness(state),
@@ -92,16 +92,15 @@ def _stretch(
         memory=_Unlearning(store.database, "", scratch),
         inbox=store.inbox(""),
         servers=Pool(),
-        thread=Thread(seat.thread, str(scratch), str(scratch), title="", model=""),
+        thread=Thread(first.thread, str(scratch), str(scratch), title="", model=""),
         ask=_never,
         emit=lambda event: None,
         recorded_permission=lambda: _permission_at(expected[0]),
     )
-    machine = Machine(seat.thread, run, InMemorySaver(), compare)
+    machine = Machine(graph, run, compare)
     try:
         with suppress(_Enough):
-            machine.seat(state)
-            machine.go()
+            machine.run_from(first)
     except _Differs as differs:
         return Difference(expected[0], str(differs))
     return Difference(expected[0], "the graph now stops before it") if expected else None
@@ -118,8 +117,8 @@ def _permission_at(step: Step) -> Permission:
     )
 
 
-def _compare(made: Transition, step: Step, recording: Branch) -> None:
-    edge = route(made.state)
+def _compare(made: Transition, step: Step, recording: Branch, graph: Graph) -> None:
+    edge = graph.route(made.state)
     if made.state.after != step.node:
         raise _Differs(f"the graph now runs {made.state.after} in its place")
     if edge.to != step.next:

@@ -6,7 +6,8 @@ from pathlib import Path
 import click
 
 from eca.frontends.commands.completion import thread_ids
-from eca.frontends.commands.shared import endpoint_options, open_engine, project_option, warn
+from eca.frontends.commands.options import endpoint_options, project_option
+from eca.frontends.commands.shared import open_engine, warn
 
 
 @click.command()
@@ -57,13 +58,13 @@ def trust(revoke: bool, project: Path) -> None:
 @project_option
 def doctor(project: Path, **flags: object) -> None:
     """Check the installation and the settings. It sends one small request to the model."""
-    from eca.config.options import Flags
     from eca.core.home import Home
     from eca.engine.admin.doctor import examine
+    from eca.engine.args import RunArgs
     from eca.frontends.terminal import reports
 
     healthy = True
-    for finding in examine(Home(), project.resolve(), Flags.model_validate(flags)):
+    for finding in examine(Home(), project.resolve(), RunArgs.of(flags).flags):
         reports.finding(finding.subject, finding.level, finding.text)
         healthy &= finding.level != "problem"
     sys.exit(0 if healthy else 1)

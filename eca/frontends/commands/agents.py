@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from eca.frontends.commands.completion import agent_names
-from eca.frontends.commands.shared import endpoint_options, json_option, project_option, together
+from eca.frontends.commands.options import endpoint_options, json_option, project_option, together
 
 if TYPE_CHECKING:
     from eca.engine.admin.agents import AgentAdmin, Preview
@@ -43,16 +43,16 @@ def list_(project: Path, as_json: bool) -> None:
 @project_option
 def create(description: tuple[str, ...], yes: bool, in_project: bool, force: bool, project: Path, **flags: Any) -> None:
     """Have the model draft an agent from a sentence."""
-    from eca.config.options import Flags
     from eca.core.errors import UsageError
     from eca.core.home import Home
+    from eca.engine.args import RunArgs
     from eca.engine.setup import resolve_settings
     from eca.frontends.terminal import agents, reports
     from eca.frontends.terminal.progress import Progress
 
     if not (yes or sys.stdin.isatty()):
         raise UsageError("Nobody is at a terminal to confirm the draft. Add --yes to save it unseen.")
-    admin, settings = _agents(project), resolve_settings(Home(), project.resolve(), Flags.model_validate(flags))
+    admin, settings = _agents(project), resolve_settings(Home(), project.resolve(), RunArgs.of(flags).flags)
 
     def confirm(draft: "Preview") -> bool | str:
         reports.present(draft, agents.preview, as_json=False)

@@ -7,7 +7,8 @@ from typing import Any
 
 import click
 
-from eca.frontends.commands.shared import open_engine, thread_options
+from eca.frontends.commands.options import thread_options
+from eca.frontends.commands.shared import open_engine
 
 
 @click.command()
@@ -21,8 +22,8 @@ def serve(port: int, host: str, names: tuple[str, ...], **flags: Any) -> None:
     The options of a thread apply to those that are started there.
     """
     from eca.core.errors import EcaError, UsageError
+    from eca.engine.args import RunArgs
     from eca.engine.setup import check_workspace
-    from eca.frontends.commands.sessions import given_by
     from eca.frontends.web.app import serve
     from eca.frontends.web.cockpit import Cockpit
     from eca.frontends.web.guard import Access, is_loopback
@@ -37,7 +38,7 @@ def serve(port: int, host: str, names: tuple[str, ...], **flags: Any) -> None:
     except OSError as error:
         raise EcaError(f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --port or --host.") from None
     with listener, open_engine() as engine:
-        given = given_by(flags)
+        given = RunArgs.of(flags)
         cockpit = Cockpit(engine, access, check_workspace(given.workspace or Path(), engine.home), given)
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"
         print(f"The cockpit is at {url}{'' if access.login else f'?token={access.token}'}", flush=True)

@@ -11,14 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from eca.frontends.commands.shared import (
-    budget_options,
-    endpoint_options,
-    harness_option,
-    json_option,
-    open_engine,
-    warn,
-)
+from eca.frontends.commands.options import budget_options, endpoint_options, harness_option, json_option
+from eca.frontends.commands.shared import open_engine, warn
 
 if TYPE_CHECKING:
     from eca.core.errors import EcaError
@@ -58,8 +52,8 @@ def eval(
     continues a run that was stopped.
     """
     from eca.config.manifests import Manifests
-    from eca.config.options import Flags
     from eca.core.errors import UsageError, suggest
+    from eca.engine.args import RunArgs
     from eca.engine.setup import check_endpoint, check_workspace, resolve_settings
     from eca.evaluation.report import Summary
     from eca.evaluation.results import Measured, Results
@@ -68,13 +62,13 @@ def eval(
     from eca.frontends.terminal import harnesses, pieces, reports
     from eca.frontends.terminal.escaping import printable
 
-    suite, flags = load_suite(name), Flags.model_validate(given | {"yes": True, "verify": ""})
+    suite, flags = load_suite(name), RunArgs.of(given | {"yes": True, "verify": ""}).flags
     for task in set(only) - suite.tasks.keys():
         raise UsageError(f"The suite {suite.name} has no task {task!r}.{suggest(task, suite.tasks)}")
     with open_engine() as engine:
         # Each task is a project of its own, so this folder's settings play no part.
         check_endpoint(settings := resolve_settings(engine.home, engine.home.path, flags), engine.home)
-        flags.model, flags.sandbox = settings.model, settings.sandbox
+        flags["model"], flags["sandbox"] = settings.model, settings.sandbox
         chosen = Manifests(engine.home, Path.cwd()).load(harness or settings.harness)
         conditions = Results(
             suite=suite.name,
@@ -86,7 +80,7 @@ def eval(
         )
         path = out or Path("eca-evals", f"{suite.name}-{Path(chosen.id).name}-{conditions_of(conditions)}")
         folder = Folder(check_workspace(path, engine.home))
-        flags.hidden = [str(suite.path), str(folder.path)]
+        flags["hide"] = [str(suite.path), str(folder.path)]
         if not settings.sandbox:
             warn("The model's commands run unasked, as you. --sandbox confines them.")
         print(printable(f"Working in {path}. If it is stopped, the same command continues it."), file=sys.stderr)

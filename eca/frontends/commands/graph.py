@@ -19,17 +19,19 @@ from eca.frontends.commands.completion import thread_ids
 )
 def graph(thread: str | None, form: str) -> None:
     """Draw the graph. With a thread, mark the path it took and where it stands."""
-    history = None
+    from eca.graph.agent import AGENT
+
+    drawn, history = AGENT, None
     if thread is not None:
         from eca.engine.engine import Engine
 
         with Engine() as engine:
-            history = engine.history(thread)
+            drawn, history = engine.graph(thread), engine.history(thread)
 
     # These load LangGraph, which a mistyped id should not wait for.
     from eca.graph.drawing.diagram import Diagram
     from eca.graph.drawing.trail import Trail
 
-    diagram = Diagram.of(Trail.of(thread, history) if thread and history else None)
+    diagram = Diagram.of(drawn, Trail.of(thread, history) if thread and history else None)
     lines = import_module(f"eca.graph.drawing.{form}").draw(diagram)
     click.echo("\n".join(lines).encode())  # UTF-8 whatever the locale, as the formats' readers expect

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from eca.frontends.commands.shared import FOLDER, json_option, project_option, warn
+from eca.frontends.commands.options import FOLDER, json_option, project_option
+from eca.frontends.commands.shared import warn
 
 if TYPE_CHECKING:
     from eca.config.manifests import Manifests

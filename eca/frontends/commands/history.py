@@ -6,7 +6,8 @@ from typing import Any
 
 import click
 
-from eca.frontends.commands.shared import harness_option, open_engine, run_options, thread_argument, together, warn
+from eca.frontends.commands.options import harness_option, run_options, thread_argument, together
+from eca.frontends.commands.shared import open_engine, warn
 
 _fork_options = together(
     click.option("--thread", "name", metavar="NEW", help="A name for the new thread."),

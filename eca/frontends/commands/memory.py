@@ -6,7 +6,8 @@ from pathlib import Path
 import click
 
 from eca.frontends.commands.completion import thread_ids
-from eca.frontends.commands.shared import json_option, open_engine, project_option
+from eca.frontends.commands.options import json_option, project_option
+from eca.frontends.commands.shared import open_engine
 
 _thread_option = click.option(
     "--thread", metavar="ID", shell_complete=thread_ids, help="[default: the one last used in the folder]"

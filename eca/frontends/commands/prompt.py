@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from eca.frontends.commands.completion import thread_ids
-from eca.frontends.commands.shared import thread_options
+from eca.frontends.commands.options import thread_options
 
 
 @click.command("open")
@@ -21,9 +21,9 @@ def open(thread: str | None, **flags: Any) -> None:
 
     # The prompt comes first, and takes typing while all else is imported.
     with Screen(flags["mode"]) as screen:
-        from eca.frontends.commands.sessions import given_by
+        from eca.engine.args import RunArgs
         from eca.frontends.terminal.interactive.main_loop import converse
 
-        converse(screen, given_by(flags), thread)
+        converse(screen, RunArgs.of(flags), thread)
     if screen.was_terminated:
         sys.exit(128 + signal.SIGTERM)

@@ -3,13 +3,12 @@
 import sys
 from typing import Any, NoReturn
 
-from eca.config.options import Flags
 from eca.core.errors import EcaError, UsageError
 from eca.core.events import Event, Stopped
 from eca.core.state import Status
 from eca.core.text import valid_unicode
+from eca.engine.args import RunArgs
 from eca.engine.session import Action
-from eca.engine.setup import RunArgs
 from eca.engine.status import how_to_continue
 from eca.frontends.commands.shared import open_engine
 
@@ -28,19 +27,11 @@ EXIT_CODES = {
 
 
 def drive(thread: str | None, options: dict[str, Any], action: Action) -> NoReturn:
-    args = given_by(options)
-    result = (_as_json if options["as_json"] else _for_a_person)(thread, args, action)
+    show = _as_json if options.pop("as_json") else _for_a_person
+    result = show(thread, RunArgs.of(options), action)
     if result.status is Status.INTERRUPTED:
         raise KeyboardInterrupt
     sys.exit(EXIT_CODES[result.status])
-
-
-def given_by(options: dict[str, Any]) -> RunArgs:
-    typed = {name: valid_unicode(value) if isinstance(value, str) else value for name, value in options.items()}
-    rules = {name: [valid_unicode(rule) for rule in options[name]] or None for name in ("allow", "deny")}
-    flags = Flags.model_validate(typed | rules)
-    more = {"trace": options.get("trace"), "at_step": options.get("at"), "restore": options.get("restore", False)}
-    return RunArgs(flags, options["workspace"], options["harness"], **more)
 
 
 def _as_json(thread: str | None, args: RunArgs, action: Action) -> Stopped:

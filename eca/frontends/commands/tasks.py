@@ -1,21 +1,20 @@
 """Commands that run the graph."""
 
+from operator import methodcaller
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from eca.engine.loading import quick_imports
+from eca.core.startup import quick_imports
 from eca.frontends.commands.completion import thread_ids
-from eca.frontends.commands.shared import read_task, run_options, thread_argument, together
+from eca.frontends.commands.options import flags, run_options, thread_argument, together
+from eca.frontends.commands.shared import read_task
 
 if TYPE_CHECKING:
     from eca.engine.session import Action
 
-_at_option = click.option("--at", metavar="STEP", help="Do nothing unless the thread still waits at this step.")
-_restore_option = click.option(
-    "--restore", is_flag=True, help="Lay the thread's changes over the folder that -C names."
-)
-_continue_options = together(_restore_option, run_options)
+_at_option = together(flags(["at"]))
+_continue_options = together(flags(["restore"]), run_options)
 
 
 @click.command()
@@ -26,21 +25,26 @@ _continue_options = together(_restore_option, run_options)
     shell_complete=thread_ids,
     help="A name for the new thread, or a finished thread to follow up.",
 )
+@click.option("--once", is_flag=True, help="If the thread has this task already, resume it or repeat its result.")
 @_continue_options
-def run(task: str | None, thread: str | None, **flags: Any) -> None:
+def run(task: str | None, thread: str | None, once: bool, **options: Any) -> None:
     """Carry out a task. Text that is piped in is added to TASK, and TASK may be - to read all of it from stdin."""
     if task is None and thread is None:
         raise click.UsageError('Give a task, as in: eca run "Fix the failing test"')
-    text = task and read_task(task)
-    _drive(thread, flags, lambda session: session.resume() if text is None else session.start(text))
+    if once and thread is None:
+        raise click.UsageError("--once needs --thread ID, by which a repeated command finds the thread.")
+    if task is None:
+        _drive(thread, options, methodcaller("resume"))
+    else:
+        _drive(thread, options, methodcaller("once" if once else "start", read_task(task)))
 
 
 @click.command()
 @thread_argument
 @_continue_options
-def resume(thread: str, **flags: Any) -> None:
+def resume(thread: str, **options: Any) -> None:
     """Go on from a thread's last checkpoint."""
-    _drive(thread, flags, lambda session: session.resume())
+    _drive(thread, options, lambda session: session.resume())
 
 
 @click.command()
@@ -48,9 +52,9 @@ def resume(thread: str, **flags: Any) -> None:
 @click.option("--always", is_flag=True, help="Allow commands like this one in this project from now on.")
 @_at_option
 @_continue_options
-def approve(thread: str, always: bool, **flags: Any) -> None:
+def approve(thread: str, always: bool, **options: Any) -> None:
     """Approve the call or phase that a thread waits for, and go on."""
-    _drive(thread, flags, lambda session: session.approve(always=always))
+    _drive(thread, options, lambda session: session.approve(always=always))
 
 
 @click.command()
@@ -58,9 +62,9 @@ def approve(thread: str, always: bool, **flags: Any) -> None:
 @click.option("--reason", default="", metavar="TEXT", help="Why; the model is told.")
 @_at_option
 @_continue_options
-def reject(thread: str, reason: str, **flags: Any) -> None:
+def reject(thread: str, reason: str, **options: Any) -> None:
     """Reject the call or phase that a thread waits for, and go on."""
-    _drive(thread, flags, lambda session: session.reject(reason))
+    _drive(thread, options, lambda session: session.reject(reason))
 
 
 @click.command()
@@ -68,12 +72,12 @@ def reject(thread: str, reason: str, **flags: Any) -> None:
 @click.argument("text")
 @_at_option
 @_continue_options
-def answer(thread: str, text: str, **flags: Any) -> None:
+def answer(thread: str, text: str, **options: Any) -> None:
     """Answer the question that a thread waits for, and go on."""
-    _drive(thread, flags, lambda session: session.answer(text, by_position=True))
+    _drive(thread, options, lambda session: session.answer(text, by_position=True))
 
 
-def _drive(thread: str | None, flags: dict[str, Any], action: "Action") -> None:
+def _drive(thread: str | None, options: dict[str, Any], action: "Action") -> None:
     with quick_imports():
         from eca.frontends.commands.sessions import drive
-    drive(thread, flags, action)
+    drive(thread, options, action)

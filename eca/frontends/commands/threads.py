@@ -4,7 +4,8 @@ import sys
 
 import click
 
-from eca.frontends.commands.shared import json_option, open_engine, thread_argument, warn
+from eca.frontends.commands.options import json_option, thread_argument
+from eca.frontends.commands.shared import open_engine, warn
 
 
 @click.command()

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from eca.frontends.commands.shared import endpoint_options, open_engine, read_task, run_options, thread_argument, warn
+from eca.frontends.commands.options import endpoint_options, run_options, thread_argument
+from eca.frontends.commands.shared import open_engine, read_task, warn
 
 if TYPE_CHECKING:
     from eca.engine.engine import Engine
@@ -19,24 +20,24 @@ if TYPE_CHECKING:
 @click.option("--ref", metavar="REF", help="A branch, tag or commit.  [default: the repository's own]")
 @click.option("--thread", metavar="ID", help="A name for the new thread.")
 @run_options
-def submit(task: str, repo: str, ref: str | None, thread: str | None, **flags: Any) -> None:
+def submit(task: str, repo: str, ref: str | None, thread: str | None, as_json: bool, **flags: Any) -> None:
     """Queue a task for the workers, and print its thread's id. It reads stdin as `run` does.
 
     A worker cannot see this machine, so -C, --trace and --env-file are refused.
     """
+    from eca.engine.args import RunArgs
     from eca.engine.repository import Repository
-    from eca.frontends.commands.sessions import given_by
     from eca.frontends.terminal.escaping import json_text
 
     source, text = Repository.of(repo, ref), read_task(task)
     with (
         _shared_engine() as engine,
-        engine.session(thread or engine.new_id(), given_by(flags), lambda _: None) as session,
+        engine.session(thread or engine.new_id(), RunArgs.of(flags), lambda _: None) as session,
     ):
         result = session.start(text, source=source)
     if source.had_credentials:
         warn("The credentials in --repo were dropped. Workers use their own git credentials.")
-    print(json_text(result) if flags["as_json"] else result.thread)
+    print(json_text(result) if as_json else result.thread)
 
 
 @click.command()
@@ -59,9 +60,9 @@ def worker(concurrency: int, workdir: Path | None, takeover_after: float, **flag
     """Run queued threads, until SIGTERM or Ctrl-C."""
     import asyncio
 
-    from eca.config.options import Flags
     from eca.core.files import digest
-    from eca.engine.setup import RunArgs, check_workspace, resolve_settings
+    from eca.engine.args import RunArgs
+    from eca.engine.setup import check_workspace, resolve_settings
     from eca.frontends.terminal.escaping import printable
 
     def tell(text: str) -> None:
@@ -70,7 +71,7 @@ def worker(concurrency: int, workdir: Path | None, takeover_after: float, **flag
     with _shared_engine() as engine:
         from eca.workers.worker import Worker
 
-        home, args = engine.home, RunArgs(Flags.model_validate(flags))
+        home, args = engine.home, RunArgs.of(flags)
         resolve_settings(home, home.path, args.flags)
         folder = check_workspace(workdir or home.path.with_name(f"{home.path.name}-work"), home)
         folder /= f"eca-{digest(engine.store.database.name.encode())[:8]}"  # all in here is this database's to delete

@@ -16,7 +16,7 @@ from eca.engine.views.threads import Checkpoint, Details, Listing
 from eca.frontends.terminal import pieces
 from eca.frontends.terminal.escaping import json_text
 from eca.frontends.terminal.pieces import line
-from eca.graph.agent import EDGES
+from eca.graph.agent import AGENT
 
 if TYPE_CHECKING:
     from eca.engine.views.inspection import EvidenceView, StepDetails
@@ -139,7 +139,7 @@ def history(checkpoints: Sequence[Checkpoint]) -> Iterator[Text]:
     screen = pieces.console()
     for each in checkpoints:
         label = line((f"{each.step:>4} ", "dim"), (f"{each.node or 'input':<14}", "cyan" if each.node else "bold"))
-        had_a_choice = each.node is None or len(EDGES.get(each.node, ())) > 1
+        had_a_choice = each.node is None or len(AGENT.edges.get(each.node, ())) > 1
         story = line(
             "(rewound) " * each.rewound + one_line(each.summary, 120),
             (f" [{' '.join(each.evidence)}]" if each.evidence else "", "magenta"),

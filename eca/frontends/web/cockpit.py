@@ -9,12 +9,13 @@ from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request
 
-from eca.config.options import Flags
+from eca.config.flags import Flags
 from eca.config.settings import DEMO, Settings
 from eca.core.state import Mode
+from eca.engine.args import RunArgs
 from eca.engine.background import Background
 from eca.engine.engine import Engine
-from eca.engine.setup import RunArgs, resolve_settings
+from eca.engine.setup import resolve_settings
 from eca.frontends.web.guard import Access
 
 
@@ -36,8 +37,8 @@ class Cockpit:
             raise HTTPException(409, "No model is set. Run `eca` once to choose one, or use the demo.")
 
     def start(self, message: str, mode: Mode | None) -> tuple[str, Background]:
-        flags = self.args.flags.updated(Flags(mode=mode))
-        return self._start(message, replace(self.args, flags=flags, workspace=self.workspace, is_standing=True))
+        flags = self.args.flags | RunArgs.of({"mode": mode}).flags
+        return self._start(message, replace(self.args, flags=flags, workspace=self.workspace, are_defaults=True))
 
     def start_demo(self, message: str) -> tuple[str, Background]:
         self.engine.home.demo.mkdir(parents=True, exist_ok=True)

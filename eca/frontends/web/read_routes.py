@@ -19,7 +19,7 @@ from eca.engine.views.inspection import EvidenceView, StepDetails
 from eca.engine.views.threads import Details, Listing
 from eca.engine.views.timeline import TimelineEntry
 from eca.frontends.web.cockpit import Here
-from eca.graph.agent import EDGES, INTERRUPTS
+from eca.graph.agent import AGENT
 
 router = APIRouter()
 _POLL_SECONDS = 0.1
@@ -39,9 +39,9 @@ def about(cockpit: Here) -> About:
     return About(
         workspace=str(cockpit.workspace),
         model=settings.model if settings.can_run else None,
-        mode=cockpit.args.flags.mode or Mode.CODE,
-        edges=[(node, edge.to, edge.why) for node, edges in EDGES.items() for edge in edges if node and edge.to],
-        interrupts=sorted(INTERRUPTS),
+        mode=Mode(cockpit.args.flags.get("mode", Mode.CODE)),
+        edges=[(node, edge.to, edge.why) for node, edges in AGENT.edges.items() for edge in edges if node and edge.to],
+        interrupts=sorted(AGENT.interrupts),
     )
 
 

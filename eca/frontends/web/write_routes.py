@@ -1,23 +1,20 @@
 """Routes that change something. One that runs the graph answers as soon as its input is stored."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from operator import methodcaller
-from pathlib import Path
 from typing import Literal
 
 from fastapi import APIRouter
 from pydantic import BaseModel, PositiveInt
 
-from eca.config.options import Flags
+from eca.config.flags import Flags
 from eca.core.events import Stopped
-from eca.core.locks import Busy
-from eca.core.state import Mode, Status
-from eca.engine.background import Background
+from eca.core.state import Mode
+from eca.engine.args import RunArgs
+from eca.engine.background import Background, send_message
 from eca.engine.history.fork import Forked
 from eca.engine.history.rewind import Rewound
 from eca.engine.session import Session
-from eca.engine.setup import RunArgs, resolve_settings
 from eca.engine.views.threads import Listing
 from eca.frontends.web.cockpit import Cockpit, Here
 
@@ -47,6 +44,7 @@ class Answer(Body):
 
 class Budget(Body):
     max_steps: PositiveInt | None = None
+    double: bool = False  # all of the task's budgets
 
 
 class StepChoice(Body):
@@ -64,17 +62,9 @@ def start(task: NewTask, cockpit: Here) -> Listing:
 
 @router.post("/{thread}/say")
 def say(thread: str, words: Message, cockpit: Here) -> Listing:
-    engine = cockpit.engine
-    if engine.listing(thread).status not in (Status.RUNNING, Status.QUEUED):
-        return _go(
-            cockpit, thread, RunArgs(Flags(mode=words.mode), at_step=words.step), methodcaller("say", words.text)
-        )
-    settings = resolve_settings(engine.home, Path(engine.store.threads.get(thread).project), cockpit.args.flags)
-    if engine.steer(thread, words.text, settings):
-        return engine.listing(thread)
-    with suppress(Busy):  # its own process has taken the message up
-        return _go(cockpit, thread, RunArgs(wait_seconds=5), Session.resume)
-    return engine.listing(thread)
+    args = RunArgs.of({"mode": words.mode, "at": words.step})
+    send_message(cockpit.engine, thread, words.text, args, cockpit.args.flags)
+    return cockpit.engine.listing(thread)
 
 
 @router.post("/{thread}/approve")
@@ -94,7 +84,8 @@ def answer(thread: str, answer: Answer, cockpit: Here) -> Listing:
 
 @router.post("/{thread}/resume")
 def resume(thread: str, budget: Budget, cockpit: Here) -> Listing:
-    return _go(cockpit, thread, RunArgs(Flags(max_steps=budget.max_steps)), Session.resume)
+    doubled = cockpit.engine.doubled_budgets(thread) if budget.double else Flags()
+    return _go(cockpit, thread, RunArgs(doubled | RunArgs.of({"max_steps": budget.max_steps}).flags), Session.resume)
 
 
 @router.post("/{thread}/stop")

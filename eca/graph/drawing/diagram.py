@@ -10,10 +10,10 @@ from enum import StrEnum
 
 from langgraph.graph import END, START
 
-from eca.graph.agent import EDGES, INTERRUPTS
-from eca.graph.build import build_graph
+from eca.graph.definition import Graph
 from eca.graph.drawing.order import reading_order
 from eca.graph.drawing.trail import Trail
+from eca.graph.machine import compile_graph
 
 WAITS = "waits for a person"
 
@@ -64,11 +64,12 @@ class Diagram:
     caption: str | None  # None without a thread
 
     @classmethod
-    def of(cls, trail: Trail | None = None) -> "Diagram":
-        graph = build_graph(lambda name, state: None).get_graph()
-        edges = [(edge.source, edge.target) for edge in graph.edges]
-        boxes = {node: _box(node, place, trail) for place, node in enumerate(reading_order(list(graph.nodes), edges))}
-        reasons = _reasons()
+    def of(cls, graph: Graph, trail: Trail | None = None) -> "Diagram":
+        compiled = compile_graph(graph, lambda name, state: state).get_graph()
+        edges = [(edge.source, edge.target) for edge in compiled.edges]
+        order = reading_order(list(compiled.nodes), edges)
+        boxes = {node: _box(node, place, graph, trail) for place, node in enumerate(order)}
+        reasons = _reasons(graph)
         edges.sort(key=lambda edge: (boxes[edge[0]].place, list(reasons).index(edge)))
         arrows = [
             Arrow(boxes[source], boxes[target], reasons[source, target], trail.taken[source, target] if trail else 0)
@@ -81,17 +82,17 @@ def times(count: int) -> str:
     return f"\N{MULTIPLICATION SIGN}{count}" if count else ""
 
 
-def _box(node: str, place: int, trail: Trail | None) -> Box:
+def _box(node: str, place: int, graph: Graph, trail: Trail | None) -> Box:
     if node in (START, END):
         return Box(node, place, Kind.TERMINAL, visits=0, current=False)
-    kind = Kind.INTERRUPT if node in INTERRUPTS else Kind.PLAIN
+    kind = Kind.INTERRUPT if node in graph.interrupts else Kind.PLAIN
     return Box(node, place, kind, trail.visits(node) if trail else 0, trail is not None and trail.current == node)
 
 
-def _reasons() -> dict[tuple[str, str], str]:
+def _reasons(graph: Graph) -> dict[tuple[str, str], str]:
     """LangGraph keeps one edge between two nodes, however many reasons there are to take it."""
     reasons: dict[tuple[str, str], list[str]] = {}
-    for source, edges in EDGES.items():
+    for source, edges in graph.edges.items():
         for edge in edges:
             reasons.setdefault((source or START, edge.to or END), []).append(edge.why)
     return {edge: ", or ".join(whys) for edge, whys in reasons.items()}

@@ -115,7 +115,7 @@ def _confinement(run: RunContext) -> list[str]:
     if not run.options.sandbox:
         return []
     flags = run.options.flags
-    hidden = [Path(each) for each in (flags.env_file, *(flags.hidden or ())) if each]
+    hidden = [Path(each) for each in (flags.get("env_file"), *flags.get("hide", ())) if each]
     return confined(run.workspace, run.store.home.path, run.jobs.scratch(), hidden)
 
 

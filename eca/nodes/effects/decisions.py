@@ -9,14 +9,15 @@ from eca.nodes.context import RunContext
 
 
 def await_decision(state: State, run: RunContext) -> Decision:
-    """The engine journals a person's answer as soon as it is given. Until one is there, this parks the thread."""
+    """Park the thread until the journal holds an answer. An answer is always journalled before it is acted on."""
     waiting = state.task.waiting
     assert waiting
 
     def decide() -> Decision:
-        if not run.options.approves(waiting):
-            interrupt(waiting.prompt)
-        return Decision(automatic=True)
+        if run.options.approves(waiting):
+            return Decision(automatic=True)
+        decision = Decision.from_answer(interrupt(waiting.as_interrupt()), waiting)
+        return decision.model_copy(update={"text": run.settings.redact(decision.text)})
 
     decision = run.journal.once(Decision, decide)
     state.task.waiting = None

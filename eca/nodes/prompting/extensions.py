@@ -14,9 +14,9 @@ from eca.tools.mcp.errors import Unreachable
 
 def survey(run: RunContext) -> Extensions | None:
     """What is at hand, if this process has not looked yet and it is other than what the thread has."""
-    if run.is_equipped:
+    if run.has_loaded_extensions:
         return None
-    run.is_equipped = True
+    run.has_loaded_extensions = True
     skills = find_skills(run.store.home, run.project)
     for problem in skills.problems:
         _warn(problem, run)
@@ -25,7 +25,7 @@ def survey(run: RunContext) -> Extensions | None:
         has_skills=bool(skills.by_name) and (run.harness.skills.listed or bool(run.harness.skills.always)),
         offers=list(_offers(run)) if run.harness.tools.servers else [],
     )
-    return found if found.model_dump() != run.toolbox.equipment.model_dump() else None
+    return found if found.model_dump() != run.toolbox.extensions.model_dump() else None
 
 
 def _about(skills: Skills, run: RunContext) -> Iterator[str]:

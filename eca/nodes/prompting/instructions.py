@@ -15,7 +15,7 @@ def standing_orders(state: State, run: RunContext) -> Iterator[str]:
         yield note("sandbox")
     if options.verify:
         yield note("pinned_check", command=options.verify)
-    if skills := run.toolbox.equipment.text:
+    if skills := run.toolbox.extensions.text:
         yield skills
     if agent := run.toolbox.agent:
         yield note("agent", name=agent.name, prompt=agent.prompt)

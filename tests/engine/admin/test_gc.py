@@ -10,7 +10,7 @@ pytestmark = pytest.mark.databases
 
 
 def rows(world):
-    tables = ("thread", "step", "record", "blob", "checkpoints")
+    tables = ("thread", "step", "record", "blob")
     return {table: world.sql(f"SELECT count(*) FROM {table}")[0][0] for table in tables}
 
 

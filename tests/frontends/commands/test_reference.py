@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from eca.cli import main
-from eca.frontends.commands.shared import thread_options
+from eca.frontends.commands.options import thread_options
 
 PAGE = Path(__file__).parents[3] / "docs" / "commands.md"
 SHARED = click.command(add_help_option=False)(thread_options(lambda: None))

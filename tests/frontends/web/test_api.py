@@ -6,7 +6,7 @@ from pathlib import Path
 import eca.frontends.web
 from eca.frontends.web import read_routes, write_routes
 from eca.frontends.web.guard import Access
-from eca.graph.agent import EDGES
+from eca.graph.agent import AGENT
 from tests.support.model import DONE, bash
 from tests.support.world import KEY, PATIENCE, eventually, is_running
 
@@ -102,5 +102,5 @@ def test_a_run_outlives_a_killed_server_and_is_interrupted_by_a_stopped_one(worl
 
 
 def test_the_page_has_a_place_for_every_node():
-    script = Path(eca.web.__file__).with_name("page").joinpath("graph.js").read_text()
-    assert set(re.findall(r"^  (\w+): \[", script, re.MULTILINE)) == set(filter(None, EDGES))
+    script = Path(eca.frontends.web.__file__).with_name("page").joinpath("graph.js").read_text()
+    assert set(re.findall(r"^  (\w+): \[", script, re.MULTILINE)) == set(filter(None, AGENT.edges))

@@ -10,12 +10,12 @@ from xml.etree import ElementTree
 
 import pytest
 
-from eca.graph.agent import EDGES, INTERRUPTS
-from eca.graph.build import build_graph
+from eca.graph.agent import AGENT
 from eca.graph.drawing.trail import Trail
+from eca.graph.machine import compile_graph
 from tests.support.model import DONE, bash, call
 
-GRAPH = build_graph(lambda name, state: None).get_graph()
+GRAPH = compile_graph(AGENT, lambda name, state: state).get_graph()
 NODES = {node.strip("_") for node in GRAPH.nodes}
 LINKS = {(edge.source.strip("_"), edge.target.strip("_")) for edge in GRAPH.edges}
 READ = call("read", path="a")
@@ -120,14 +120,14 @@ def assert_marked(world, way, current, forms=READERS):
         picture = READERS[form](draw(world, "t", "--format", form))
         assert counts(picture.edges) == Counter(link for link in pairwise(way) if link != ("end", "start")), form
         assert counts(picture.nodes) == Counter(node for node in way if node not in ("start", "end")), form
-        assert (picture.current, picture.interrupts, set(picture.edges)) == ({current}, INTERRUPTS, LINKS), form
+        assert (picture.current, picture.interrupts, set(picture.edges)) == ({current}, AGENT.interrupts, LINKS), form
 
 
 @pytest.mark.parametrize("form", READERS)
 def test_every_node_and_edge_is_drawn_with_its_reason_and_no_database(world, form):
     picture = READERS[form](draw(world, "--format", form))
-    assert (set(picture.nodes), set(picture.edges), picture.interrupts) == (NODES, LINKS, INTERRUPTS)
-    for source, edges in EDGES.items():
+    assert (set(picture.nodes), set(picture.edges), picture.interrupts) == (NODES, LINKS, AGENT.interrupts)
+    for source, edges in AGENT.edges.items():
         assert all(edge.why in picture.edges[source or "start", edge.to or "end"] for edge in edges)
     assert not (picture.current or counts(picture.nodes) or counts(picture.edges))
     assert not world.home.exists()

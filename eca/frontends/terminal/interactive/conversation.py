@@ -2,26 +2,23 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from threading import Thread
 
-from eca.config.options import Flags
 from eca.config.settings import Settings
 from eca.core.errors import EcaError, UsageError
-from eca.core.state import Mode, Status, Usage, Waiting
+from eca.core.state import Status, Usage, Waiting
 from eca.core.text import one_line
 from eca.engine.admin.agents import AgentAdmin
+from eca.engine.args import RunArgs
 from eca.engine.engine import Engine
-from eca.engine.session import Action, Session
-from eca.engine.setup import RunArgs, check_workspace, resolve_settings
+from eca.engine.session import Action
+from eca.engine.setup import check_workspace, resolve_settings
 from eca.engine.views.threads import Details
-from eca.frontends.terminal import pieces
 from eca.frontends.terminal.escaping import printable
 from eca.frontends.terminal.interactive.completer import is_command
 from eca.frontends.terminal.interactive.dialogue import Dialogue
 from eca.frontends.terminal.interactive.feed import Feed
-from eca.frontends.terminal.pieces import line
 
 
 class Conversation:
@@ -29,8 +26,8 @@ class Conversation:
         self.engine, self.dialogue, self.feed = engine, dialogue, Feed(dialogue)
         self.screen, self.toolbar = dialogue.screen, dialogue.screen.live.toolbar
         self.folder = check_workspace(args.workspace or Path(), engine.home)
-        self.flags = args.flags.model_copy()
-        self._args, self.loading = replace(args, is_standing=True), loading
+        self.flags = args.flags.copy()
+        self._args, self.loading = replace(args, are_defaults=True), loading
         self.moved = ""  # the one stored thread that `flags.base_url` was chosen for
         self.thread = ""  # its id is chosen before it is stored, so that messages can be queued for it
         self.details: Details | None = None
@@ -58,7 +55,7 @@ class Conversation:
 
     @property
     def agent(self) -> str:
-        return self.agents.usual if self.flags.agent is None else self.flags.agent
+        return self.flags.get("agent", self.agents.usual)
 
     def stored(self) -> Details:
         if self.details is None:
@@ -73,7 +70,7 @@ class Conversation:
         """It keeps its own mode and agent."""
         details = self.engine.show(thread)
         self.thread, self.is_paused, self.toolbar.mode = details.id, False, details.mode
-        self.flags.agent = details.agent or ""
+        self.flags["agent"] = details.agent or ""
         self.refresh()
         return details
 
@@ -88,21 +85,14 @@ class Conversation:
         settings, found = self.settings, self.agents.agent_store.find(self.agent)
         agent = found.agent if found else None
         toolbar.agent, toolbar.colour = (agent.name, agent.colour) if agent else ("", "")
-        toolbar.model = printable(self.flags.model or (agent and agent.model) or settings.model or "no model")
+        toolbar.model = printable(self.flags.get("model") or (agent and agent.model) or settings.model or "no model")
         if details:
             self.feed.account(details.usage, details.context_tokens, details.context_window)
         else:
             self.feed.account(Usage(), 0, settings.context_window)
 
     def run(self, action: Action, *, quietly: bool = False) -> None:
-        """Until the thread waits, ends or is stopped. What was queued too late for a task begins the next."""
-        self._run_once(action, quietly=quietly)
-        while self.details and not self.details.next and (queued := self.engine.store.inbox(self.thread).waiting()):
-            self.dialogue.show([line(), *pieces.said(queued.text), line()])
-            self.screen.live.queued.clear()
-            self._run_once(partial(Session.start, text=queued.text, queued=queued))
-
-    def _run_once(self, action: Action, *, quietly: bool = False) -> None:
+        """Run the thread until it waits, ends or is stopped."""
         self.is_paused = False
         mode, entries, settings = self.toolbar.mode, self.screen.entries, self.settings
 
@@ -110,8 +100,9 @@ class Conversation:
             self.is_paused = self.toolbar.mode != mode or not entries.empty()
             return self.is_paused
 
-        flags = self.flags.updated(Flags(mode=Mode(mode)))
-        flags.base_url = flags.base_url if not self.details or self.thread == self.moved else None
+        flags = self.flags | RunArgs.of({"mode": mode}).flags
+        if self.details and self.thread != self.moved:
+            flags.pop("base_url", None)
         workspace, step = (None, self.details.step) if self.details else (self.folder, None)
         args = replace(self._args, flags=flags, workspace=workspace, should_pause=should_pause, at_step=step)
         try:
@@ -119,15 +110,16 @@ class Conversation:
             with Engine(self.engine.home) as post, self.screen.working("Starting", self._queue_with(post, settings)):
                 self.loading.join()
                 with self.engine.session(self.thread, args, self.feed.show) as session:
-                    result = action(session)
-            self.flags.agent = self.engine.show(self.thread).agent or ""  # a call may have changed it
+                    for result in session.results(action):
+                        self.is_paused &= result.status is Status.INTERRUPTED
+                        self.feed.settle()
+                        if not (self.is_paused or quietly):
+                            self.feed.conclude(result)
+            self.flags["agent"] = self.engine.show(self.thread).agent or ""  # a call may have changed it
         finally:
             self.feed.settle()
             self.toolbar.message = ""
             self.refresh()
-        self.is_paused &= result.status is Status.INTERRUPTED
-        if not (self.is_paused or quietly):
-            self.feed.conclude(result)
 
     def _queue_with(self, post: Engine, settings: Settings) -> Callable[[str], bool]:
         def queue(text: str) -> bool:

@@ -11,9 +11,9 @@ from prompt_toolkit.history import FileHistory
 from eca.config.settings import distrust
 from eca.core.errors import EcaError
 from eca.core.text import one_line, valid_unicode
+from eca.engine.args import RunArgs
 from eca.engine.engine import Engine
 from eca.engine.session import Session
-from eca.engine.setup import RunArgs
 from eca.frontends.terminal import pieces, reports
 from eca.frontends.terminal.interactive import completions, models, questions, slash
 from eca.frontends.terminal.interactive.completer import is_command
@@ -35,8 +35,8 @@ def converse(screen: Screen, args: RunArgs, thread: str | None) -> None:
         if thread:
             dialogue.show(reports.recap(conversation.open(thread), dialogue.console))
             conversation.moved = conversation.thread
-            conversation.toolbar.mode = args.flags.mode or conversation.toolbar.mode
-            conversation.flags.agent = args.flags.agent or conversation.flags.agent
+            conversation.toolbar.mode = args.flags.get("mode") or conversation.toolbar.mode
+            conversation.flags["agent"] = args.flags.get("agent") or conversation.agent
         loading.start()
         try:
             loop.attempt(loop.welcome)

@@ -21,7 +21,7 @@ def choose_model(conversation: Conversation) -> None:
     if name == _ELSEWHERE:
         set_up(conversation)
     elif name:
-        conversation.flags.model = name
+        conversation.flags["model"] = name
 
 
 def set_up(conversation: Conversation) -> None:
@@ -106,6 +106,8 @@ def _keep(settings: Settings, conversation: Conversation) -> None:
             dialogue.warn(f"Next time, {' and '.join(outranking)} in your environment will outrank what is saved.")
     # With no key, a placeholder, so that one meant for another provider is not sent here.
     os.environ.update({VARIABLES[key][0]: value or "none" for key, value in values.items()})
-    conversation.flags.model, conversation.moved = None, conversation.thread
-    conversation.flags.base_url = settings.base_url if conversation.details else None
+    conversation.flags.pop("model", None)
+    conversation.flags.pop("base_url", None)
+    if conversation.details:
+        conversation.flags["base_url"], conversation.moved = settings.base_url, conversation.thread
     dialogue.tell("Ready. Give it a task.", "dim")

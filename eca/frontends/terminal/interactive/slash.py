@@ -56,7 +56,7 @@ def _mode(conversation: Conversation, name: str) -> None:
 
 def _model(conversation: Conversation, name: str) -> None:
     if name:
-        conversation.flags.model = name
+        conversation.flags["model"] = name
     else:
         models.choose_model(conversation)
     if (settings := conversation.settings).model:
@@ -98,7 +98,7 @@ def _resume(conversation: Conversation, thread: str) -> None:
 
 def _raise_budget(conversation: Conversation) -> None:
     if conversation.dialogue.pick("A budget is spent. Double the budgets, and go on?", ["Yes", "No"]) == 0:
-        conversation.flags = conversation.flags.updated(conversation.engine.doubled_budgets(conversation.thread))
+        conversation.flags |= conversation.engine.doubled_budgets(conversation.thread)
         conversation.run(Session.resume)
 
 
@@ -124,7 +124,9 @@ def _graph(conversation: Conversation, _: str) -> None:
 
     thread = conversation.thread
     trail = Trail.of(thread, conversation.engine.history(thread)) if conversation.details else None
-    conversation.dialogue.show(map(line, text.draw(Diagram.of(trail))))
+    conversation.dialogue.show(
+        map(line, text.draw(Diagram.of(conversation.engine.graph(thread if trail else None), trail)))
+    )
 
 
 def _todos(conversation: Conversation, _: str) -> None:

@@ -28,8 +28,8 @@ def agent(conversation: Conversation, text: str) -> None:
         case [] | ["list"]:
             dialogue.show(agents.listing(admin.entries(), conversation.agent))
         case ["use", name]:
-            conversation.flags.agent = "" if name.lower() in NO_AGENT else admin.get(name).name
-            dialogue.tell(f"Working as {conversation.flags.agent or 'plain eca'} from here on.")
+            conversation.flags["agent"] = "" if name.lower() in NO_AGENT else admin.get(name).name
+            dialogue.tell(f"Working as {conversation.flags.get('agent') or 'plain eca'} from here on.")
         case ["create", *description]:
             if wanted := "".join(description) or dialogue.ask("What should the agent do?", "One sentence is enough"):
                 _create(conversation, wanted)
@@ -40,7 +40,7 @@ def agent(conversation: Conversation, text: str) -> None:
         case ["delete", name]:
             if dialogue.pick(f"Delete {admin.deletable(name).path}?", ["No", "Yes"]) == 1:
                 dialogue.tell(f"Deleted {admin.delete(name)}.")
-                conversation.flags.agent = conversation.agent if admin.agent_store.find(conversation.agent) else ""
+                conversation.flags["agent"] = conversation.agent if admin.agent_store.find(conversation.agent) else ""
         case ["import", file]:
             dialogue.show(agents.saved(*admin.import_agent(_path(conversation, file), "user", replace=False)))
         case ["export", words]:

@@ -1,8 +1,14 @@
 """/undo, /rewind and /fork."""
 
+from collections.abc import Callable
+from functools import partial
+from typing import TypeVar
+
 from eca.core.text import one_line
 from eca.engine.history.rewind import EditConflict, Rewound
 from eca.frontends.terminal.interactive.conversation import Conversation
+
+T = TypeVar("T")
 
 _LANDMARKS = (None, "record", "finish")  # where a person would think of the thread as standing
 
@@ -10,18 +16,19 @@ _LANDMARKS = (None, "record", "finish")  # where a person would think of the thr
 def undo(conversation: Conversation, _: str) -> None:
     """The task's words go back to the prompt, to be put better."""
     details = conversation.stored()
-    before = conversation.engine.before_last_task(details.id)
-    if rewound := _rewind(conversation, str(before.step if before else 0), force=False):
-        if not before:  # a thread cannot be without its first task
+    if undone := _asking_about_edits(conversation, partial(conversation.engine.undo_task, details.id), force=False):
+        rewound, was_first = undone
+        if was_first:  # a thread cannot be without its first task
             conversation.begin_afresh()
-        way_back = "/rewind" if before else f"/resume {details.id}, then /rewind"
+        way_back = f"/resume {details.id}, then /rewind" if was_first else "/rewind"
         _tell(conversation, f'Undid "{one_line(details.task, 40)}".', rewound, way_back)
         conversation.screen.offer(details.task)
 
 
 def rewind(conversation: Conversation, text: str) -> None:
     step = text.replace("--force", "").strip() or _pick_step(conversation, "Rewind to after which step?")
-    if step and (rewound := _rewind(conversation, step, force="--force" in text)):
+    go_back = partial(conversation.engine.rewind, conversation.stored().id, step or "")
+    if step and (rewound := _asking_about_edits(conversation, go_back, force="--force" in text)):
         _tell(conversation, f"Rewound to step {step}.", rewound, "/rewind")
 
 
@@ -42,13 +49,13 @@ def _pick_step(conversation: Conversation, question: str) -> str | None:
     return None if choice is None else str(steps[choice].step)
 
 
-def _rewind(conversation: Conversation, step: str, *, force: bool) -> Rewound | None:
+def _asking_about_edits(conversation: Conversation, go_back: Callable[..., T], *, force: bool) -> T | None:
     try:
-        rewound = conversation.engine.rewind(conversation.stored().id, step, force=force)
+        rewound = go_back(force=force)
     except EditConflict as edited:
         question = f"You have edited {edited.files} since. Replace your edits? That can be undone too."
         agrees = conversation.dialogue.pick(question, ["No", "Yes"]) == 1
-        return _rewind(conversation, step, force=True) if agrees else None
+        return _asking_about_edits(conversation, go_back, force=True) if agrees else None
     conversation.is_paused = False
     return rewound
 

@@ -142,14 +142,13 @@ class ThreadView {
 function header({ id, status, title, parent, ...thread }) {
   const act = (label, verb, body) => button("button", label, () => post(`threads/${id}/${verb}`, body));
   const facts = [id, model(thread.model), thread.agent, tokens(thread.usage), thread.repository ?? thread.workspace];
-  const more = thread.model_requests * 2;
   return [
     h(".about", h("h1", pill(status), h("span", title)), h("p.dim", facts.filter(Boolean).join(" · "))),
     h(
       ".row",
       ["running", "queued"].includes(status) && act("Stop", "stop"),
       ["interrupted", "error"].includes(status) && act("Resume", "resume"),
-      status === "limit" && thread.warnings[0].includes("--max-steps") && act(`Allow ${more} steps`, "resume", { max_steps: more }),
+      status === "limit" && act("Double the budgets", "resume", { double: true }),
       parent && thread.forked_at !== null && h("a.button", { href: `#compare/${id}` }, "Compare with parent"),
       h("a.button", { href: `#memories/${id}` }, "Memories"),
       h("a.button", { href: link(`threads/${id}/trace`), download: `${id}.jsonl` }, "Trace"),

@@ -1,0 +1,69 @@
+"""The options of a run, declared once. The command line's flags and the keywords of `eca.api` are made from these.
+
+This module imports nothing slow, because `eca --help` loads it.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typing_extensions import TypedDict  # pydantic refuses the standard one before Python 3.12
+
+
+@dataclass(frozen=True)
+class Flag:
+    """How an option looks on the command line. Its type decides what values it takes."""
+
+    help: str
+    metavar: str | None = None
+    names: tuple[str, ...] = ()  # by default, the option's own name with dashes
+    path: Literal["file", "folder", "new file"] | None = None
+
+
+class EndpointFlags(TypedDict, total=False):
+    model: Annotated[str, Flag("The model.  [env: ECA_MODEL]", "NAME")]
+    base_url: Annotated[str, Flag("Any OpenAI-compatible endpoint.  [env: ECA_BASE_URL]", "URL")]
+    api: Annotated[
+        Literal["chat", "responses"], Flag("The protocol.  [default: responses for OpenAI's own endpoint, else chat]")
+    ]
+    stream: Annotated[bool, Flag("Whether replies are streamed.  [default: stream]")]
+    env_file: Annotated[str | Path, Flag("Read the model, endpoint and key from this file.", path="file")]
+
+
+class BudgetFlags(TypedDict, total=False):
+    max_steps: Annotated[int, Flag("The most model requests for a task.  [default: 200]", "N")]
+    max_tokens: Annotated[int, Flag("The most tokens for a task, in and out.", "N")]
+    max_cost: Annotated[float, Flag("The most that a task may cost.", "USD")]
+    context_window: Annotated[int, Flag("The model's window.  [default: learned from the first overflow]", "TOKENS")]
+
+
+class TaskFlags(TypedDict, total=False):
+    mode: Annotated[
+        Literal["code", "plan", "chat"],
+        Flag("code changes files; plan does so only in approved phases; chat never does.  [default: code]"),
+    ]
+    yes: Annotated[bool, Flag("Approve phases and calls without asking.", names=("--yes/--no-yes", "-y"))]
+    verify: Annotated[str, Flag("The check that must pass before the task is done.", "CMD")]
+    allow: Annotated[list[str], Flag("Allow commands that begin with these words.", "RULE")]
+    deny: Annotated[list[str], Flag("Refuse commands that begin with these words.", "RULE")]
+    sandbox: Annotated[bool, Flag("Run commands inside bubblewrap, where they need no approval.")]
+    hide: Annotated[list[str], Flag("Another file or folder for the sandbox to hide.", "PATH")]
+    agent: Annotated[str, Flag("A custom agent to work as, or `default`.", "NAME")]
+    setup: Annotated[str, Flag("What a worker runs in each new workspace, to rebuild ignored files.", "CMD")]
+
+
+class Flags(EndpointFlags, BudgetFlags, TaskFlags, total=False):
+    """What the user has chosen for a thread. The thread keeps each choice until it is given again."""
+
+
+class ThreadFlags(Flags, total=False):
+    harness: Annotated[str | Path, Flag("The prompts, tools and limits to run with.", "NAME|FILE")]
+    workspace: Annotated[str | Path, Flag("The workspace.  [default: this folder]", "DIR", ("-C",), "folder")]
+
+
+class Options(ThreadFlags, total=False):
+    """The flags of `eca run`. A thread keeps all but these three."""
+
+    trace: Annotated[str | Path, Flag("Add spans and policy events to this file.", path="new file")]
+    restore: Annotated[bool, Flag("Apply the thread's changes to the folder that -C names.", names=("--restore",))]
+    at: Annotated[int | str, Flag("Do nothing unless the thread still waits at this step.", "STEP")]

@@ -1,0 +1,135 @@
+"""Getting a thread ready to run, and running its graph. A session uses this once it has stored its input."""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from eca.checkpoints.steps import Step
+from eca.checkpoints.store import Store
+from eca.checkpoints.threads import Thread
+from eca.config.settings import distrust
+from eca.core.errors import EcaError, UsageError
+from eca.core.events import Emit, Event, Notice, Started, Stopped
+from eca.core.startup import quick_imports
+from eca.core.state import State
+from eca.core.text import valid_unicode
+from eca.engine.args import RunArgs
+from eca.engine.broadcast import broadcasting
+from eca.engine.relocation import Move
+from eca.engine.setup import (
+    Setup,
+    check_endpoint,
+    set_up,
+)
+from eca.engine.status import result_of
+from eca.engine.steps import add_step
+from eca.engine.trace import Trace, check_trace
+from eca.processes.environment import command_environment
+from eca.processes.jobs import Jobs
+from eca.processes.sandbox import check_sandbox
+from eca.tools.catalogue import Toolbox
+from eca.tools.mcp.pool import Pool
+
+if TYPE_CHECKING:
+    from eca.engine.driver import Driver
+
+
+class Runner:
+    def __init__(self, store: Store, thread: str, args: RunArgs, servers: Pool, emit: Emit) -> None:
+        self._store, self._id, self._servers, self._emit = store, thread, servers, emit
+        self.args = args
+        self.has_started = False  # whether the graph has run in this session
+
+    def is_for_workers(self, thread: Thread) -> bool:
+        return bool(thread.repository) and not self.args.is_worker
+
+    def set_up(self, thread: Thread, state: State | None, called_on: str, *, needs_model: bool = True) -> Setup:
+        home, workspace = self._store.home, thread.workspace
+        if self.args.restore and not (self.args.workspace and state):
+            raise UsageError("--restore lays a thread's changes over another folder. Name the thread, and give -C DIR.")
+        setup = set_up(self._store, thread, state, self.args, called_on)
+        if not self.has_started and (warning := distrust(home, Path(thread.project))):
+            self._emit(Notice(type="warning", text=warning))
+        Toolbox(setup.harness, agent=setup.persona)
+        if self.is_for_workers(thread):
+            return setup
+        if needs_model:
+            check_endpoint(setup.settings, home)
+        if self.args.trace:
+            check_trace(self.args.trace)
+        if setup.options.sandbox:
+            check_sandbox(thread.folder(), home.path)
+        if state and not (thread.repository or self.has_started):
+            move = Move(self._store, self._store.steps.head(self._id), Path(workspace), thread.folder())
+            is_named = self.args.workspace and (move.new != move.old or not self.args.are_defaults)
+            if is_named or move.is_to_fresh_checkout:
+                for warning in move.carry_out(setup.settings.secret, may_restore=self.args.restore):
+                    self._emit(Notice(type="warning", text=warning))
+        return setup
+
+    def adopt(self, setup: Setup, state: State) -> None:
+        setup.write_into(state, self._store)
+        if self.args.flags.get("context_window") and not self.has_started:
+            state.windows = {}  # the user knows better now, as after restarting a server with a larger window
+            self._store.windows.forget(setup.settings.model_at_endpoint)
+
+    def keep(self, thread: Thread, head: Step, state: State, setup: Setup, why: str = "Options changed") -> Step:
+        """New options are a step of their own. They add no record, so the journal still finds a call in flight."""
+        self.adopt(setup, state)
+        self._store.threads.save(thread)
+        return head if state == head.state else add_step(self._store, self._id, head, state, why)
+
+    def drive(self, thread: Thread, setup: Setup, work: Callable[["Driver"], None] | None = None) -> Stopped:
+        store = self._store
+        if self.is_for_workers(thread):
+            thread.model, thread.error = setup.settings.model, None
+            with store.database.transaction(sync=True):
+                store.threads.save(thread)
+                store.queue.add(thread.id)
+            return self.result(thread)
+        trace = Trace(self.args.trace, store.steps.head(self._id), setup.harness) if self.args.trace else None
+        with suppress(KeyboardInterrupt, EcaError, OSError), self.driving(thread, setup, trace) as driver:
+            work(driver) if work else driver.drive()
+        result = self.result(thread)
+        if trace:
+            trace.hear(result)
+        return result
+
+    @contextmanager
+    def driving(
+        self, thread: Thread, setup: Setup, trace: Trace | None = None, *, is_stoppable: bool = True
+    ) -> Iterator["Driver"]:
+        """Ctrl-C stops the thread's commands, and an error is stored with the thread. Both are raised again."""
+        store, settings = self._store, setup.settings
+        thread.model, thread.error = settings.model, None
+
+        def tell(event: Event) -> None:
+            if trace:
+                trace.hear(event)
+            self._emit(event)
+
+        with closing(Jobs(store.home.jobs(self._id), command_environment(settings.secret))) as jobs:
+            try:
+                store.threads.save(thread)
+                with broadcasting(store.home, self._id, tell, is_stoppable=is_stoppable) as emit:
+                    if not self.has_started:
+                        self.has_started = True
+                        emit(Started(thread=self._id, workspace=thread.workspace, model=settings.model))
+                    with quick_imports():
+                        from eca.engine.driver import Driver
+                    driver = Driver(store, thread, setup, jobs, self._servers, emit, trace, self.args.should_pause)
+                    with closing(driver):
+                        yield driver
+            except KeyboardInterrupt:
+                jobs.stop_all()
+                raise
+            except (EcaError, OSError) as error:
+                remedy = "" if isinstance(error, EcaError) else f". Fix that, then run `eca resume {self._id}`."
+                thread.error = settings.redact(valid_unicode(f"{error}{remedy}"))
+                with suppress(EcaError):  # the database may be what failed
+                    store.threads.save(thread)
+                raise
+
+    def result(self, thread: Thread) -> Stopped:
+        return result_of(thread, self._store.steps.head(self._id), self._store)

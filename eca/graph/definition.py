@@ -1,0 +1,29 @@
+"""What a graph is made of. This module does not import LangGraph, so commands that only read start quickly."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+from eca.core.state import State
+
+if TYPE_CHECKING:
+    from eca.nodes.context import Node
+
+Condition = Callable[[State], object]
+
+
+class Edge(NamedTuple):
+    to: str | None  # None ends the run
+    why: str
+    when: Condition = lambda state: True
+
+
+@dataclass(frozen=True)
+class Graph:
+    edges: Mapping[str | None, tuple[Edge, ...]]  # by the node that they leave; None is the start
+    interrupts: frozenset[str]  # the nodes that can wait for a person
+    load_nodes: Callable[[], Mapping[str, "Node"]]
+
+    def route(self, state: State) -> Edge:
+        """The first edge out of the node that ran last whose condition holds."""
+        return next(edge for edge in self.edges[state.after] if edge.when(state))
