@@ -1,1 +1,1 @@
-"""What makes a thread durable: its log, its steps and the snapshots of its workspace."""
+"""Durable storage for threads: their logs, their steps and the snapshots of their workspaces."""

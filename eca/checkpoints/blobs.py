@@ -12,8 +12,8 @@ from eca.core.files import digest
 from eca.core.records import Evidence
 from eca.core.tables import BLOB
 
-# Marks a blob that names other blobs, so that whatever it names is kept with it.
-TREE = "t"
+# Starts the name of a blob that lists other blobs, so that garbage collection keeps those blobs too.
+TREE_PREFIX = "t"
 
 _HAS = select(BLOB.c.digest).where(BLOB.c.digest == bindparam("digest"))
 _GET = select(BLOB.c.data).where(BLOB.c.digest == bindparam("digest"))
@@ -29,6 +29,7 @@ class Blobs:
         self._database, self._add = database, database.insert_new(BLOB)
 
     def put(self, data: bytes, prefix: str = "") -> str:
+        """Store the data and return its name, which is `prefix` followed by the data's digest."""
         name = prefix + digest(data)
         if not self._database.rows(_HAS, {"digest": name}):
             self._database.write(self._add, {"digest": name, "data": zlib.compress(data, level=1)})
@@ -38,11 +39,11 @@ class Blobs:
         return self.put(value.model_dump_json().encode())
 
     def output(self, evidence: Evidence) -> str:
-        """The whole of it, where the model was given only its head and tail."""
+        """The full output of a call or check, even if the model was given only its head and tail."""
         return self.get(evidence.full).decode() if evidence.full else evidence.text
 
     def require(self, names: Iterable[str]) -> None:
-        """Fail now, before anything is changed, if some content could not be restored later."""
+        """Raise `MissingContent` unless all these blobs can be read. Call this before changing any file."""
         for name in names:
             self.get(name)
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from eca.checkpoints.log import Log
 from eca.core.records import Evidence, Intent, Jump, Overwritten, Record, Request
 
-# These are committed together with a step of their own. Below a thread's head, they belong to another branch.
+# The kinds of record that are committed together with a step of their own. If one is a child of a thread's head, it
+# belongs to another branch.
 INPUT_KINDS = (Request.kind, Jump.kind, Overwritten.kind)
 
 
@@ -15,7 +16,7 @@ class InFlight:
 
     @classmethod
     def after(cls, head: int, log: Log) -> "InFlight":
-        """Follow the log down from `head`. Where a node ran twice and wrote different records, its last run counts."""
+        """Collect the descendants of `head`. If a node ran twice and wrote different records, use its last run."""
         records: list[Record] = []
         while children := [each for each in log.children(head) if each.kind not in INPUT_KINDS]:
             records.append(children[-1])
@@ -27,7 +28,7 @@ class InFlight:
 
     @property
     def open_intent(self) -> Intent | None:
-        """The effect that has no result. It may not have begun, be under way, or be complete."""
+        """The intent that has no result yet. Its effect may not have begun, may be under way or may be complete."""
         return last if self.records and isinstance(last := self.records[-1], Intent) else None
 
     @property

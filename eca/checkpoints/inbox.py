@@ -1,4 +1,4 @@
-"""Messages for a thread that is under way. Anyone may add one; only the thread's writer takes them."""
+"""Messages for a running thread. Any process may add one; only the holder of the thread's lock removes them."""
 
 from sqlalchemy import bindparam, delete, insert, select
 
@@ -19,10 +19,11 @@ class Inbox:
             self._database.write(insert(INBOX), {"thread": self._thread, "text": text})
 
     def waiting(self) -> Steering | None:
-        """All of them as one. They stay until they are cleared, which is after that is in the log."""
+        """All waiting messages, joined into one record. They stay in the inbox until `clear` is called."""
         rows = self._database.rows(_WAITING, {"thread": self._thread})
         return Steering(text="\n\n".join(row.text for row in rows), through=rows[-1].id) if rows else None
 
     def clear(self, taken: Steering | None) -> None:
+        """Delete the messages that `taken` contains. Call this only after that record is in the log."""
         if taken:
             self._database.write(delete(INBOX).where(INBOX.c.thread == self._thread, INBOX.c.id <= taken.through))

@@ -1,4 +1,8 @@
-"""A node's hold on the log. LangGraph restarts an unfinished node from its top; the journal makes that safe."""
+"""A node's access to the log.
+
+LangGraph restarts an unfinished node from the beginning. The journal makes that safe, by returning the records that the
+earlier run wrote instead of producing them again.
+"""
 
 from collections.abc import Callable
 
@@ -12,11 +16,11 @@ class Journal(Branch):
     def __init__(self, log: Log, head: int) -> None:
         super().__init__(log.ancestors(head))
         self._log = log
-        # Once this process has appended, the head is new and can have no children to look for.
+        # True once this process has appended. The head is then new, so it has no children to look up.
         self._caught_up = False
 
     def once(self, kind: type[R], produce: Callable[[], R]) -> R:
-        """The record of this kind that follows the head: the one already there, else a newly produced one."""
+        """Return the record of this kind that follows the head. If there is none, call `produce` and log its result."""
         record = self._recorded(kind)
         if not isinstance(record, kind):
             record = self._create(kind, produce)
@@ -24,23 +28,24 @@ class Journal(Branch):
         return record
 
     def maybe(self, kind: type[R], produce: Callable[[], R | None]) -> R | None:
-        """`once`, for news from outside the graph, of which there may be none."""
+        """Like `once`, but `produce` looks for input from outside the graph and returns None if there is none."""
         recorded = self._recorded(kind)
         record = recorded if isinstance(recorded, kind) else self._look(produce)
         return self.write(record) if record else None
 
     def write(self, record: R) -> R:
-        """`once`, for a record that costs nothing to work out again."""
+        """Like `once`, for a record that is cheap to compute again."""
         return self.once(type(record), lambda: record)
 
     def is_behind(self) -> bool:
-        """Whether an earlier run of this node got further, so that a new record here would cut off what it wrote."""
+        """Whether an earlier run of this node wrote more records. Appending now would leave those off the branch."""
         return not self._caught_up and bool(InFlight.after(self.head, self._log).records)
 
     def _recorded(self, kind: type[Record]) -> Record | None:
         return None if self._caught_up else self._log.child(self.head, kind)
 
     def _look(self, produce: Callable[[], R | None]) -> R | None:
+        """Call `produce` on behalf of `maybe`. A replay overrides this, so that it takes no new input."""
         return produce()
 
     def _create(self, kind: type[R], produce: Callable[[], R]) -> R:

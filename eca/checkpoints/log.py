@@ -1,4 +1,4 @@
-"""The append-only log. Each record names its parent, so a thread is the ancestors of its head."""
+"""The append-only log. Each record names its parent, so a thread's records are its head and the head's ancestors."""
 
 import time
 from collections.abc import Callable, Collection
@@ -18,13 +18,14 @@ _CHILDREN = _RECORDS.where(RECORD.c.parent == bindparam("parent")).order_by(RECO
 
 
 def line_back(goes_on: Callable[[CTE], ColumnElement[bool]] = lambda line: true()) -> CTE:
-    """The ids of the record `head` and of its ancestors, as far as the first for which `goes_on` is false."""
+    """A query for the record `head` and its ancestors, up to and including the first for which `goes_on` is false."""
     columns = select(RECORD.c.id, RECORD.c.parent, RECORD.c.kind)
     line = columns.where(RECORD.c.id == bindparam("head")).cte(recursive=True)
     return line.union_all(columns.join(line, RECORD.c.id == line.c.parent).where(goes_on(line)))
 
 
 def records_on(line: CTE) -> Select[*tuple[Any, ...]]:
+    """A query for the full records whose ids `line` lists, oldest first."""
     return _RECORDS.join(line, RECORD.c.id == line.c.id).order_by(RECORD.c.id)
 
 
@@ -39,7 +40,7 @@ class Log:
         self._database = database
 
     def append(self, parent: int | None, record: Record) -> None:
-        """Store the record, synced to disk, and give it its id."""
+        """Store the record, sync it to disk, and set its id."""
         data, record.at = record.model_dump_json(exclude_defaults=True), record.at or time.time()
         fault_point(f"journal.before.{record.kind}")
         with self._database.transaction(sync=True):
@@ -51,6 +52,7 @@ class Log:
         return self.some([record_id]).get(record_id)
 
     def some(self, ids: Collection[int]) -> dict[int, Record]:
+        """The records with these ids, by id. Unknown ids are left out."""
         return {record.id: record for record in self.select(_SOME, ids=list(ids))}
 
     def children(self, parent: int) -> list[Record]:
@@ -64,7 +66,7 @@ class Log:
         return next(iter(self.select(_NEAREST, head=head, kind=kind.kind)), None)
 
     def ancestors(self, head: int, after: int = 0) -> list[Record]:
-        """The branch that ends in `head`, oldest first."""
+        """The records of the branch that ends in `head`, oldest first. Only ids greater than `after` are included."""
         return self.select(_ANCESTORS, head=head, after=after) if head > after else []
 
     def select(self, statement: Select[*tuple[Any, ...]], **values: object) -> list[Record]:
@@ -73,7 +75,7 @@ class Log:
 
 def _load(record_id: int, kind: str, at: float, data: str) -> Record:
     if kind not in KINDS:
-        raise EcaError(f"This thread holds a `{kind}` record, which a newer eca wrote. Upgrade eca to open it.")
+        raise EcaError(f"This thread has a `{kind}` record, which was written by a newer eca. Upgrade eca to open it.")
     record = KINDS[kind].model_validate_json(data)
     record.id, record.at = record_id, at
     return record

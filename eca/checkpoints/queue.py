@@ -1,7 +1,7 @@
-"""The threads that workers have to run.
+"""The queue of threads that workers must run.
 
-procrastinate keeps the jobs. A ticket names the one job that may run a thread, so a job that was given up for dead
-finds, if it comes back, that it is no longer wanted.
+The procrastinate library stores the jobs. Each queued thread also has a ticket, which names the only job that may run
+the thread. If a job was presumed dead and comes back, the ticket shows that it has been replaced.
 """
 
 from typing import TYPE_CHECKING, NamedTuple
@@ -19,6 +19,8 @@ _TICKET = select(TICKET.c.job, TICKET.c.deaths, TICKET.c.step).where(TICKET.c.th
 
 
 class Ticket(NamedTuple):
+    """A row of the `ticket` table. `TicketRow` describes the fields."""
+
     job: int
     deaths: int
     step: int
@@ -29,12 +31,13 @@ class Queue:
         self._database = database
 
     def ticket(self, thread: str, *, to_change: bool = False) -> Ticket | None:
-        """`to_change` keeps all others from changing it, until the open transaction ends."""
+        """The thread's ticket, if it has one. `to_change` locks the ticket until the open transaction ends."""
         if to_change:
             self._database.exclude(f"ticket {thread}")
         return next(map(Ticket._make, self._database.rows(_TICKET, {"thread": thread})), None)
 
     def add(self, thread: str, *, deaths: int = 0, step: int = 0, is_urgent: bool = False) -> None:
+        """Queue a new job for the thread, in place of any job that it already has."""
         from procrastinate.jobs import Job
 
         job = Job(
@@ -47,24 +50,27 @@ class Queue:
         )
         with self._database.transaction(sync=True):
             self.withdraw(thread)
-            number = _jobs().defer_job(job, self._database.driver).id
-            self._database.write(insert(TICKET), {"thread": thread, "job": number, "deaths": deaths, "step": step})
+            job_id = _job_manager().defer_job(job, self._database.driver).id
+            self._database.write(insert(TICKET), {"thread": thread, "job": job_id, "deaths": deaths, "step": step})
 
     def withdraw(self, thread: str) -> bool:
-        """Its worker, if it has one, is told to stop. Returns whether it had a ticket."""
+        """Remove the thread from the queue, and tell its worker, if any, to stop. Return whether it was queued."""
         with self._database.transaction(sync=True):
             if ticket := self.ticket(thread, to_change=True):
-                _jobs().cancel_job_by_id(ticket.job, abort=True, delete_job=True, connection=self._database.driver)
+                _job_manager().cancel_job_by_id(
+                    ticket.job, abort=True, delete_job=True, connection=self._database.driver
+                )
                 self.end(thread, ticket.job)
         return bool(ticket)
 
     def end(self, thread: str, job: int) -> None:
+        """Delete the thread's ticket, if the ticket still names this job."""
         with self._database.transaction(sync=True):
             self._database.write(delete(TICKET).where(TICKET.c.thread == thread, TICKET.c.job == job))
 
 
-def _jobs() -> "JobManager":
-    """It opens no connection of its own."""
+def _job_manager() -> "JobManager":
+    """A job manager that opens no connection of its own. Each call is given eca's connection."""
     from procrastinate import SyncPsycopgConnector
     from procrastinate.manager import JobManager
 

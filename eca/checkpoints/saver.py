@@ -20,7 +20,7 @@ from eca.checkpoints.steps import Step, Steps
 from eca.core.errors import UsageError
 from eca.core.state import State
 
-_CHECKPOINT_FORMAT = 4  # LangGraph's, in which the channel `branch:to:NODE` names the next node
+_CHECKPOINT_FORMAT = 4  # LangGraph's format version, in which the channel `branch:to:NODE` names the next node
 
 
 class StepSaver(BaseCheckpointSaver[int]):
@@ -33,7 +33,7 @@ class StepSaver(BaseCheckpointSaver[int]):
         save: Callable[[str, State], None],
         pending_writes: Callable[[Step], list[PendingWrite]] = lambda step: [],
     ) -> None:
-        """`save` stores the step that a node has just made, given its checkpoint's id and its state."""
+        """`save` is called with a checkpoint's id and state, to store the step that a node has just finished."""
         super().__init__()
         self._steps, self._head, self._save, self._pending_writes = steps, head, save, pending_writes
 
@@ -72,7 +72,7 @@ class StepSaver(BaseCheckpointSaver[int]):
         if metadata["source"] != "loop":
             raise UsageError(
                 "Only a thread's own nodes can change its state. To give it a task, use `eca.start`. "
-                "To go on from an earlier step, use `eca.fork` or `eca.rewind`."
+                "To continue from an earlier step, use `eca.fork` or `eca.rewind`."
             )
         self._save(checkpoint["id"], State.model_validate(checkpoint["channel_values"]))
         return _config(config["configurable"]["thread_id"], checkpoint["id"])
@@ -80,7 +80,7 @@ class StepSaver(BaseCheckpointSaver[int]):
     def put_writes(
         self, config: RunnableConfig, writes: Sequence[tuple[str, Any]], task_id: str, task_path: str = ""
     ) -> None:
-        """Store nothing: the journal holds what an unfinished node has done, and a person's answer."""
+        """Store nothing. The journal already holds an unfinished node's work and the user's answers."""
 
     async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple:
         return await asyncio.to_thread(self.get_tuple, config)

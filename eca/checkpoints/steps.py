@@ -1,6 +1,6 @@
 """A thread's checkpoints: one step for each node that ran, and one for each input.
 
-Steps are parent-linked like the log, and the one with a thread's highest number is where the thread stands.
+Each step names its parent, as the log's records do. A thread's head is its step with the highest number.
 """
 
 import json
@@ -19,16 +19,16 @@ from eca.core.errors import EcaError, NotFound
 from eca.core.state import State, Usage
 from eca.core.tables import STEP, THREAD
 
-_OWN = select(STEP).where(STEP.c.thread == bindparam("thread"))
-_HEAD = _OWN.order_by(STEP.c.number.desc()).limit(1)
-_LATER = _OWN.where(STEP.c.number > bindparam("number")).order_by(STEP.c.number)
+_OF_THREAD = select(STEP).where(STEP.c.thread == bindparam("thread"))
+_HEAD = _OF_THREAD.order_by(STEP.c.number.desc()).limit(1)
+_LATER = _OF_THREAD.where(STEP.c.number > bindparam("number")).order_by(STEP.c.number)
 _NUMBERS = select(STEP.c.key, STEP.c.number).where(STEP.c.key.in_(bindparam("keys", expanding=True)))
-_last = select(func.max(STEP.c.number)).where(STEP.c.thread == THREAD.c.id).correlate(THREAD).scalar_subquery()
-_HEADS = select(STEP).select_from(THREAD).join(STEP, (STEP.c.thread == THREAD.c.id) & (STEP.c.number == _last))
+_last_number = select(func.max(STEP.c.number)).where(STEP.c.thread == THREAD.c.id).correlate(THREAD).scalar_subquery()
+_HEADS = select(STEP).select_from(THREAD).join(STEP, (STEP.c.thread == THREAD.c.id) & (STEP.c.number == _last_number))
 _ACTIVE = _HEADS.add_columns(THREAD.c.workspace).where(STEP.c.next.is_not(None) | (STEP.c.at >= bindparam("since")))
 _tip = select(STEP.c.key, STEP.c.parent).where(STEP.c.key == bindparam("tip")).cte(recursive=True)
-_line = _tip.union_all(select(STEP.c.key, STEP.c.parent).join(_tip, STEP.c.key == _tip.c.parent))
-_ANCESTORS = select(STEP).join(_line, STEP.c.key == _line.c.key).order_by(STEP.c.number)
+_ancestry = _tip.union_all(select(STEP.c.key, STEP.c.parent).join(_tip, STEP.c.key == _tip.c.parent))
+_ANCESTORS = select(STEP).join(_ancestry, STEP.c.key == _ancestry.c.key).order_by(STEP.c.number)
 
 
 @dataclass
@@ -38,14 +38,14 @@ class Step:
     parent: int | None
     node: str | None  # None for an input: a task, changed options, a fork or a rewind
     next: str | None  # None once the task has ended
-    why: str
+    why: str  # why the graph goes to `next`
     summary: str
     evidence: Sequence[str]
     stored_state: str
-    usage: Usage | None = None  # of the model request that it made
+    usage: Usage | None = None  # of the model request that the step made
     id: str = field(default_factory=lambda: str(uuid.uuid4()))
     at: float = field(default_factory=time.time)
-    key: int = 0
+    key: int = 0  # the row's primary key, which `parent` refers to
 
     @cached_property
     def _values(self) -> dict[str, Any]:
@@ -54,11 +54,12 @@ class Step:
 
     @property
     def is_readable(self) -> bool:
+        """Whether this version of eca can read the stored state. It cannot if a newer graph version saved it."""
         return bool(self._values["version"] <= GRAPH_VERSION)
 
     @property
     def state(self) -> State:
-        """A fresh copy, which the caller may change."""
+        """A new copy of the step's state, which the caller may change."""
         if not self.is_readable:
             raise EcaError(
                 f"Thread {self.thread} was saved by graph version {self._values['version']}, and this eca runs "
@@ -72,8 +73,8 @@ class Steps:
         self._database = database
 
     def add(self, step: Step) -> None:
-        plain = ("thread", "number", "parent", "node", "next", "why", "summary", "id", "at")
-        row = {name: getattr(step, name) for name in plain}
+        columns = ("thread", "number", "parent", "node", "next", "why", "summary", "id", "at")
+        row = {name: getattr(step, name) for name in columns}
         row |= {"evidence": " ".join(step.evidence), "state": step.stored_state}
         row["usage"] = step.usage and step.usage.model_dump_json(exclude_defaults=True)
         step.key = self._database.add(insert(STEP), row)
@@ -88,28 +89,29 @@ class Steps:
         return {row.thread: _load(row) for row in self._database.rows(_HEADS)}
 
     def active_heads(self, since: float) -> list[tuple[str, Step]]:
-        """The workspace and head of each thread that is unfinished, or has taken a step since that time."""
+        """The workspace and head of each thread that is unfinished, or whose latest step is no older than `since`."""
         return [(row[-1], _load(row[:-1])) for row in self._database.rows(_ACTIVE, {"since": since})]
 
     def branch(self, tip: Step) -> list[Step]:
-        """The steps that led to `tip`, oldest first, itself included."""
+        """The steps that led to `tip`, oldest first, ending with `tip`."""
         return [_load(row) for row in self._database.rows(_ANCESTORS, {"tip": tip.key})]
 
     def all(self, thread: str) -> list[Step]:
-        """Every step that a thread can go back to: those it inherited, and its own on any branch."""
+        """Every step that a thread can go back to: those from before it was forked, and its own on any branch."""
         return self.after(thread, -1)
 
     def after(self, thread: str, number: int) -> list[Step]:
-        """Those of `all` that have a higher number."""
+        """The steps of `all` whose number is greater than `number`."""
         own = [_load(row) for row in self._database.rows(_LATER, {"thread": thread, "number": number})]
         inherited = self.branch(own[0])[:-1] if own and own[0].number > number + 1 else []
         return [step for step in inherited if step.number > number] + own
 
     def numbers(self, keys: Collection[int]) -> dict[int, int]:
+        """The number of each of these steps, by key."""
         return {row.key: row.number for row in self._database.rows(_NUMBERS, {"keys": list(keys)})}
 
     def find(self, thread: str, name: str) -> Step:
-        """A step by its number or its checkpoint id."""
+        """Find a step by its number or its checkpoint id, or raise `NotFound`."""
         steps = self.all(thread)
         for step in steps:
             if name in (str(step.number), step.id):
@@ -120,6 +122,8 @@ class Steps:
 
 
 def _load(row: Sequence[Any]) -> Step:
-    key, parent, thread, number, name, node, onward, why, summary, evidence, usage, at, state = row
+    key, parent, thread, number, checkpoint_id, node, next_node, why, summary, evidence, usage, at, state = row
     usage = usage and Usage.model_validate_json(usage)
-    return Step(thread, number, parent, node, onward, why, summary, evidence.split(), state, usage, name, at, key)
+    return Step(
+        thread, number, parent, node, next_node, why, summary, evidence.split(), state, usage, checkpoint_id, at, key
+    )

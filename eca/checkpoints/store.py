@@ -1,4 +1,4 @@
-"""Everything that is kept in the database, behind one object."""
+"""One object that gives access to everything in the database."""
 
 import json
 from collections.abc import Iterator
@@ -21,7 +21,7 @@ from eca.core.database import open_database
 from eca.core.home import Home
 from eca.core.state import State
 
-_CONTENT = "store"
+_STORE_LOCK = "store"
 
 
 class Store:
@@ -41,12 +41,12 @@ class Store:
 
     @contextmanager
     def writing(self, thread: str, timeout: float = 0.5) -> Iterator[None]:
-        """Be the thread's one writer."""
-        in_use = f"Thread {thread} is in use by another eca process. Wait for that one, or stop it with `eca cancel`."
-        sweeping = "`eca gc` is at work. Try again when it is done."
+        """Lock the thread, so that no other process writes to it and `eca gc` deletes no blobs meanwhile."""
+        in_use = f"Thread {thread} is in use by another eca process. Wait for it, or stop it with `eca cancel`."
+        gc_running = "`eca gc` is running. Try again when it has finished."
         with (
             self.database.holding(lock_of(thread), busy=in_use, timeout=timeout),
-            self.database.holding(_CONTENT, busy=sweeping, shared=True, timeout=120),
+            self.database.holding(_STORE_LOCK, busy=gc_running, shared=True, timeout=120),
         ):
             yield
 
@@ -54,8 +54,8 @@ class Store:
         return self.database.is_held(lock_of(thread))
 
     def sweeping(self) -> AbstractContextManager[None]:
-        """Be the only one who writes at all."""
-        return self.database.holding(_CONTENT, busy="")
+        """Lock the whole store for garbage collection. Raises `Busy` if any thread is being written."""
+        return self.database.holding(_STORE_LOCK, busy="")
 
     def inbox(self, thread: str) -> Inbox:
         return Inbox(self.database, thread)
@@ -64,7 +64,7 @@ class Store:
         return Branch(self.log.ancestors(state.head))
 
     def latest_in(self, workspace: Path) -> Thread | None:
-        """The thread that last took a step there."""
+        """The thread with the most recent step in this workspace."""
         heads = self.steps.heads()
         here = (each for each in self.threads.all() if each.workspace == str(workspace) and each.id in heads)
         return max(here, key=lambda each: heads[each.id].at, default=None)
@@ -73,11 +73,12 @@ class Store:
         return ThreadOptions.model_validate_json(self.blobs.get(state.options))
 
     def persona(self, state: State) -> Agent | None:
+        """The custom agent that is active in this state, if any."""
         return Agent.model_validate_json(self.blobs.get(state.persona)) if state.persona else None
 
     def harness(self, state: State) -> Harness:
         return resolve(json.loads(self.blobs.get(state.harness)))
 
     def harness_id(self, state: State) -> str:
-        """Without reading the default harness, which takes as long as all else that `eca show` does."""
+        """The harness's id, without loading the default harness, which would double the time of `eca show`."""
         return str(json.loads(self.blobs.get(state.harness))["id"])

@@ -15,6 +15,8 @@ from eca.core.text import valid_unicode
 
 @dataclass
 class Thread:
+    """A row of the `thread` table. `ThreadRow` describes the fields."""
+
     id: str
     workspace: str
     project: str
@@ -25,25 +27,28 @@ class Thread:
     restoring: int | None = None
     parent: str | None = None
     forked_at: int | None = None
-    repository: str | None = None  # with one, workers run the thread, and `workspace` is where the latest had it
+    repository: str | None = None  # if set, workers run the thread, and `workspace` is the latest worker's folder
     ref: str | None = None
 
     def folder(self) -> Path:
+        """The path of the workspace. Raises `UsageError` if the folder does not exist."""
         if not Path(self.workspace).is_dir() and not self.title:
-            raise UsageError(f"There is no folder {self.workspace}. Name another as the workspace.")
+            raise UsageError(f"There is no folder {self.workspace}. Choose an existing folder as the workspace.")
         if not Path(self.workspace).is_dir():
             raise UsageError(
-                f"The workspace {self.workspace} is gone. If it has moved, run `eca resume {self.id} -C NEW_PLACE`."
+                f"The workspace {self.workspace} no longer exists. "
+                f"If it has moved, run `eca resume {self.id} -C NEW_PLACE`."
             )
         return Path(self.workspace)
 
 
 def lock_of(thread: str) -> str:
+    """The name of the lock that a process must hold to write to the thread."""
     return f"{thread}.thread"
 
 
 def check_id(thread: str) -> str:
-    """An id names lock files and folders, and is printed in commands to copy."""
+    """Return the id if it is valid. It must be safe as a file name, and in printed commands that users copy."""
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}", thread):
         raise UsageError(
             f"{thread!r} cannot be a thread id. Use up to 64 letters, digits, dots, dashes and underscores, "
@@ -66,6 +71,7 @@ class Threads:
         return [Thread(**row._asdict()) for row in self._database.rows(select(THREAD).order_by(THREAD.c.created))]
 
     def half_rewound(self) -> list[str]:
+        """The ids of the threads whose rewind was recorded, but may not have restored every file yet."""
         return [row.id for row in self._database.rows(select(THREAD.c.id).where(THREAD.c.restoring.is_not(None)))]
 
     def find(self, thread: str) -> Thread | None:
@@ -75,5 +81,5 @@ class Threads:
     def get(self, thread: str) -> Thread:
         if found := self.find(thread):
             return found
-        near = suggest(thread, (each.id for each in self.all()))
-        raise NotFound(f"There is no thread {thread!r}.{near} `eca threads` lists them.")
+        hint = suggest(thread, (each.id for each in self.all()))
+        raise NotFound(f"There is no thread {thread!r}.{hint} `eca threads` lists them.")

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping
 
-from eca.checkpoints.blobs import TREE, Blobs
+from eca.checkpoints.blobs import TREE_PREFIX, Blobs
 from eca.core.files import FOLDER, Change, Version
 
 IGNORED = Version("ignored")
@@ -14,46 +14,52 @@ class Trees:
         self._blobs = blobs
 
     def put(self, entries: Mapping[str, Version]) -> str:
-        return self._blobs.put(json.dumps(entries, sort_keys=True, separators=(",", ":")).encode(), TREE)
+        return self._blobs.put(json.dumps(entries, sort_keys=True, separators=(",", ":")).encode(), TREE_PREFIX)
 
     def entries(self, tree: str) -> dict[str, Version]:
         return {name: Version(*entry) for name, entry in json.loads(self._blobs.get(tree)).items()}
 
     def walk(self, tree: str, prefix: str = "") -> Iterator[tuple[str, Version]]:
-        """Every path of a snapshot, each folder before what it holds."""
+        """Yield every path of a snapshot with its version, each folder before its contents."""
         for name, version in self.entries(tree).items():
-            yield prefix + name, _plain(version)
+            yield prefix + name, _without_subtree(version)
             if version.kind == "folder":
                 yield from self.walk(version.content, f"{prefix}{name}/")
 
     def diff(self, before: str | None, after: str | None) -> Iterator[Change]:
-        """A path that enters or leaves a .gitignore was neither created nor removed, so it is not among these."""
+        """The changes between two snapshots.
+
+        Paths that are ignored in either snapshot are left out, because becoming ignored or unignored does not create or
+        remove a file.
+        """
         return (change for change in self.compare(before, after) if IGNORED not in (change.before, change.after))
 
     def compare(self, before: str | None, after: str | None, prefix: str = "") -> Iterator[Change]:
-        """Every entry that differs, also those that are ignored on one side."""
+        """Like `diff`, but includes the entries that are ignored in one of the two snapshots."""
         if before == after:
             return
         old, new = (self.entries(tree) if tree else {} for tree in (before, after))
         for name in sorted(name for name in old.keys() | new.keys() if old.get(name) != new.get(name)):
-            was, now = old.get(name), new.get(name)
-            change = Change(prefix + name, was and _plain(was), now and _plain(now))
+            old_entry, new_entry = old.get(name), new.get(name)
+            change = Change(
+                prefix + name, old_entry and _without_subtree(old_entry), new_entry and _without_subtree(new_entry)
+            )
             if change.before != change.after:
                 yield change
-            if IGNORED not in (was, now):
-                yield from self.compare(_subtree(was), _subtree(now), f"{prefix}{name}/")
+            if IGNORED not in (old_entry, new_entry):
+                yield from self.compare(_subtree(old_entry), _subtree(new_entry), f"{prefix}{name}/")
 
     def find(self, tree: str, path: str) -> Version | None:
-        """A snapshot's entry for a path. Inside an ignored folder, that is `IGNORED`."""
+        """A snapshot's entry for a path. Returns `IGNORED` for a path inside an ignored folder."""
         version: Version | None = Version("folder", tree)
         for name in path.split("/"):
             if version is None or version.kind != "folder":
                 return version if version == IGNORED else None
             version = self.entries(version.content).get(name)
-        return version and _plain(version)
+        return version and _without_subtree(version)
 
 
-def _plain(version: Version) -> Version:
+def _without_subtree(version: Version) -> Version:
     return FOLDER if version.kind == "folder" else version
 
 

@@ -1,8 +1,8 @@
-"""Upgrading a stored state to the present graph's version.
+"""Upgrading a stored state to the current graph version.
 
-A state is stored with every field, so a changed default does not change its meaning. To add, remove or rename a
-field or a node, append a function to `UPGRADES`. Each is a pure function of plain JSON, and never changes once
-released.
+A state is stored with every field, so changing a default does not change what a stored state means. To add, remove or
+rename a field or a node, append a function to `UPGRADES`. Each is a pure function of plain JSON, and must never change
+once released.
 """
 
 from collections.abc import Callable
@@ -11,8 +11,8 @@ from typing import Any
 Values = dict[str, Any]
 
 
-def _spell_out_defaults(state: Values) -> Values:
-    """Version 1 left out each field that had its default value."""
+def _fill_in_defaults(state: Values) -> Values:
+    """Upgrade from version 1, which did not store the fields that had their default value."""
     task = {
         **dict.fromkeys(("agent", "check"), ""),
         **dict.fromkeys(("briefed", "acting", "unwatched", "withdrawn", "objected", "must_check", "crowded"), False),
@@ -42,8 +42,8 @@ def _spell_out_defaults(state: Values) -> Values:
     }
 
 
-# The first takes version 1 to 2, the second 2 to 3, and so on.
-UPGRADES: tuple[Callable[[Values], Values], ...] = (_spell_out_defaults,)
+# The first function upgrades version 1 to 2, the second 2 to 3, and so on.
+UPGRADES: tuple[Callable[[Values], Values], ...] = (_fill_in_defaults,)
 GRAPH_VERSION = len(UPGRADES) + 1
 
 

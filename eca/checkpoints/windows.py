@@ -1,4 +1,4 @@
-"""The context windows that overflows have shown."""
+"""The size of each model's context window, as learned from requests that overflowed it."""
 
 import time
 
@@ -7,8 +7,8 @@ from sqlalchemy import delete, select
 from eca.core.database import Database
 from eca.core.tables import WINDOW
 
-# A server may be restarted with a larger window, and only trying can show that.
-_TRUSTED_SECONDS = 7 * 86_400
+# A learned size expires, because a server may be restarted with a larger window and only a request can reveal that.
+_EXPIRY_SECONDS = 7 * 86_400
 
 
 class Windows:
@@ -16,7 +16,7 @@ class Windows:
         self._database = database
 
     def get(self, model: str) -> int | None:
-        fresh = select(WINDOW.c.tokens).where(WINDOW.c.model == model, WINDOW.c.at > time.time() - _TRUSTED_SECONDS)
+        fresh = select(WINDOW.c.tokens).where(WINDOW.c.model == model, WINDOW.c.at > time.time() - _EXPIRY_SECONDS)
         return next((tokens for (tokens,) in self._database.rows(fresh)), None)
 
     def forget(self, model: str) -> None:

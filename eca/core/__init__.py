@@ -1,1 +1,1 @@
-"""What every layer shares: state, records, events, errors, settings, the harness and the database."""
+"""What every layer shares: state, records, events, errors, the database, and helpers for files, text and git."""

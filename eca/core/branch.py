@@ -1,4 +1,4 @@
-"""A line of records from a thread's start to some head, and the facts that follow from it."""
+"""The sequence of records from a thread's start to a given head, and queries on it."""
 
 from bisect import bisect_left
 from collections.abc import Iterator
@@ -21,10 +21,11 @@ class Branch:
 
     @property
     def compaction(self) -> Compaction:
+        """The latest compaction, or an empty one if there has been none."""
         return next((each for each in reversed(self.records) if type(each) is Compaction), None) or Compaction()
 
     def since(self, record_id: int) -> list[Record]:
-        """That record and all later ones. Ids rise along a branch."""
+        """The records whose id is `record_id` or greater. Ids increase along a branch."""
         return self.records[self._position(record_id) :]
 
     def before(self, record_id: int) -> list[Record]:
@@ -39,7 +40,7 @@ class Branch:
 
     def get(self, record_id: int, kind: type[R]) -> R:
         record = self.find(record_id)
-        assert isinstance(record, kind), f"record {record_id} is no {kind.kind} of this branch"
+        assert isinstance(record, kind), f"record {record_id} is not a {kind.kind} record of this branch"
         return record
 
     def latest(self, kind: type[R], since: int = 0) -> Iterator[R]:
@@ -51,11 +52,11 @@ class Branch:
                 yield record
 
     def call(self, index: int) -> Call:
-        """A call of the latest reply."""
+        """The tool call at this position in the latest reply."""
         return next(self.latest(Reply)).calls[index]
 
     def exchanges(self, since: int = 0) -> Iterator[tuple[Call, Result]]:
-        """Each result with the call that it answers, newest first."""
+        """Each tool call with its result, newest first."""
         results: list[Result] = []
         for record in self.latest(Record, since):
             if isinstance(record, Result):
@@ -65,17 +66,17 @@ class Branch:
                 results = []
 
     def changes(self, since: int = 0) -> list[Change]:
-        """What the thread changed or may have changed, in sum."""
+        """The net file changes that the thread made or may have made."""
         return net(each.change for each in self._owned_changes(since) if each.owner is not Owner.OTHER)
 
     def uncertain_files(self, since: int = 0) -> list[str]:
-        """Those of the changed files that someone else may have changed."""
+        """The changed files that someone other than the thread may have changed."""
         uncertain = {each.change.path for each in self._owned_changes(since) if each.owner is Owner.UNCERTAIN}
         return [name for name in file_names(self.changes(since)) if name in uncertain]
 
     def usage(self, since: int = 0) -> Usage:
-        paid = (each.usage for each in self.since(since) if isinstance(each, Reply | Compaction))
-        return sum(filter(None, paid), Usage())
+        usages = (each.usage for each in self.since(since) if isinstance(each, Reply | Compaction))
+        return sum(filter(None, usages), Usage())
 
     def _owned_changes(self, since: int) -> Iterator[OwnedChange]:
         return (each for record in self.since(since) for each in record.owned_changes())

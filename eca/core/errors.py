@@ -9,13 +9,13 @@ from pydantic import ValidationError
 
 
 class EcaError(Exception):
-    """The work could not go on. Nothing is lost: a thread resumes once the cause is mended."""
+    """An error that stops the work. Nothing is lost: the thread can be resumed once the cause is fixed."""
 
     exit_code = 1
 
 
 class UsageError(EcaError):
-    """A wrong command, setting, thread or step."""
+    """The user gave an invalid command, setting, thread or step."""
 
     exit_code = 2
 
@@ -25,18 +25,18 @@ class NotFound(UsageError):
 
 
 def suggest(word: str, known: Iterable[str]) -> str:
-    """A sentence that offers the nearest known word, with a leading space, or nothing."""
+    """A "Did you mean" sentence for the closest known word, with a leading space, or "" if no word is close."""
     close = get_close_matches(word.lower(), list(known), n=1)
     return f" Did you mean `{close[0]}`?" if close else ""
 
 
 def how_to_install(extra: str) -> str:
-    """With eca's own Python, since the `pip` on the PATH is often another's."""
+    """Instructions for installing an extra. They name eca's own Python, as the `pip` on PATH may belong to another."""
     return f"In a clone of eca, run: {shlex.quote(sys.executable)} -m pip install '.[{extra}]'"
 
 
 def problems(error: ValidationError, known: Iterable[str] = ()) -> str:
-    """What is wrong with each field, without its value, which may be a secret."""
+    """Describe what is wrong with each field. Values are left out, because they may be secrets."""
     known = list(known)
     found = []
     for each in error.errors():

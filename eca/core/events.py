@@ -1,4 +1,4 @@
-"""What the engine tells a front end. `--json` prints these, so their names and fields are public."""
+"""The events that the engine sends to a front end. `--json` prints them, so their names and fields are public."""
 
 from collections.abc import Callable
 from typing import Literal
@@ -60,7 +60,7 @@ class TodosChanged(BaseModel):
 
 
 class Retrying(BaseModel):
-    """The request failed and will be sent again. Text streamed for it so far is void."""
+    """A model request failed and will be sent again. Discard any text that was streamed for it."""
 
     type: Literal["retry"] = "retry"
     category: str
@@ -76,7 +76,7 @@ class Notice(BaseModel):
 
 
 class Steered(BaseModel):
-    """What the user queued has been given to the model."""
+    """A message that the user sent during the task has been passed to the model."""
 
     type: Literal["steered"] = "steered"
     text: str

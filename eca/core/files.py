@@ -1,4 +1,4 @@
-"""Versions of files, the changes between them, and replacing a file so that no kill can tear it."""
+"""Versions of files, the changes between them, and atomic replacement of a file."""
 
 import hashlib
 import os
@@ -12,9 +12,10 @@ from eca.core.faults import fault_point
 
 
 class Version(NamedTuple):
-    """What is at a path. `content` is a digest.
+    """The state of one path. `content` is the digest of a file's content or of a link's target.
 
-    A `skipped` file has instead the reason why it was not kept, and in `mode` its time, so that a change still shows.
+    For a `skipped` file, `content` is the reason why the file was not stored, and `mode` is a timestamp, so that a
+    change to the file can still be detected.
     """
 
     kind: Literal["file", "link", "folder", "skipped", "ignored"]
@@ -30,7 +31,10 @@ FOLDER = Version("folder")
 
 
 class Change(NamedTuple):
-    """A path, relative if it is inside the workspace, before and after. None means that nothing is there."""
+    """A path's version before and after a change. None means that the path does not exist.
+
+    The path is relative if it is inside the workspace, and absolute otherwise.
+    """
 
     path: str
     before: Version | None
@@ -38,11 +42,12 @@ class Change(NamedTuple):
 
     @property
     def is_folder(self) -> bool:
+        """Whether the change only creates or removes a folder."""
         return {self.before, self.after} == {None, FOLDER}
 
     @property
     def why_not_covered(self) -> str | None:
-        """Why snapshots can neither show nor revert this change, if they cannot."""
+        """The reason why snapshots can neither show nor revert this change, or None if they can."""
         if self.path.startswith("/"):
             return "it is outside the workspace"
         return next((each.content for each in (self.before, self.after) if each and each.kind == "skipped"), None)
@@ -52,7 +57,7 @@ class Change(NamedTuple):
 
 
 def net(changes: Iterable[Change]) -> list[Change]:
-    """The sum of successive changes, by path. What was changed back drops out."""
+    """Combine successive changes into one for each path. A path that ends as it began is left out."""
     total: dict[str, Change] = {}
     for change in changes:
         total[change.path] = total.get(change.path, change)._replace(after=change.after)
@@ -64,7 +69,10 @@ def file_names(changes: Iterable[Change]) -> list[str]:
 
 
 def changed_at(path: Path | str) -> int:
-    """When a file last changed or moved, in ns, or 0 if it is not there. Whole seconds are rounded up to be safe."""
+    """When a file last changed or moved (its ctime), in ns, or 0 if it does not exist.
+
+    A time in whole seconds suggests a coarse clock, so two seconds are added to be safe.
+    """
     try:
         at = os.lstat(path).st_ctime_ns
     except OSError:
@@ -73,7 +81,7 @@ def changed_at(path: Path | str) -> int:
 
 
 def file_clock(timestamp: float) -> int:
-    """The earliest time, in ns, that a file written at `timestamp` can show. The kernel's clock for files lags."""
+    """The earliest ctime, in ns, that a file written at `timestamp` can have. The kernel's clock for files lags."""
     return int(timestamp * 1e9) - 10_000_000
 
 
@@ -82,7 +90,7 @@ def digest(data: bytes) -> str:
 
 
 def read_version(path: Path) -> tuple[Version | None, bytes]:
-    """What is at `path` now, with its content. Links are not followed."""
+    """The current version of `path`, and its content. Links are not followed."""
     try:
         mode = path.lstat().st_mode
     except (FileNotFoundError, NotADirectoryError):
@@ -99,16 +107,16 @@ def read_version(path: Path) -> tuple[Version | None, bytes]:
 
 
 def is_behind_link(path: Path) -> bool:
-    """Whether a folder on the way has become a link, so that the path is another file than the one recorded."""
+    """Whether one of the path's parent folders is now a link, so that the path no longer names the recorded file."""
     return os.path.realpath(path.parent) != str(path.parent)
 
 
 def replace_file(path: Path, data: bytes, mode: int = 0o600) -> None:
-    """Swap in new content. The draft's name is fixed, so repeating a killed call clears away what it left."""
-    draft = draft_of(path)
-    draft.unlink(missing_ok=True)
+    """Replace a file atomically. The temporary file's name is fixed, so a retry removes what a killed call left."""
+    temp = temp_path_for(path)
+    temp.unlink(missing_ok=True)
     try:
-        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        with open(temp, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             file.write(data)
             file.flush()
             with suppress(OSError):
@@ -117,10 +125,11 @@ def replace_file(path: Path, data: bytes, mode: int = 0o600) -> None:
             os.fchmod(file.fileno(), mode)
             os.fsync(file.fileno())
         fault_point("file.drafted")
-        draft.replace(path)
+        temp.replace(path)
     finally:
-        draft.unlink(missing_ok=True)
+        temp.unlink(missing_ok=True)
 
 
-def draft_of(path: Path) -> Path:
+def temp_path_for(path: Path) -> Path:
+    """The temporary path at which new content is written before it is renamed to `path`."""
     return path.with_name(f".eca-{digest(os.fsencode(path.name))[:12]}.tmp")

@@ -1,4 +1,4 @@
-"""Walking a folder tree again and again at little cost: a folder is listed anew only when it has changed."""
+"""Walking a folder tree repeatedly at low cost. Each listing is cached until its folder changes."""
 
 import os
 import time
@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-# A change this soon after the one before may leave a folder's time as it was.
+# Two changes this close together may give a folder the same ctime, so a more recently changed folder is not cached.
 _CLOCK_TICK_NS = 2 * 10**9
 
 
@@ -20,27 +20,27 @@ class FolderListing(NamedTuple):
     links: tuple[str, ...] = ()
 
 
-def walk_folders(root: str, enters: Callable[[str], bool]) -> Iterator[FolderListing]:
-    """The listings of `root` and of the folders below it, nearest first. Links are not followed."""
+def walk_folders(root: str, should_enter: Callable[[str], bool]) -> Iterator[FolderListing]:
+    """List `root` and the folders below it that `should_enter` accepts, breadth first. Links are not followed."""
     pending = deque([root])
     while pending:
         yield (found := list_folder(pending.popleft()))
-        pending += filter(enters, (found.path + name for name in found.folders))
+        pending += filter(should_enter, (found.path + name for name in found.folders))
 
 
 def list_folder(folder: str) -> FolderListing:
-    """A folder that cannot be read is listed as empty."""
+    """List one folder. A folder that cannot be read is listed as empty."""
     path = folder.rstrip("/") + "/"
     try:
         status = os.stat(path)  # noqa: PTH116
-        is_settled = time.time_ns() - status.st_ctime_ns > _CLOCK_TICK_NS
-        return _remembered(path, status.st_ino, status.st_ctime_ns) if is_settled else _read(path)
+        can_cache = time.time_ns() - status.st_ctime_ns > _CLOCK_TICK_NS
+        return _read_cached(path, status.st_ino, status.st_ctime_ns) if can_cache else _read(path)
     except OSError:
         return FolderListing(path)
 
 
 @lru_cache(maxsize=100_000)
-def _remembered(path: str, *_version: int) -> FolderListing:
+def _read_cached(path: str, *_version: int) -> FolderListing:
     return _read(path)
 
 

@@ -12,16 +12,18 @@ WITHOUT_HOOKS = ("--no-optional-locks", "-c", "core.fsmonitor=false", "-c", f"co
 _RUNS_WHILE_READING = re.compile(
     r"core\.fsmonitor|diff\.external|diff\..+\.(command|textconv)|filter\..+\.(clean|process)|gpg\.(.+\.)?program"
 )
-# A partial clone fetches missing objects while it reads, and so runs these too.
+# A partial clone fetches missing objects even in read-only commands, so it may also run the programs that these name.
 _RUNS_WHILE_FETCHING = re.compile(r"core\.(sshcommand|gitproxy|askpass)|credential\..*helper|remote\..+\.uploadpack")
 _PARTIAL_CLONE = re.compile(r"remote\..+\.promisor|extensions\.partialclone")
 _HARMLESS_VALUE = re.compile(r"|true|false|git-lfs (clean -- %f|filter-process)")
-_SECONDS_TO_INSPECT = 5
+_INSPECT_TIMEOUT_SECONDS = 5
 
 Program = tuple[str, str]  # a setting's key, and the command that it names
 
 
 class Setting(NamedTuple):
+    """One entry of git's configuration."""
+
     scope: str  # system, global, local, worktree or command
     file: Path
     key: str
@@ -33,19 +35,19 @@ def head_commit(folder: Path) -> str | None:
 
 
 def has_own_commits(folder: Path) -> bool:
-    """Whether a branch or the stash holds a commit that neither HEAD nor a remote does."""
+    """Whether a local branch or the stash has a commit that is in neither HEAD nor any remote."""
     return bool(git(folder, "rev-list", "-n1", "--branches", "--glob=refs/stash*", "--not", "HEAD", "--remotes"))
 
 
 def git(folder: Path, *arguments: str) -> str | None:
-    """The command's output, or None if git is missing, the folder is no repository or the command fails."""
+    """Run git and return its output, or None if git is missing, the folder is not a repository or the command fails."""
     programs = repository_programs(folder) if arguments[0] in ("status", "diff") else []
     output = _run(folder, [*WITHOUT_HOOKS, *arguments], without_filters(programs))
     return None if output is None else output.decode(errors="replace")
 
 
 def without_filters(programs: Iterable[Program]) -> dict[str, str]:
-    """Environment variables that turn off the filters among these programs. `-c` cannot spell every filter's name."""
+    """Environment variables that turn off the filters among these programs. `-c` cannot express every filter name."""
     settings: dict[str, str] = {}
     for name in (key.rpartition(".")[0] for key, _ in programs if key.startswith("filter.")):
         settings |= {f"{name}.clean": "", f"{name}.process": "", f"{name}.required": "false"}
@@ -56,7 +58,7 @@ def without_filters(programs: Iterable[Program]) -> dict[str, str]:
 
 
 def repository_programs(folder: Path) -> list[Program]:
-    """The programs that a repository, or one of its submodules, makes git run in commands that only read."""
+    """The programs that a repository, or one of its submodules, makes git run even in read-only commands."""
     if not (top := git_path(folder, "--show-toplevel")):
         return []
     own = [each for each in configuration(top) if each.scope in ("local", "worktree")]
@@ -73,7 +75,7 @@ def repository_programs(folder: Path) -> list[Program]:
 
 
 def configuration(folder: Path) -> list[Setting]:
-    """Every setting that git reads in a folder. A file in the repository is named relative to its root."""
+    """Every setting that git reads in a folder. The paths of files in the repository are relative to its root."""
     fields = _inspect(folder, "config", "--list", "--null", "--show-scope", "--show-origin").split("\0")
     return [
         Setting(scope, Path(origin.removeprefix("file:")), *entry.partition("\n")[::2])
@@ -88,7 +90,7 @@ def git_path(folder: Path, *option: str) -> Path | None:
 
 
 def repository_root(folder: Path) -> Path | None:
-    """The nearest folder, this one included, that holds a `.git`. It starts no process."""
+    """The nearest folder, at or above this one, that contains a `.git`. This does not run git."""
     return next((each for each in (folder, *folder.parents) if os.path.lexists(each / ".git")), None)
 
 
@@ -99,21 +101,21 @@ def tracked_files(root: Path, paths: Iterable[Path]) -> list[str]:
 
 
 def skip_worktree(root: Path, index: Path, names: Sequence[str]) -> None:
-    """Mark files in a copy of the index so that git takes them as unchanged, whatever they hold."""
+    """Mark files in a copy of the index so that git treats them as unchanged, whatever they contain."""
     variables = {"GIT_INDEX_FILE": str(index), **without_filters(repository_programs(root))}
     for start in range(0, len(names), 1000):
         _run(root, [*WITHOUT_HOOKS, "update-index", "--skip-worktree", "--", *names[start : start + 1000]], variables)
 
 
 def _submodules(top: Path) -> list[Path]:
-    """Those that are checked out. They are taken from the index, since git enters them without a `.gitmodules` too."""
+    """The checked-out submodules. They are read from the index, since git enters them even without a `.gitmodules`."""
     index = _inspect(top, *WITHOUT_HOOKS, "ls-files", "--stage", "-z")
     folders = (top / name for name in re.findall(r"\x00160000 \w+ \d\t([^\0]+)", "\0" + index))
     return [each for each in folders if os.path.lexists(each / ".git") and git_path(each, "--show-toplevel") == each]
 
 
 def _inspect(folder: Path, *arguments: str) -> str:
-    return os.fsdecode(_run(folder, arguments, {}, _SECONDS_TO_INSPECT) or b"")
+    return os.fsdecode(_run(folder, arguments, {}, _INSPECT_TIMEOUT_SECONDS) or b"")
 
 
 def _run(

@@ -1,4 +1,4 @@
-"""The state folder, and what it remembers about each project."""
+"""The state folder (ECA_HOME), and what is stored there about each project."""
 
 import os
 from dataclasses import dataclass, field
@@ -12,24 +12,26 @@ from eca.core.files import digest, replace_file
 
 
 class Project(BaseModel):
-    """The user's own decisions about a folder. They are kept outside it, where a clone cannot supply them."""
+    """The user's decisions about a project. They are stored outside it, so that a cloned repository cannot set them."""
 
     path: str
     trusted: bool = False
-    digests: dict[str, str] | None = None  # of the trusted files, by name; release 0.1.0 stored none
-    restrictions: dict[str, JsonValue] = {}  # the settings of the trusted config.toml that hold after it changes
+    digests: dict[str, str] | None = None  # the digest of each trusted file, by name; release 0.1.0 stored none
+    restrictions: dict[str, JsonValue] = {}  # the trusted config.toml's restrictions, which outlast a change to it
     git_programs: list[tuple[str, str]] = []  # the trusted programs that the repository's git configuration names
-    allow: list[str] = []
-    agent: str = ""  # for new threads
+    allow: list[str] = []  # the rules that the user chose to always allow
+    agent: str = ""  # the default agent for new threads
 
 
-def _chosen_folder() -> Path:
+def _default_path() -> Path:
     return Path(os.environ.get("ECA_HOME") or user_data_path("eca")).expanduser().resolve()
 
 
 @dataclass(frozen=True)
 class Home:
-    path: Path = field(default_factory=_chosen_folder)
+    """The state folder, and the paths of the files in it."""
+
+    path: Path = field(default_factory=_default_path)
     database_url: str = field(default_factory=lambda: os.environ.get("ECA_DATABASE_URL", "").strip(), repr=False)
     jobs_folder: Path | None = None  # a worker has one for each workspace
 
@@ -43,7 +45,7 @@ class Home:
 
     @property
     def demo(self) -> Path:
-        """The empty workspace of the cockpit's demo, which so has a memory of its own."""
+        """The empty workspace of the cockpit's demo. A separate workspace gives the demo a separate memory."""
         return self.path / "demo" / "work"
 
     @property
@@ -52,6 +54,7 @@ class Home:
         return self.path / "servers"
 
     def live(self, thread: str) -> Path:
+        """The file in which a running thread publishes its events for other processes to follow."""
         return self.jobs_folder / "+live" if self.jobs_folder else self.path / "live" / thread
 
     def lock(self, name: str) -> Path:

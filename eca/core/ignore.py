@@ -1,4 +1,4 @@
-"""Which files of a workspace count, by the rules of git. Snapshots and the search tools share this view."""
+"""Deciding which files of a workspace are ignored, by git's rules. Snapshots and the search tools both use this."""
 
 import os
 import re
@@ -26,7 +26,7 @@ ALWAYS_IGNORED = (
 
 @dataclass(frozen=True)
 class Rules:
-    """The ignore files in force in one folder, outermost first: each as its folder and its text."""
+    """The ignore files that apply in one folder, outermost first. Each is a pair of its folder and its text."""
 
     files: tuple[tuple[str, str], ...] = ()
 
@@ -36,32 +36,34 @@ class Rules:
 
     @classmethod
     def above(cls, folder: Path) -> "Rules":
-        """The rules that `folder` inherits: ours, and those of the repository around it."""
+        """The rules that `folder` inherits: `ALWAYS_IGNORED`, and those of the enclosing repository."""
         return cls.inherited(folder, [".git/info/exclude"])
 
     @classmethod
     def inherited(cls, folder: Path, exclude_files: Sequence[str]) -> "Rules":
-        """Like `above`, with these files of rules for the whole repository. Their paths start at its top.
+        """Like `above`, but with a choice of repository-wide ignore files, given relative to the repository's root.
 
-        A folder that the repository ignores is no part of it, such as a project in a home that is kept with `*`.
+        A folder that the repository ignores does not inherit its rules. An example is a project inside a home folder
+        whose own repository ignores `*`.
         """
-        rules = ours = cls.always()
+        rules = built_in = cls.always()
         upward = (folder, *folder.parents)
         top = next((each for each in upward if os.path.lexists(each / ".git")), None)
         if top is None:
-            return ours
+            return built_in
         for name in exclude_files:
             rules = rules.adding(top, name)
         for each in reversed(upward[: upward.index(top)]):
             rules = rules.adding(each.parent)
             if rules.ignore(str(each), is_folder=True):
-                rules = ours
+                rules = built_in
         return rules
 
     def adding(self, folder: Path | str, name: str = ".gitignore") -> "Rules":
+        """These rules plus the folder's ignore file, if it has a readable one."""
         file = Path(folder, name)
         try:
-            if not file.is_file():  # opening a FIFO would wait for ever
+            if not file.is_file():  # opening a FIFO would block forever
                 return self
             text = file.read_text(encoding="utf-8-sig", errors="replace")
         except OSError:
@@ -69,7 +71,7 @@ class Rules:
         return Rules((*self.files, (str(folder).rstrip("/") + "/", text)))
 
     def ignore(self, path: str, *, is_folder: bool) -> bool:
-        """Whether an absolute path is ignored, given that its folder is not. The innermost rule that speaks wins."""
+        """Whether an absolute path is ignored, assuming that its folder is not. The innermost matching rule wins."""
         if path.endswith("/.git"):
             return True
         for folder, text in reversed(self.files):
@@ -79,7 +81,7 @@ class Rules:
         return False
 
     def match(self, path: str, *, is_folder: bool) -> bool:
-        """Whether the ignore files alone match a path. Unlike git, this takes its name in any Unicode form."""
+        """Like `ignore`, but with no special rule for `.git`. Unlike git, it matches a name in any Unicode form."""
         for folder, text in reversed(self.files):
             verdicts = set(map(_matcher(text, is_folder).verdict, spellings(path[len(folder) :])))
             if verdicts != {None}:
@@ -98,7 +100,7 @@ class Pattern:
 
     @property
     def regex(self) -> str | None:
-        """Matches the entry itself, when used in full. None for a malformed line, which git passes over."""
+        """A regex whose `fullmatch` matches only the entry itself. None for a malformed line, which git skips."""
         glob = re.sub(r"/\*\*(/\*)?$", "/**/?*", "/" + self.glob)  # pathspec's regex for these is only a prefix
         try:
             regex = GitIgnoreBasicPattern(glob).regex
@@ -127,14 +129,15 @@ class _Matcher:
         self._by_path = self._any_of(anchored=True)
 
     def verdict(self, path: str) -> bool | None:
+        """True if the path is ignored, False if a `!` pattern includes it again, and None if no pattern matches."""
         matches = self._by_name.fullmatch(path.rpartition("/")[2]), self._by_path.fullmatch(path)
-        places = [int(match.lastgroup[1:]) for match in matches if match and match.lastgroup]
-        return not self._latest_first[min(places)].negated if places else None
+        indexes = [int(match.lastgroup[1:]) for match in matches if match and match.lastgroup]
+        return not self._latest_first[min(indexes)].negated if indexes else None
 
     def _any_of(self, *, anchored: bool) -> re.Pattern[str]:
         choices = (
-            f"{regex}(?P<_{place}>)"
-            for place, pattern in enumerate(self._latest_first)
+            f"{regex}(?P<_{index}>)"
+            for index, pattern in enumerate(self._latest_first)
             if pattern.anchored == anchored and (regex := pattern.regex)
         )
         return re.compile("|".join(choices), re.DOTALL)
@@ -146,7 +149,7 @@ def _matcher(text: str, is_folder: bool) -> _Matcher:
 
 
 def children(folder: Path | str, rules: Rules) -> tuple[Sequence[os.DirEntry[str]], Sequence[os.DirEntry[str]]]:
-    """A folder's entries by name, as those kept and those ignored. `rules` must include the folder's own file."""
+    """A folder's kept entries and ignored entries, sorted by name. `rules` must include the folder's ignore file."""
     kept: list[os.DirEntry[str]] = []
     ignored: list[os.DirEntry[str]] = []
     with os.scandir(folder) as entries:

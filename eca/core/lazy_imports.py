@@ -1,6 +1,7 @@
-"""Starting a second sooner. The SDKs under LangChain import some 800 modules of types, of which a run needs 60.
+"""Lazy imports, which make startup a second faster.
 
-Only the command line does this, since it owns its process. A program that uses `eca.api` keeps its imports as they are.
+The SDKs under LangChain import about 800 modules of types, of which a run needs 60. Only the command line enables this,
+since it owns its process. The imports of a program that uses `eca.api` are not affected.
 """
 
 import re
@@ -10,7 +11,7 @@ from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import ModuleType
 
-# Packages whose `__init__` does nothing but pass on names. A test holds them to that.
+# Packages whose `__init__` only re-exports names. A test checks that this stays true.
 PACKAGES = re.compile(r"(openai|langsmith)\.types(\.\w+)*|langchain_openai(\.chat_models)?")
 _IMPORT = re.compile(r"^from ([\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
 
@@ -25,7 +26,7 @@ class _Loader(SourceFileLoader):
                 return getattr(import_module(origins[name], self.name), name)
             if PathFinder.find_spec(f"{self.name}.{name}", module.__path__):
                 return import_module(f"{self.name}.{name}")
-            del module.__getattr__  # not as we know it, so load the package whole after all
+            del module.__getattr__  # an unexpected name, so load the whole package after all
             SourceFileLoader.exec_module(self, module)
             return getattr(module, name)
 

@@ -1,4 +1,4 @@
-"""Locks that die with the processes that hold them."""
+"""File locks, which are released when the process that holds them dies."""
 
 import fcntl
 import os
@@ -35,7 +35,7 @@ def is_held(path: Path) -> bool:
 
 @contextmanager
 def holding(path: Path, *, busy: str, shared: bool = False, timeout: float = 0.5) -> Iterator[None]:
-    """Hold the lock, or fail with `busy`. Some patience is needed, because `is_held` takes it for an instant."""
+    """Hold the lock, or raise `Busy(busy)`. It retries until `timeout`, because `is_held` takes the lock briefly."""
     path.parent.mkdir(mode=0o700, exist_ok=True)
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
     try:

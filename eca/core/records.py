@@ -1,4 +1,4 @@
-"""What the log holds. These classes are the storage format: add fields with defaults, and never change one."""
+"""The records of the log. These classes are the storage format: add fields with defaults, and never change a field."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -24,17 +24,19 @@ class Owner(Enum):
 
 
 class OwnedChange(NamedTuple):
+    """A change to a file, and who made it."""
+
     change: Change
     owner: Owner
-    record: int = 0
-    is_only_copy: bool = False
-    inputs: Sequence[str] = ()  # of the command that made it
+    record: int = 0  # the id of the record that reports the change
+    is_only_copy: bool = False  # see `FileChanges.only_copies`
+    inputs: Sequence[str] = ()  # see `FileChanges.inputs`
 
 
 class Record(BaseModel):
     kind: ClassVar[str]
-    id: Annotated[int, Field(exclude=True)] = 0  # given by the log
-    at: Annotated[float, Field(exclude=True)] = 0  # likewise, unless it is set
+    id: Annotated[int, Field(exclude=True)] = 0  # set by the log
+    at: Annotated[float, Field(exclude=True)] = 0  # set by the log, unless it already has a value
 
     def __init_subclass__(cls, kind: str = "", **more: Any) -> None:
         super().__init_subclass__(**more)
@@ -47,7 +49,7 @@ class Record(BaseModel):
         return ref_of(self.id)
 
     def owned_changes(self) -> Iterable[OwnedChange]:
-        """What this record adds to the history of the files on its branch."""
+        """The file changes that this record adds to its branch, each with who made it."""
         return ()
 
 
@@ -57,7 +59,7 @@ def ref_of(record_id: int) -> str:
 
 
 def id_of(ref: str) -> int:
-    """The id that a ref names, or 0, which no record has."""
+    """The record id that a ref names. For an invalid ref this is 0, which no record has."""
     return int(ref[1:]) if re.fullmatch(r"e[0-9]{1,18}", ref) else 0
 
 
@@ -68,13 +70,13 @@ class Request(Record, kind="request"):
 
 
 class Steering(Request, kind="steering"):
-    """What the user typed while the task was under way."""
+    """The messages that the user sent while the task was running."""
 
-    through: int  # the last of the inbox's messages that it holds
+    through: int  # the id of the last inbox message that is included
 
 
 class ToolOffer(BaseModel):
-    """A tool of an MCP server or, with no server, of the program that runs the thread."""
+    """A tool provided by an MCP server or, if `server` is empty, by the program that uses eca's API."""
 
     name: str  # as the model calls it
     server: str
@@ -85,9 +87,9 @@ class ToolOffer(BaseModel):
 
 
 class Extensions(Record, kind="equipment"):
-    """The skills and servers' tools at hand from here on."""
+    """The skills and external tools that are available from this record on."""
 
-    text: str = ""  # about the skills, for the model
+    text: str = ""  # describes the skills to the model
     has_skills: bool = False
     offers: list[ToolOffer] = []
 
@@ -101,23 +103,23 @@ class Briefing(Record, kind="briefing"):
 
 
 class Note(Record, kind="note"):
-    """Something the harness tells the model outside any call."""
+    """A message from eca to the model that is not the result of a tool call."""
 
     text: str
 
 
 class Recalled(Note, kind="recollection"):
-    """What memory brought back, at the start of a task or after a cut. It may be nothing."""
+    """The memories that were retrieved at the start of a task, or after a compaction. The text may be empty."""
 
 
 class Missing(Note, kind="missing"):
-    """Files that the thread made, that no snapshot holds, and that its workspace no longer has."""
+    """Files that the thread created, that are in no snapshot, and that are not in its current workspace."""
 
     files: list[str]
 
     @property
     def warnings(self) -> list[str]:
-        return [f"The thread made {some(self.files)}, which no snapshot holds and its present workspace lacks."]
+        return [f"The thread made {some(self.files)}, which no snapshot holds and its current workspace does not have."]
 
 
 class Said(Record, kind="said"):
@@ -130,16 +132,19 @@ class Said(Record, kind="said"):
 
 
 class Call(BaseModel):
+    """A tool call in a model's reply."""
+
     id: str
     name: str
     arguments: str  # a JSON object, exactly as the model wrote it
-    opaque: dict[str, JsonValue] = {}
+    opaque: dict[str, JsonValue] = {}  # fields that the provider needs sent back unchanged
 
     @property
     def values(self) -> dict[str, JsonValue]:
+        """The parsed arguments."""
         try:
             values: dict[str, JsonValue] = from_json(self.arguments)
-        except ValueError:  # nested too deep, which release 0.1 stored all the same
+        except ValueError:  # too deeply nested; release 0.1 stored such arguments
             return {}
         return values
 
@@ -147,7 +152,7 @@ class Call(BaseModel):
     def subject(self) -> str:
         """The argument that best says what the call is about."""
         values = self.values
-        telling = (
+        preferred_keys = (
             "command",
             "cmd",
             "code",
@@ -163,7 +168,7 @@ class Call(BaseModel):
         )
         if isinstance(edits := values.get("edits"), list):
             return " ".join(dict.fromkeys(str(each.get("path")) for each in edits if isinstance(each, dict)))
-        subject = next((values[key] for key in telling if values.get(key)), None)
+        subject = next((values[key] for key in preferred_keys if values.get(key)), None)
         return str(subject or " ".join(str(each) for each in values.values() if isinstance(each, str | int)))
 
     def __str__(self) -> str:
@@ -174,7 +179,7 @@ Api = Literal["chat", "responses"]
 
 
 class Target(BaseModel, frozen=True):
-    """Which model is asked, and how. A reply's opaque fields go back only to the same target."""
+    """The model, host and protocol of a request. A reply's opaque fields are sent back only to the same target."""
 
     model: str = ""
     host: str = ""
@@ -185,7 +190,7 @@ ReplyFault = Literal["empty", "malformed", "cut_off", "overflow"]
 
 
 class Reply(Record, kind="reply"):
-    """A model's reply. One with a fault is kept for its cost and its measure, but is never sent back or acted on."""
+    """A model's reply. One with a fault is stored for its cost and token count, but is never sent back or acted on."""
 
     target: Target
     text: str = ""
@@ -196,17 +201,17 @@ class Reply(Record, kind="reply"):
     fault: ReplyFault | None = None
     warnings: list[str] = []
 
-    # About the request.
-    tools: str = ""  # digest of the schemas that it offered
-    quirks: list[str] = []
+    # These describe the model request.
+    tools: str = ""  # digest of the tool schemas that were offered
+    quirks: list[str] = []  # the workarounds that this endpoint needs
     streamed: bool = True
-    weight: int = 0  # our guess at its tokens
-    counted: int = 0  # the provider's count, where that is believable; after an overflow, the least that it can be
-    window: int | None = None  # what an overflow showed
+    weight: int = 0  # eca's estimate of the request's tokens
+    counted: int = 0  # the provider's count of those tokens, if plausible; after an overflow, a lower bound
+    window: int | None = None  # the size of the context window, if the request overflowed it
 
 
 class Decision(Record, kind="decision"):
-    """A person's answer, or the one that `--yes` gave for them."""
+    """The user's answer to a question or to a request for approval, or the automatic approval of `--yes`."""
 
     approved: bool = True
     text: str = ""
@@ -214,7 +219,7 @@ class Decision(Record, kind="decision"):
 
     @classmethod
     def from_answer(cls, answer: object, waiting: Waiting) -> "Decision":
-        """What the value of a LangGraph `Command(resume=...)` means. Nothing but `True` approves."""
+        """Convert the value of a LangGraph `Command(resume=...)` to a decision. Only `True` approves."""
         if waiting.kind == "question":
             text = ("yes" if answer else "no") if isinstance(answer, bool) else str(answer)
             return cls(text=valid_unicode(text).strip() or "(no answer)")
@@ -222,14 +227,14 @@ class Decision(Record, kind="decision"):
 
 
 class Intent(Record, kind="intent"):
-    """Written before an effect begins: either the changes to make, or the job that will run a command."""
+    """What is about to be done, logged before it starts: the file changes to make, or the job that runs a command."""
 
     snapshot: str | None = None
     changes: list[Change] = []
     text: str = ""
     job: str = ""
     command: str = ""
-    inputs: list[str] = []  # the paths that the command names, and whose content no snapshot has
+    inputs: list[str] = []  # the paths that the command names and whose content is in no snapshot
 
 
 CommandEnding = Literal["exited", "timeout", "stopped", "unknown"]
@@ -239,11 +244,11 @@ class FileChanges(Record):
     """What changed in the workspace, and the snapshot that was taken afterwards."""
 
     changes: list[Change] = []
-    uncertain: list[str] = []  # the paths of those that someone else may have made
-    only_copies: list[str] = []  # the paths that may hold all that is left of a file that no snapshot has
-    inputs: list[str] = []  # as in the intent. Once one is gone, the changes may hold all that is left of it
-    new_products: list[str] = []  # ignored files that are not sources, such as a program that was built
-    replaced_products: list[str] = []
+    uncertain: list[str] = []  # the changed paths that someone else may have changed
+    only_copies: list[str] = []  # changed paths that may be the only copy of a removed file that is in no snapshot
+    inputs: list[str] = []  # from the intent; if one is deleted, the changed files may be its only copy
+    new_products: list[str] = []  # new ignored files that are not source code, such as a compiled program
+    replaced_products: list[str] = []  # existing files of that kind that were overwritten
     snapshot: str | None = None
 
     @property
@@ -258,11 +263,11 @@ class FileChanges(Record):
 
 
 class Unwatched(FileChanges, kind="unwatched"):
-    """The workspace changed between two effects. `changes` has what a background process may have done."""
+    """The workspace changed between two calls. `changes` lists what a background process may have changed."""
 
 
 class Evidence(FileChanges):
-    """What came of carrying something out."""
+    """The result of running a tool or a check."""
 
     text: str
     ok: bool = True
@@ -271,12 +276,12 @@ class Evidence(FileChanges):
     ending: CommandEnding | None = None
     exit_code: int | None = None
     commit: str | None = None
-    has_own_commits: bool = False  # on a worker: some branch or stash holds commits that the remote does not
+    has_own_commits: bool = False  # on a worker: a local branch or the stash has commits that are not on the remote
     warnings: list[str] = []
 
     @property
     def uncertain_paths(self) -> set[str]:
-        """After a power cut, not even the files' times can be relied on."""
+        """The uncertain paths. If the ending is unknown, as after a power cut, all are: file times are unreliable."""
         return {each.path for each in self.changes} if self.ending == "unknown" else super().uncertain_paths
 
     @property
@@ -287,43 +292,44 @@ class Evidence(FileChanges):
 
     @property
     def could_run(self) -> bool:
-        """False where the shell found no such program, or the command was cut short through no fault of its own."""
+        """False if the shell could not find or execute the program, or if the command was stopped or lost."""
         return self.exit_code not in (126, 127) and self.ending not in ("stopped", "unknown")
 
 
 class NewFact(BaseModel):
-    """A fact to be kept beyond this thread."""
+    """A fact to remember in other threads too."""
 
     content: str
     key: str = ""
     sources: list[str]
-    files: dict[str, str] = {}  # the digest of each file that it is about
+    files: dict[str, str] = {}  # the digest of each file that the fact is about
 
 
 class Result(Evidence, kind="result"):
-    """The answer to one call of the latest reply."""
+    """The result of one tool call in the latest reply."""
 
-    call: int = 0
+    call: int = 0  # the call's position in that reply
     source: Literal["tool", "person", "gate", "guard"] = "tool"
     seen: dict[str, str] = {}  # the digest of each file as the model now knows it
     todos: list[Todo] | None = None
     lesson: NewFact | None = None
-    agent: tuple[str, str] | None = None  # the name and digest of one that takes over
+    agent: tuple[str, str] | None = None  # the name and digest of the agent to switch to
 
 
 class Check(Evidence, kind="check"):
-    """The harness's own run of the check."""
+    """The result of eca's own run of the check command."""
 
-    void: str = ""  # why a command that the model named can show nothing, whatever its result
-    outdated_by: list[str] = []  # the files that changed while it ran, which it may have seen as they were before
+    void: str = ""  # why the model's command is not a valid check, whatever its result; empty if it is valid
+    outdated_by: list[str] = []  # files that changed during the check, so that it may have seen their old content
 
     @property
     def counts(self) -> bool:
+        """Whether this is a valid check that really ran, whether it passed or failed."""
         return self.could_run and not self.void
 
 
 class Finding(BaseModel):
-    """One thing that an answer asserts, and what bears it out."""
+    """One claim in a final answer, and the evidence that supports it. `source` is None if there is no evidence."""
 
     about: Literal["ref", "quote", "file", "test", "error"]
     subject: str
@@ -331,6 +337,7 @@ class Finding(BaseModel):
 
     @property
     def objection(self) -> str:
+        """A phrase that says that the claim is unsupported."""
         return {
             "ref": "it cites {}, which does not exist on this branch",
             "quote": 'its evidence, "{}", quotes no real output',
@@ -341,7 +348,7 @@ class Finding(BaseModel):
 
 
 class Audit(Record, kind="audit"):
-    """The claims of a final answer."""
+    """The claims found in a final answer, each checked against the log."""
 
     findings: list[Finding] = []
 
@@ -351,11 +358,15 @@ class Audit(Record, kind="audit"):
 
 
 class Verdict(Record, kind="verdict"):
+    """Whether the quality gate accepted the model's claim that it has finished."""
+
     accepted: bool
     reason: str
 
 
 class Outcome(Record, kind="outcome"):
+    """How a task ended."""
+
     status: Status
     answer: str | None = None
     changed_files: list[str] = []
@@ -365,29 +376,32 @@ class Outcome(Record, kind="outcome"):
 
 
 class Compaction(Record, kind="compaction"):
-    """How the log is shown to the model from here on. The latest one alone counts. Numbers are ids of records."""
+    """How the log is shortened for the model from here on. Only the latest compaction applies.
+
+    `fold`, `cut` and `through` are record ids.
+    """
 
     fold: int = 0  # results before this are shown as refs
-    cut: int = 0  # records before this are not shown; `standing` and `summary` are
-    standing: str = ""
+    cut: int = 0  # records before this are replaced by `standing` and `summary`
+    standing: str = ""  # text that the model must still see after the cut, whatever the summary says
     summary: str = ""
-    cap: int = 0  # characters shown of each result up to `through`
+    cap: int = 0  # the maximum characters shown of each result, up to the record `through`
     through: int = 0
-    usage: Usage | None = None  # of the request for the summary
+    usage: Usage | None = None  # of the model request that wrote the summary
 
 
 class Jump(Record, kind="jump"):
-    """Starts the branch of a fork or a rewind, so that the journal finds nothing from the branch that was left."""
+    """The first record after a fork or a rewind. It keeps the journal from reusing the old branch's records."""
 
     changes: list[Change] = []  # what a rewind does to the files
-    left: list[Change] = []  # what it did not revert, which the new branch therefore starts with
+    left: list[Change] = []  # the changes that the rewind did not revert, which the new branch starts with
 
     def owned_changes(self) -> Iterable[OwnedChange]:
         return (OwnedChange(change, Owner.UNCERTAIN, self.id) for change in self.left)
 
 
 class Overwritten(FileChanges, kind="overwritten"):
-    """The user's edits that a rewind replaced. They end the branch that was left, so undoing restores them."""
+    """The user's edits that a rewind overwrote. It ends the old branch, so undoing the rewind restores them."""
 
     def owned_changes(self) -> Iterable[OwnedChange]:
         return (OwnedChange(change, Owner.OTHER, self.id) for change in self.changes)

@@ -1,4 +1,4 @@
-"""Faster imports for the `eca` command. A program that uses `eca.api` keeps its garbage collector as it is."""
+"""Faster imports for the `eca` command. The garbage collector of a program that uses `eca.api` is not affected."""
 
 import gc
 import sys
@@ -7,12 +7,12 @@ from contextlib import contextmanager
 
 from eca.core.lazy_imports import load_types_on_demand
 
-_MANY_MODULES = 100
+_MIN_MODULES_TO_FREEZE = 100
 _owns_process = False
 
 
 def own_process() -> None:
-    """Declare that eca is the program, and not a library in another one."""
+    """Declare that eca is the main program, not a library in another program, and enable lazy imports."""
     global _owns_process
     _owns_process = True
     load_types_on_demand()
@@ -24,11 +24,11 @@ def quick_imports() -> Iterator[None]:
     if not _owns_process:
         yield
         return
-    known = len(sys.modules)
+    modules_before = len(sys.modules)
     gc.disable()
     try:
         yield
     finally:
-        if len(sys.modules) > known + _MANY_MODULES:
+        if len(sys.modules) > modules_before + _MIN_MODULES_TO_FREEZE:
             gc.freeze()
         gc.enable()

@@ -1,4 +1,4 @@
-"""What a checkpoint holds. It stays small: the conversation is in the log, which `head` points into."""
+"""The graph's state, which each checkpoint stores. It stays small: the conversation is in the log, at `head`."""
 
 from enum import StrEnum
 from typing import Any, Literal
@@ -30,7 +30,7 @@ class Status(StrEnum):
 
 
 class Ruling(StrEnum):
-    """What `screen` decided about a call, and so where it goes."""
+    """What the `screen` node decided about a tool call, which determines the next node."""
 
     RUN = "run"
     APPROVE = "approve"
@@ -63,7 +63,7 @@ class Phase(BaseModel):
 
 
 class Claim(BaseModel):
-    """The model's word that it has finished, which the gate weighs."""
+    """The model's claim that it has finished, which the quality gate accepts or refuses."""
 
     summary: str
     evidence: str = ""
@@ -73,7 +73,7 @@ class Claim(BaseModel):
 
 
 class Waiting(BaseModel):
-    """What a person is asked."""
+    """The question or the request for approval that a thread is waiting on."""
 
     kind: Literal["phase", "tool", "question"]
     prompt: str
@@ -81,23 +81,26 @@ class Waiting(BaseModel):
     reason: str = ""
     detail: str = ""
     rules: list[str] = []  # what answering "always" would allow
-    step: int | None = None  # at which the thread waits; set only for front ends, which pass it back with the answer
+    step: int | None = None  # the step at which the thread waits; set only for front ends, which send it back
 
     @property
     def is_numbered(self) -> bool:
-        """Whether the options are shown with positions. These would mislead beside options that are numbers."""
+        """Whether to number the options. Numbering would be confusing if any option is itself a number."""
         return not any(option.lstrip(" +-$v")[:1].isdigit() for option in self.options)
 
     def as_interrupt(self) -> dict[str, Any]:
+        """The value to pass to LangGraph's `interrupt()`."""
         return self.model_dump(mode="json", exclude={"step"})
 
     def chosen(self, typed: str) -> str:
-        """The answer that someone means by `typed`, when they have been shown the options."""
+        """The option whose number the user typed, or else the typed text itself."""
         by_position = {str(number): option for number, option in enumerate(self.options, 1)}
         return by_position.get(typed.strip(), typed) if self.is_numbered else typed
 
 
 class Ending(BaseModel):
+    """How a task will end, once that has been decided."""
+
     status: Status
     reason: str = ""
 
@@ -107,7 +110,7 @@ class Usage(BaseModel):
     cached_tokens: int = 0
     output_tokens: int = 0
     cost: float | None = None  # in US dollars, where a price is known
-    estimated: bool = False  # the endpoint reported none
+    estimated: bool = False  # the endpoint reported no token counts
 
     @property
     def tokens(self) -> int:
@@ -125,13 +128,15 @@ class Usage(BaseModel):
 
 
 class Repetition(BaseModel):
+    """A loop that was detected in the model's tool calls."""
+
     fingerprint: str
     what: str
     advice: str  # for the model
 
 
 class OpenCall(BaseModel):
-    """The call that is on its way from `screen` to `record`."""
+    """The tool call that is being handled, from the `screen` node until the `record` node."""
 
     index: int
     ruling: Ruling
@@ -140,26 +145,25 @@ class OpenCall(BaseModel):
 
 
 class Task(BaseModel):
-    """One request of the user's, from its text to its outcome. Numbers that name a record are ids in the log."""
+    """The state of one user request, from its text to its outcome."""
 
     model_config = _ALIASED
 
-    request: int
-    agent: str = ""  # one that the request calls on, for this task alone
-    first_todo: int = 1
+    request: int  # the id of its `Request` record
+    agent: str = ""  # an agent that the request names, used for this task only
+    first_todo: int = 1  # todos with a lower id belong to earlier tasks
     briefed: bool = False
-    acting: bool = False
-    changed: int = 0
+    acting: bool = False  # model requests now go through the `act` node, not `plan`
+    changed: int = 0  # the number of changed files
     unwatched: bool = False  # a command ran while the workspace was too large for snapshots
 
-    steps: int = 0
+    steps: int = 0  # the number of model requests
     usage: Usage = Usage()
 
-    pending: list[int] = []  # positions in the latest reply
-    calls_cancelled: bool = Field(
-        default=False, alias="withdrawn"
-    )  # the user has since rejected their plan, or changed course
-    objected: bool = False  # the user has rejected a call of that reply
+    pending: list[int] = []  # the positions, in the latest reply, of the calls that are still to be screened
+    # True if the user has rejected the model's plan, or changed course, since the latest reply.
+    calls_cancelled: bool = Field(default=False, alias="withdrawn")
+    objected: bool = False  # the user has rejected one of the latest reply's calls
     call: OpenCall | None = None
     waiting: Waiting | None = None
 
@@ -169,7 +173,7 @@ class Task(BaseModel):
     claim: Claim | None = None
     check: str = ""
     must_check: bool = False  # the check was given with the task, so it runs even if nothing changed
-    checked: int | None = None
+    checked: int | None = None  # the id of the `Check` record for this claim
     repairs: int = 0
     todo_refusals: int = 0
 
@@ -189,22 +193,22 @@ class State(BaseModel):
     model_config = _ALIASED
 
     version: int
-    after: str | None = None  # the node whose edges lead on from here; None leads to the start
-    head: int
-    options: str  # digests of stored values, like `harness` and `snapshot`
+    after: str | None = None  # the node whose edges choose the next node; None means the start of the graph
+    head: int  # the id of the latest record in the log
+    options: str  # the digest of a blob, as are `harness` and `snapshot`
     harness: str
     snapshot: str | None = None
-    agent: str = ""  # the thread's, by name
-    persona: str | None = None  # digest of the agent in force; empty once there has been one and is none
-    extensions: int | None = Field(default=None, alias="equipment")  # the record
+    agent: str = ""  # the name of the thread's agent
+    persona: str | None = None  # digest of the active agent; "" if an agent was active earlier and none is now
+    extensions: int | None = Field(default=None, alias="equipment")  # the id of the latest `Extensions` record
     instructions: str = Field(default="", alias="orders")  # digest of the mode and rules that the model was last told
-    former_workspaces: list[str] = []  # which the history names, from before a fork or a move
-    windows: dict[str, int] = {}  # as overflows have shown them, by model
+    former_workspaces: list[str] = []  # workspaces from before a fork or a move, which the history still mentions
+    windows: dict[str, int] = {}  # each model's context window, as learned from overflows
     todos: list[Todo] = []
     task: Task
 
     def screen_again(self) -> None:
-        """Put the call that was just screened back in the queue, as when the rules have changed since."""
+        """Put the call that was just screened back in the queue, for example because the rules have changed."""
         task = self.task
         assert task.call
         task.pending.insert(0, task.call.index)
@@ -213,12 +217,15 @@ class State(BaseModel):
 
     @property
     def open_todos(self) -> list[Todo]:
-        """Those of this task. Leftovers of an earlier one do not hold up a new request."""
+        """The unfinished todos of the current task. Todos left from an earlier task do not block this one."""
         return [todo for todo in self.todos if todo.is_open and todo.id >= self.task.first_todo]
 
     @property
     def needs_check(self) -> bool:
-        """Whether the claim stands or falls by a check. Undoing the changes does not excuse one that failed."""
+        """Whether the check must run before the claim is accepted.
+
+        Once a check has failed, it must run again even if the model has undone its changes.
+        """
         task = self.task
         if task.claim is None or task.claim.blocked_reason or self.open_todos:
             return False

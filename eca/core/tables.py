@@ -1,11 +1,11 @@
-"""The database schema. Any change here needs a migration, and a test holds the two together."""
+"""The database schema. Any change here needs a migration, and a test checks that the two agree."""
 
 from typing import Any
 
 from sqlalchemy import BigInteger, Integer, Table, UniqueConstraint
 from sqlmodel import Field, SQLModel
 
-# SQLite's integers have 64 bits as they are, and only that name makes a key count up.
+# In SQLite, INTEGER already has 64 bits, and a primary key auto-increments only with that exact type name.
 ID: Any = BigInteger().with_variant(Integer, "sqlite")
 
 
@@ -14,14 +14,13 @@ class ThreadRow(SQLModel, table=True):
 
     id: str = Field(primary_key=True)
     workspace: str
-    project: str  # whose settings apply; a fork has its own workspace and its parent's project
+    project: str  # the folder whose settings apply; a fork has its own workspace but its parent's project
     title: str
     created: float
-    model: str  # the last one used
-    error: str | None = None  # why the last run could not go on
-    restoring: int | None = Field(
-        default=None, sa_type=ID
-    )  # the record of a rewind whose files may not all be in place yet
+    model: str  # the model that was used last
+    error: str | None = None  # the error that stopped the last run
+    # The id of the `Jump` record of a rewind that may not have restored every file yet.
+    restoring: int | None = Field(default=None, sa_type=ID)
     parent: str | None = None
     forked_at: int | None = None
     repository: str | None = None
@@ -30,7 +29,7 @@ class ThreadRow(SQLModel, table=True):
 
 class RecordRow(SQLModel, table=True):
     __tablename__ = "record"
-    __table_args__ = ({"sqlite_autoincrement": True},)  # ids are cited as evidence, so none may come back
+    __table_args__ = ({"sqlite_autoincrement": True},)  # ids are cited as evidence, so none may be reused
 
     id: int | None = Field(default=None, primary_key=True, sa_type=ID)
     parent: int | None = Field(default=None, index=True, sa_type=ID)
@@ -66,7 +65,7 @@ class BlobRow(SQLModel, table=True):
 
 
 class ScanRow(SQLModel, table=True):
-    """Derived: the digest of each file of a workspace by its stat, so that a new process need not read them all."""
+    """A cache of the digest and stat of each file in a workspace, so that a new process need not read every file."""
 
     __tablename__ = "scan"
 
@@ -77,13 +76,16 @@ class ScanRow(SQLModel, table=True):
 class WindowRow(SQLModel, table=True):
     __tablename__ = "context_window"
 
-    model: str = Field(primary_key=True)  # with its endpoint
+    model: str = Field(primary_key=True)  # the model's name and its endpoint
     tokens: int
     at: float
 
 
 class PassageRow(SQLModel, table=True):
-    """Derived: a stretch of a record's text. Its terms are under the same id in the FTS5 table `passage_terms`."""
+    """A part of a record's text, in the search index, which can be rebuilt from the log.
+
+    The passage's terms are under the same id in the FTS5 table `passage_terms`.
+    """
 
     __tablename__ = "passage"
     __table_args__ = ({"sqlite_autoincrement": True},)  # another process may hold ids from before a rebuild
@@ -101,7 +103,7 @@ class PassageRow(SQLModel, table=True):
 
 
 class EmbeddingRow(SQLModel, table=True):
-    """Derived."""
+    """The embedding vector of a passage, which can be rebuilt from the log."""
 
     __tablename__ = "embedding"
 
@@ -116,11 +118,11 @@ class FactRow(SQLModel, table=True):
 
     id: int | None = Field(default=None, primary_key=True, sa_type=ID)
     project: str = Field(index=True)
-    topic: str  # of facts on one topic, the newest holds
-    lesson: str
+    topic: str  # a newer fact replaces an older one with the same topic
+    lesson: str  # a `NewFact`, as JSON
     at: float
     thread: str | None = None
-    origin: int | None = Field(default=None, index=True, sa_type=ID)  # the result of the call that stated it
+    origin: int | None = Field(default=None, index=True, sa_type=ID)  # the `Result` record that stated the fact
     rewound: bool = False
 
 
@@ -145,7 +147,7 @@ class NotebookRow(SQLModel, table=True):
 
 
 class InboxRow(SQLModel, table=True):
-    """What the user has typed for a thread that another writer holds."""
+    """A message from the user to a thread that is already running."""
 
     __tablename__ = "inbox"
     __table_args__ = ({"sqlite_autoincrement": True},)
@@ -162,8 +164,8 @@ class TicketRow(SQLModel, table=True):
 
     thread: str = Field(primary_key=True)
     job: int = Field(sa_type=ID)
-    deaths: int  # of its workers, lately
-    step: int  # at the latest of those
+    deaths: int  # how many of the thread's workers have died recently
+    step: int  # the thread's step number when the last of them died
 
 
 # Statements go through SQLAlchemy Core: ORM sessions cost three times as much for each step.

@@ -1,4 +1,4 @@
-"""Shaping text for a model, a database or a person."""
+"""Decoding, normalising and shortening text."""
 
 import io
 import re
@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from eca.core.errors import UsageError
 
-MAX_TEXT_CHARS = 1_000_000  # of a task, a message or an answer
+MAX_TEXT_CHARS = 1_000_000  # the limit for a task, a message or an answer
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -30,7 +30,7 @@ def decode(data: bytes, source: object) -> str:
 
 
 def composed(text: str) -> str:
-    """The text in Unicode's usual form (NFC). macOS often spells `é` as `e` and an accent (NFD)."""
+    """The text in Unicode's composed form (NFC). macOS often stores `é` as `e` followed by an accent (NFD)."""
     return unicodedata.normalize("NFC", text)
 
 
@@ -45,7 +45,7 @@ def valid_unicode(text: str) -> str:
 
 
 def head_and_tail(text: str, limit: int) -> str:
-    """At most about `limit` characters from both ends, cut between lines where that loses little."""
+    """Shorten text to about `limit` characters by cutting out its middle, at line breaks if that loses little."""
     if len(text) <= limit:
         return text
     head, tail = text[: limit // 3], text[-(limit - limit // 3) :]
@@ -60,16 +60,18 @@ def head_and_tail(text: str, limit: int) -> str:
 
 
 def one_line(text: str, limit: int = 100) -> str:
+    """Collapse the text's whitespace into single spaces, and truncate it to `limit` characters."""
     line = " ".join(text[: limit * 10].split())
     return line if len(line) <= limit else line[: limit - 1] + "…"
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
+    """A number with its noun in the singular or plural, such as "1 file" or "2 files"."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def some(names: Sequence[str], limit: int = 10) -> str:
-    """The first names, and how many more there are."""
+    """Join the first `limit` names with commas, and say how many more there are."""
     more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
     return ", ".join(names[:limit]) + more
 

@@ -1,4 +1,4 @@
-"""Making a folder from a snapshot."""
+"""Creating a folder from a snapshot."""
 
 import os
 import shutil
@@ -9,49 +9,54 @@ from pathlib import Path
 
 from eca.checkpoints.store import Store
 from eca.core.faults import fault_point
-from eca.core.files import FOLDER, draft_of
+from eca.core.files import FOLDER, temp_path_for
 from eca.core.git import git
 from eca.workspace.snapshots import Snapshots
 
 
 @dataclass
 class LeftOut:
+    """The paths of a snapshot that a checkout could not create."""
+
     ignored: list[str] = field(default_factory=list)
     skipped: dict[str, str] = field(default_factory=dict)  # with the reason for each
 
 
 @contextmanager
 def checking_out(store: Store, snapshot: str, folder: Path, original: Path, commit: str | None) -> Iterator[LeftOut]:
-    """Fill a folder for which `is_free` holds. Until the block ends, a mark beside it says that it is unfinished."""
-    draft, mark = draft_of(folder), _mark_of(folder)
-    shutil.rmtree(draft, ignore_errors=True)
-    draft.mkdir(parents=True)
+    """Fill a folder from a snapshot. `is_free` must be true of the folder.
+
+    Until the block ends, a marker file next to the folder shows that the checkout is unfinished.
+    """
+    temp, marker = temp_path_for(folder), _marker_path(folder)
+    shutil.rmtree(temp, ignore_errors=True)
+    temp.mkdir(parents=True)
     try:
-        left_out = _fill(store, snapshot, draft, original, commit)
-        mark.write_text(snapshot)
+        left_out = _fill(store, snapshot, temp, original, commit)
+        marker.write_text(snapshot)
         folder.mkdir(exist_ok=True)
-        for entry in list(draft.iterdir()):
+        for entry in list(temp.iterdir()):
             if not os.path.lexists(folder / entry.name):
                 shutil.move(entry, folder)
                 fault_point("fork.moved")
     finally:
-        shutil.rmtree(draft, ignore_errors=True)
+        shutil.rmtree(temp, ignore_errors=True)
     yield left_out
-    mark.unlink()
+    marker.unlink()
 
 
 def is_free(store: Store, snapshot: str, folder: Path) -> bool:
-    """Whether a folder is absent, empty, or holds only what a killed check-out of this snapshot put there."""
+    """Whether a folder is missing, is empty, or contains only what a killed checkout of this snapshot put there."""
     if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
         return True
-    mark = _mark_of(folder)
-    if not (mark.is_file() and mark.read_text() == snapshot and (present := Snapshots(store, folder).take())):
+    marker = _marker_path(folder)
+    if not (marker.is_file() and marker.read_text() == snapshot and (present := Snapshots(store, folder).take())):
         return False
     return not any(change.after for change in store.trees.diff(snapshot, present))
 
 
-def _mark_of(folder: Path) -> Path:
-    return draft_of(folder).with_suffix(".unfinished")
+def _marker_path(folder: Path) -> Path:
+    return temp_path_for(folder).with_suffix(".unfinished")
 
 
 def _fill(store: Store, snapshot: str, folder: Path, original: Path, commit: str | None) -> LeftOut:
@@ -77,13 +82,16 @@ def _fill(store: Store, snapshot: str, folder: Path, original: Path, commit: str
 
 
 def _clone(source: Path, folder: Path, commit: str | None) -> bool:
-    """A repository of its own at the commit of the time. A worktree would have to be registered in the user's."""
+    """Clone `source` into `folder` at `commit`, and return whether that worked.
+
+    A worktree is not used, because it would have to be registered in the user's repository.
+    """
     if git(source, "clone", "--quiet", "--no-checkout", "--origin=origin", "--", ".", str(folder)) is None:
         return False
     if commit:
         git(folder, "update-ref", "HEAD", commit)
     git(folder, "read-tree", "HEAD")
-    # A push from the fork must go where one from the original would, and never into the original.
+    # A push from the fork must go to the original's remote, and never into the original itself.
     if git(source, "remote", "get-url", "origin") is None:
         git(folder, "remote", "remove", "origin")
     for key in ("remote.origin.url", "user.name", "user.email"):

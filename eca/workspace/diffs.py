@@ -14,7 +14,7 @@ _NO_NEWLINE = b"\n\\ No newline at end of file\n"
 
 
 def patch(changes: Iterable[Change], blobs: Blobs) -> bytes:
-    """Covers files and links whose content was kept. Folders are implied, as they are in git."""
+    """A patch of the changes to files and links whose content was stored. Folders are implied, as they are in git."""
     removals: list[bytes] = []
     rest: list[bytes] = []
     for path, before, after in changes:
@@ -61,7 +61,7 @@ def _hunks(old: bytes, new: bytes) -> Iterator[bytes]:
 
 
 def _binary(data: bytes) -> Iterator[bytes]:
-    """Git's literal form: deflated, in base-85 lines that each start with a letter for their length."""
+    """Encode data as git's binary literal: deflated, in base-85 lines that each start with a letter for its length."""
     lengths = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
     packed = zlib.compress(data)
     yield b"literal %d\n" % len(data)

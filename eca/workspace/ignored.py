@@ -1,4 +1,4 @@
-"""Finding the ignored files that a command wrote. Snapshots hold none of their content, so this goes by ctime."""
+"""Finding the ignored files that a command wrote. Snapshots do not store their content, so this relies on ctime."""
 
 import os
 import re
@@ -15,7 +15,7 @@ from eca.core.text import valid_unicode
 
 MAX_FILES_IN_FOLDER = 5_000
 _CACHES = GitIgnoreSpec.from_lines([*ALWAYS_IGNORED, ".git"])
-# What builds, tests and servers write as a matter of course. It is looked at only if the command names it.
+# Files that builds, tests and servers routinely write. They are examined only if the command names them.
 _ROUTINE_FOLDERS = "build/ target/ obj/ coverage/ htmlcov/ log/ logs/ venv/ .*/ *.egg-info/"
 _ROUTINE_FILES = """*.log *.out *.pid *.tmp *.swp *~ *.o *.a *.d *.so *.pyc *.class *.tsbuildinfo .*cache .coverage*
     coverage.* junit*.xml"""
@@ -28,7 +28,10 @@ _NOT_KEPT = Version("skipped", NOT_KEPT_BECAUSE)
 
 @dataclass
 class Written:
-    """A source file counts as a change, which needs the check. Any other file is a product, such as a program."""
+    """The ignored files that a command wrote.
+
+    A source file counts as a change, so the check must run. Any other file is a product, such as a compiled program.
+    """
 
     changes: list[Change] = field(default_factory=list)
     new_products: list[str] = field(default_factory=list)
@@ -36,16 +39,17 @@ class Written:
 
 
 def is_named(path: str, command: str) -> bool:
-    """Whether a command spells out the file's name."""
+    """Whether the command's text contains the file's name."""
     return bool(re.search(rf"(?<![\w.-]){re.escape(path.rpartition('/')[2])}(?![\w.-])", command))
 
 
 def is_routine(name: str) -> bool:
+    """Whether a path is a cache, a log or another file that builds and tests routinely write."""
     return _matches(_ROUTINE, name)
 
 
 def written_since(start: int, root: Path, ignored: Iterable[str], created: set[str], command: str) -> Written:
-    """What was written since `start` (in ns) in the `ignored` files and folders, of which `created` are new."""
+    """Find what was written since `start` (in ns) in the `ignored` files and folders. `created` lists the new ones."""
     ignored, written = set(ignored), Written()
     found = {name for entry in ignored for name in _written_in(start, root, entry)}
     for name in sorted(found | set(_named_inside(ignored, command))):
@@ -55,7 +59,7 @@ def written_since(start: int, root: Path, ignored: Iterable[str], created: set[s
         is_new = not created.isdisjoint([name, *map(str, Path(name).parents)])
         is_generated = _matches(_GENERATED, name)
         is_source = (named and not is_generated) if is_new else (named or not is_generated)
-        if (root / name).is_dir():  # files were removed from it, unless the command only names it
+        if (root / name).is_dir():  # files were removed from this folder, or else the command only names it
             if name in found and not (is_new or is_generated):
                 written.changes.append(Change(valid_unicode(name), _NOT_KEPT, _NOT_KEPT._replace(mode=at)))
         elif is_source and _is_text(root / name):
@@ -67,7 +71,7 @@ def written_since(start: int, root: Path, ignored: Iterable[str], created: set[s
 
 
 def removals(removed: Iterable[str], command: str) -> Iterator[Change]:
-    """The changes for ignored files and folders that are gone."""
+    """The changes to report for ignored files and folders that were removed."""
     for name in removed:
         if not _matches(_CACHES, name) and (is_named(name, command) or not _matches(_GENERATED, name)):
             yield Change(name, _NOT_KEPT, None)
@@ -79,7 +83,7 @@ def _matches(patterns: GitIgnoreSpec, name: str) -> bool:
 
 
 def _written_in(start: int, root: Path, name: str) -> Iterator[str]:
-    """The files that were written there. A folder stands for the files that were removed from it."""
+    """The files at or below `name` that may have been written. A folder is listed if files were removed from it."""
     path = root / name
     if path.is_symlink() or not path.is_dir():
         if not _CACHES.match_file(name):
@@ -89,7 +93,7 @@ def _written_in(start: int, root: Path, name: str) -> Iterator[str]:
 
 
 def _walk(start: int, root: Path, name: str) -> Iterator[str | None]:
-    """One item for each file, so that the caller can bound the work: its name if it was written, else None."""
+    """Yield each file's name if it was written, else None, so that the caller can limit the files examined."""
     for folder, folders, files in os.walk(root / name):
         inside = os.path.relpath(folder, root)
         is_written = {each: changed_at(f"{folder}/{each}") >= start for each in (*files, *folders)}
@@ -100,7 +104,7 @@ def _walk(start: int, root: Path, name: str) -> Iterator[str | None]:
 
 
 def _named_inside(folders: set[str], command: str) -> Iterator[str]:
-    """The paths that a command spells out inside these folders, which may be too large to search."""
+    """The paths inside these folders that the command names. The folders may be too large to search."""
     for word in set(re.findall(r"[\w.@+-]+(?:/[\w.@+-]+)+", command)):
         if ".git" not in (path := Path(word)).parts and not folders.isdisjoint(map(str, path.parents)):
             yield str(path)

@@ -7,7 +7,7 @@ from eca.core.git import git
 
 
 def merge(ours: bytes, base: bytes, theirs: bytes) -> bytes | None:
-    """`ours` with the change from `base` to `theirs`, or None if the two conflict."""
+    """Apply the change from `base` to `theirs` to `ours`. Return None if the two sides conflict."""
     if ours in (base, theirs):
         return theirs
     with tempfile.TemporaryDirectory() as scratch:

@@ -1,4 +1,4 @@
-"""What must happen to the files to get from one point of a thread to another, on any of its branches."""
+"""Planning the file changes that take the workspace from one step of a thread to another, on any of its branches."""
 
 import os
 from collections import defaultdict
@@ -15,7 +15,7 @@ _ONLY_COPY = "it may be the only copy of a file that is gone, and that no snapsh
 
 @dataclass
 class PathHistory:
-    """One path's changes since two branches parted: on the one that is left, and on the one that is entered."""
+    """One path's changes since two branches diverged: `undone` on the old branch, and `redone` on the new one."""
 
     path: str
     undone: list[OwnedChange] = field(default_factory=list)
@@ -23,13 +23,13 @@ class PathHistory:
 
     @property
     def change(self) -> Change:
-        """From what the first branch last recorded to what the second did."""
+        """The change from the old branch's last recorded version to the new branch's."""
         start = self.undone[-1].change.after if self.undone else self.redone[0].change.before
         end = self.redone[-1].change.after if self.redone else self.undone[0].change.before
         return Change(self.path, start, end)
 
     def parts(self) -> Iterator["PathHistory"]:
-        """The history itself or, if no snapshot holds its start, the part that can be reverted and the rest."""
+        """Yield this history or, if no snapshot has its first version, its unrevertible and revertible parts."""
         only_side = self.undone or self.redone
         start = max((n + 1 for n, each in enumerate(only_side) if each.change.why_not_covered), default=0)
         if (self.undone and self.redone) or not self.change.why_not_covered or start == len(only_side):
@@ -39,9 +39,10 @@ class PathHistory:
             yield PathHistory(self.path, self.undone[start:], self.redone[start:])
 
     def unwind(self, version: Version | None) -> Iterator[OwnedChange]:
-        """The changes that led to `version`, newest first, back to a version that the second branch also had.
+        """The changes that led to `version`, newest first, back to a version that the new branch also had.
 
-        Wherever the records do not join up, someone else changed the file.
+        Where one record's `after` differs from the next version, someone else changed the file, and that change is
+        yielded too.
         """
         shared = {self.change.after, *(each for redone in self.redone for each in redone.change[1:])}
         for undone in reversed(self.undone):
@@ -52,13 +53,13 @@ class PathHistory:
                 version = undone.change.after
             yield undone._replace(change=undone.change._replace(after=version))
             version = undone.change.before
-        # The branches began from different versions. The user made the later of those from the earlier.
+        # The branches started from different versions, so the user edited the earlier version into the later one.
         if version not in shared and not (self.undone and self.undone[0].record < self.redone[0].record):
             yield OwnedChange(Change(self.path, self.redone[0].change.before, version), Owner.OTHER)
 
 
 def path_histories(start: Sequence[Record], end: Sequence[Record], *owners: Owner) -> list[PathHistory]:
-    """The paths that differ between the ends of two branches, by the changes of these owners (default: all)."""
+    """The paths that differ between the ends of two branches, counting only these owners' changes (default: all)."""
     shared = next(
         (n for n, (a, b) in enumerate(zip(start, end, strict=False)) if a.id != b.id), min(len(start), len(end))
     )
@@ -73,9 +74,11 @@ def path_histories(start: Sequence[Record], end: Sequence[Record], *owners: Owne
 
 @dataclass
 class RestorePlan:
-    changes: list[Change] = field(default_factory=list)  # from the files as they are now
+    """What a restore will change, what it will leave, and why."""
+
+    changes: list[Change] = field(default_factory=list)  # relative to the files as they are now
     conflicts: list[str] = field(default_factory=list)  # the paths where `changes` revert someone else's work
-    edits: list[Change] = field(default_factory=list)  # that no record has yet, and that undoing must bring back
+    edits: list[Change] = field(default_factory=list)  # unrecorded edits, which undoing the rewind must restore
     left: list[Change] = field(default_factory=list)  # the changes that only `force` reverts
     left_because: dict[str, str] = field(default_factory=dict)
     not_covered: dict[str, str] = field(default_factory=dict)  # why each of these paths cannot be restored
@@ -84,27 +87,27 @@ class RestorePlan:
 def plan_restore(
     histories: Sequence[PathHistory], workspace: Path, keep: Callable[[str], Version | None], *, force: bool
 ) -> RestorePlan:
-    """`keep` stores a path's present content and returns its version."""
+    """Plan a restore without changing the workspace. `keep` stores a path's current content and returns its version."""
     plan = RestorePlan()
     for history in histories:
         path, recorded, wanted = history.change
         reason = history.change.why_not_covered
-        present = None if reason else keep(path)
-        if reason := reason or Change(path, present, wanted).why_not_covered:
+        current = None if reason else keep(path)
+        if reason := reason or Change(path, current, wanted).why_not_covered:
             plan.not_covered[path] = reason
             continue
-        target = wanted if force else _stop_at(history, present, workspace, plan)
-        if present != target:
-            plan.changes.append(Change(path, present, target))
-        if target == wanted and present != recorded and not Change(path, recorded, present).is_folder:
-            plan.edits.append(Change(path, recorded, present))
+        target = wanted if force else _safe_target(history, current, workspace, plan)
+        if current != target:
+            plan.changes.append(Change(path, current, target))
+        if target == wanted and current != recorded and not Change(path, recorded, current).is_folder:
+            plan.edits.append(Change(path, recorded, current))
     return plan
 
 
-def _stop_at(history: PathHistory, present: Version | None, workspace: Path, plan: RestorePlan) -> Version | None:
-    """The version that a path can go back to without reverting an uncertain change. Notes what is in the way."""
+def _safe_target(history: PathHistory, current: Version | None, workspace: Path, plan: RestorePlan) -> Version | None:
+    """The version that a path can go back to without reverting an uncertain change. Adds any obstacle to `plan`."""
     path, _, wanted = history.change
-    for each in history.unwind(present):
+    for each in history.unwind(current):
         if each.change.is_folder:
             continue
         if each.owner is Owner.OTHER:

@@ -1,7 +1,7 @@
 """Taking snapshots of a workspace.
 
-They are ours, not git's: the user's repository, configuration and hooks play no part, a nested repository is a
-folder like any other, and when nothing has changed a snapshot costs one stat for each file.
+Snapshots do not use git's storage. The user's repository, configuration and hooks do not affect them, and a nested
+repository is treated like any other folder. When nothing has changed, a snapshot costs one stat for each file.
 """
 
 import json
@@ -43,31 +43,33 @@ _ABSENT: Stamp = (0, 0, 0, 0)
 
 
 @dataclass(frozen=True)
-class Changed:
+class SnapshotDiff:
+    """A new snapshot, and what has changed since an earlier one."""
+
     snapshot: str | None
     changes: list[Change]
-    removed_unkept: bool = False  # a file is gone whose content no snapshot has
+    removed_unkept: bool = False  # a file was removed whose content is in no snapshot
     new_products: list[str] = field(default_factory=list)
     replaced_products: list[str] = field(default_factory=list)
 
 
 @dataclass
 class _Folder:
-    """What was last seen in one folder."""
+    """The cached state of one folder, as of the last snapshot."""
 
     path: str
-    hidden: bool = False  # ignored, and entered only to reach a covered file
-    terms: object = None  # what else the listing depends on
+    hidden: bool = False  # the folder is ignored, and is entered only to reach a file added by `cover`
+    inputs: object = None  # the other inputs of the listing, such as the inherited rules
     rules: Rules = field(default_factory=Rules)
-    verdicts: dict[tuple[str, bool], bool] = field(default_factory=dict)
+    verdicts: dict[tuple[str, bool], bool] = field(default_factory=dict)  # whether (name, is_folder) is ignored
     files: list[str] = field(default_factory=list)
     folders: dict[str, "_Folder"] = field(default_factory=dict)
     left_out: dict[str, Version] = field(default_factory=dict)
-    watched: list[bytes] = field(default_factory=list)  # the files, then what the listing depends on
+    watched: list[bytes] = field(default_factory=list)  # paths to stat: the files, then the folder and its .gitignore
     stamps: list[Stamp] = field(default_factory=list)
     size: int = 0
-    settled: bool = False
-    tree: str = ""  # empty when it must be worked out again
+    settled: bool = False  # every stamp is old enough to be trusted; see `_is_settled`
+    tree: str = ""  # empty when it must be computed again
 
 
 class Snapshots:
@@ -76,12 +78,12 @@ class Snapshots:
         self._secret = secret.encode()
         self._root = _Folder(str(workspace))
         self._covered: set[str] = set()
-        self._learned = False
+        self._is_cache_dirty = False
         self._too_large = False
 
     @classmethod
     def for_branch(cls, store: Store, branch: Branch, workspace: Path, secret: str) -> "Snapshots":
-        """An ignored file is covered all the same if git tracks it or the thread has edited it."""
+        """Snapshots for a thread. They include an ignored file if git tracks it or the thread has edited it."""
         snapshots = cls(store, workspace, secret)
         snapshots.cover(change.path for intent in branch.latest(Intent) for change in intent.changes)
         tracked = git(workspace, "ls-files", "-z", "--cached", "--ignored", "--exclude-standard") or ""
@@ -95,12 +97,12 @@ class Snapshots:
         self._covered |= {f"{self._root.path}/{each}" for path in inside for each in (path, *path.parents[:-1])}
 
     def take(self) -> str | None:
-        """Store the workspace as it is. Returns None if it is past the caps, which is known before any file is read."""
+        """Store the workspace and return the snapshot's name. If it is too large, return None without reading files."""
         if self._too_large:
             return None
         now = time.time_ns()
         stale, files, size = [], 0, 0
-        for folder in self._survey(self._root, Rules.above(Path(self._root.path))):
+        for folder in self._scan(self._root, Rules.above(Path(self._root.path))):
             files, size = files + len(folder.files) + 1, size + folder.size
             if files > MAX_FILES or size > MAX_TOTAL_BYTES:
                 self._too_large = True
@@ -111,16 +113,16 @@ class Snapshots:
             self._store_folder(folder, now)
         return self._root.tree
 
-    def since(self, before: str | None, start: int, command: str = "") -> Changed:
-        """Take a snapshot, and compare it with one that was taken at `start` (in ns), before `command` ran."""
+    def since(self, before: str | None, start: int, command: str = "") -> SnapshotDiff:
+        """Take a snapshot and compare it with `before`, which was taken at `start` (in ns), before `command` ran."""
         if not (before and (after := self.take())):
-            return Changed(None, [])
+            return SnapshotDiff(None, [])
         trees, root = self._store.trees, Path(self._root.path)
         found = list(trees.compare(before, after))
         if newly_ignored := tuple(each.path for each in found if each.before and each.after == IGNORED):
-            # To ignore a file must not hide what the same command did to it.
-            held = (name for name, version in trees.walk(before) if version != IGNORED)
-            self.cover(name for name in held if name.startswith(newly_ignored))
+            # A command that makes a file ignored may also have changed it, and that change must still show.
+            stored = (name for name, version in trees.walk(before) if version != IGNORED)
+            self.cover(name for name in stored if name.startswith(newly_ignored))
             after = self.take()
             found = list(trees.compare(before, after)) if after else []
         changes = [each for each in found if IGNORED not in (each.before, each.after)]
@@ -132,10 +134,10 @@ class Snapshots:
         changes = sorted([*changes, *written.changes, *ignored.removals(removed, command)], key=attrgetter("path"))
         gone = [each.path for each in changes if each.why_not_covered and not (root / each.path).is_file()]
         removed_unkept = not all(map(ignored.is_routine, removed + gone))
-        return Changed(after, changes, removed_unkept, written.new_products, written.replaced_products)
+        return SnapshotDiff(after, changes, removed_unkept, written.new_products, written.replaced_products)
 
     def keep(self, name: str) -> Version | None:
-        """Store one path's present content, whether or not it is ignored."""
+        """Store one path's current content, even if it is ignored, and return its version."""
         path = Path(self._root.path, name)
         if is_behind_link(path):
             return None
@@ -144,15 +146,15 @@ class Snapshots:
         )
 
     def save_cache(self) -> None:
-        if self._learned:
-            present = {path: known for path, known in self._known.items() if os.path.lexists(path)}
+        if self._is_cache_dirty:
+            present = {path: cached for path, cached in self._cache.items() if os.path.lexists(path)}
             row = {"workspace": self._root.path, "data": zlib.compress(json.dumps(present).encode(), level=1)}
             with self._store.database.transaction():
                 self._store.database.write(delete(SCAN).where(SCAN.c.workspace == self._root.path))
                 self._store.database.write(self._store.database.insert_new(SCAN), row)
 
     @cached_property
-    def _known(self) -> dict[str, tuple[Stamp, Version]]:
+    def _cache(self) -> dict[str, tuple[Stamp, Version]]:
         rows = self._store.database.rows(select(SCAN.c.data).where(SCAN.c.workspace == self._root.path))
         try:
             saved = json.loads(zlib.decompress(rows[0].data)) if rows else {}
@@ -161,29 +163,29 @@ class Snapshots:
             return {}  # a damaged cache is rebuilt
 
     def _ignored(self, folder: _Folder) -> Iterator[str]:
-        """The ignored files and folders of the latest snapshot, less the state folder."""
+        """The ignored files and folders of the latest snapshot, except eca's state folder."""
         for name, version in folder.left_out.items():
             if version == IGNORED and (path := f"{folder.path}/{name}") != str(self._store.home.path):
                 yield path[len(self._root.path) :].lstrip("/")
         for inner in folder.folders.values():
             yield from self._ignored(inner)
 
-    def _survey(self, folder: _Folder, inherited: Rules) -> Iterator[_Folder]:
-        """Stat everything, and mark what must be stored again. Yields each folder after those inside it."""
-        stamps, terms = _stamps(folder.watched), (inherited, folder.hidden, len(self._covered))
-        if stamps != folder.stamps or terms != folder.terms or not folder.settled:
-            # The stamps that vouch for a listing must be taken before it.
+    def _scan(self, folder: _Folder, inherited: Rules) -> Iterator[_Folder]:
+        """Stat everything, and mark the folders that must be stored again. Yields each folder after its subfolders."""
+        stamps, inputs = _stamps(folder.watched), (inherited, folder.hidden, len(self._covered))
+        if stamps != folder.stamps or inputs != folder.inputs or not folder.settled:
+            # Stat the folder before listing it, so that a change made during the listing is noticed next time.
             own = [folder.path + "/.", folder.path + "/.gitignore"]
             own_stamps = _stamps(own)
             self._list(folder, inherited.adding(folder.path))
             files = [f"{folder.path}/{name}" for name in folder.files]
             stamps = _stamps(files)
-            keep = 1 if own_stamps[1] == _ABSENT else 2  # a new .gitignore shows in the folder's own stamp
-            folder.watched = [os.fsencode(path) for path in files + own[:keep]]
-            folder.stamps, folder.terms = stamps + own_stamps[:keep], terms
+            own_count = 1 if own_stamps[1] == _ABSENT else 2  # a new .gitignore shows in the folder's own stamp
+            folder.watched = [os.fsencode(path) for path in files + own[:own_count]]
+            folder.stamps, folder.inputs = stamps + own_stamps[:own_count], inputs
             folder.size = sum(size for _, size, _, _ in stamps if size <= MAX_FILE_BYTES)
         for inner in folder.folders.values():
-            yield from self._survey(inner, folder.rules)
+            yield from self._scan(inner, folder.rules)
             if not inner.tree:
                 folder.tree = ""
         yield folder
@@ -216,20 +218,20 @@ class Snapshots:
 
     def _store_folder(self, folder: _Folder, now: int) -> None:
         entries = {name: Version("folder", inner.tree) for name, inner in folder.folders.items()} | folder.left_out
-        learned = {}
+        new_entries = {}
         with self._store.database.batch():
             for name, stamp in zip(folder.files, folder.stamps, strict=False):
                 path = f"{folder.path}/{name}"
-                known = self._known.get(path)
-                version = known[1] if known and known[0] == stamp else self._store_file(path, stamp)
+                cached = self._cache.get(path)
+                version = cached[1] if cached and cached[0] == stamp else self._store_file(path, stamp)
                 if version:
                     entries[name] = version
-                    if _is_settled(stamp, now) and known != (stamp, version):
-                        learned[path] = (stamp, version)
+                    if _is_settled(stamp, now) and cached != (stamp, version):
+                        new_entries[path] = (stamp, version)
             tree = self._store.trees.put(entries)
-        # Only now, for the cache must never name content whose write was rolled back.
-        self._known.update(learned)
-        self._learned |= bool(learned)
+        # Update the cache only after the commit, so that it never names content whose write was rolled back.
+        self._cache.update(new_entries)
+        self._is_cache_dirty |= bool(new_entries)
         folder.tree, folder.settled = tree, all(_is_settled(stamp, now) for stamp in folder.stamps)
 
     def _store_file(self, path: str, stamp: Stamp) -> Version | None:
@@ -245,17 +247,20 @@ class Snapshots:
         if version and version.has_content:
             self._store.blobs.put(data)
             return version
-        return None if version == FOLDER else version  # it has only now become a folder: the next listing sees that
+        return None if version == FOLDER else version  # it has just become a folder, which the next listing will find
 
 
 def _is_settled(stamp: Stamp, now: int) -> bool:
-    """A second change within one tick of the file system's clock could leave the same stamp. Some tick in seconds."""
+    """Whether a stamp is old enough that any further change would give a different one.
+
+    Two changes within one tick of the file system's clock can leave the same stamp, and some clocks tick in seconds.
+    """
     changed = stamp[0]
     return now - changed > (_TICK_NS if changed % _SECOND_NS else 2 * _SECOND_NS)
 
 
 def _stamps(paths: Sequence[str | bytes]) -> list[Stamp]:
-    """The hot loop of a snapshot, which stays in C for as long as every path is there."""
+    """Stat each path. This is the hot loop of a snapshot, and it runs entirely in C unless a path is missing."""
     try:
         return list(map(_STAMP, map(os.lstat, paths)))
     except OSError:

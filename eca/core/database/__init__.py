@@ -1,4 +1,4 @@
-"""The database: one SQLite file, or a PostgreSQL that many machines share."""
+"""The database: one SQLite file, or a PostgreSQL server that many machines share."""
 
 from eca.core.database.base import REVISION, Database, Disconnected
 from eca.core.errors import UsageError, how_to_install

@@ -1,4 +1,4 @@
-"""What both kinds have in common: one connection, its transactions, its locks and the migrations."""
+"""What SQLite and PostgreSQL have in common: one connection, its transactions, locks and migrations."""
 
 import threading
 from abc import ABC, abstractmethod
@@ -22,26 +22,26 @@ Values = Mapping[str, Any] | Sequence[Mapping[str, Any]]
 
 
 class Disconnected(EcaError):
-    """The connection to the server is lost, and every lock with it."""
+    """The connection to the server was lost, which also released all of its locks."""
 
 
 class Database(ABC):
     dialect: ClassVar[str]
-    failure: ClassVar[type[Exception]]  # the driver's
-    name: str  # fit to print
-    driver: Any
+    failure: ClassVar[type[Exception]]  # the base class of the driver's errors
+    name: str  # safe to print: it contains no password
+    driver: Any  # the driver's own connection
 
     def __init__(self) -> None:
         self._lock = threading.RLock()
         self._in_transaction = False
         self.connect()
-        with self.using():
+        with self.connected():
             if self._revision() != REVISION:
                 with self.upgrading():
                     self._migrate()
 
     def connect(self) -> None:
-        with self._explained():
+        with self._translating_errors():
             self.driver = self._open()
             options = {"poolclass": StaticPool, "pool_reset_on_return": None, "isolation_level": "AUTOCOMMIT"}
             engine = create_engine(f"{self.dialect}://", creator=lambda: self.driver, **options)
@@ -49,29 +49,33 @@ class Database(ABC):
             self.connection = engine.connect()
 
     def close(self) -> None:
-        """Closing folds SQLite's write-ahead log into the file, which otherwise stays at twice the size."""
+        """Close the connection. SQLite then merges its write-ahead log, which would otherwise double the disk use."""
         with self._lock, suppress(DBAPIError):
-            self.driver.close() if self.is_lost else self.connection.close()
+            self.driver.close() if self.is_disconnected else self.connection.close()
             self.driver.close()
 
     def rows(self, statement: Executable, values: Values | None = None) -> Sequence[Row[*tuple[Any, ...]]]:
-        with self.using():
+        with self.connected():
             return self.connection.execute(statement, values).all()
 
     def write(self, statement: Executable, values: Values | None = None) -> None:
-        """In the open transaction, if there is one."""
+        """Execute a statement in the open transaction, or in a new one if none is open."""
         with self.transaction():
             self.connection.execute(statement, values)
 
     def add(self, statement: Insert, row: Mapping[str, Any]) -> int:
-        """Returns the row's id."""
+        """Insert a row and return its id."""
         with self.transaction():
             return int(next(iter(self.connection.execute(statement, row).inserted_primary_key or ())))
 
     @contextmanager
     def transaction(self, *, sync: bool = False) -> Iterator[None]:
-        """Any commit survives a kill. With `sync` it survives a power cut too, and so does every earlier one."""
-        with self.using():
+        """Run the block in a transaction, or as part of the one that is already open.
+
+        Every commit survives the process being killed. With `sync`, this commit and all earlier ones also survive a
+        power cut.
+        """
+        with self.connected():
             if self._in_transaction:
                 yield
                 return
@@ -88,40 +92,41 @@ class Database(ABC):
                 self._in_transaction = False
 
     @contextmanager
-    def using(self) -> Iterator[None]:
-        """Around any use of the connection."""
-        with self._lock, self._explained():
-            self._refresh()
+    def connected(self) -> Iterator[None]:
+        """Wrap any use of the connection: lock out other Python threads, reconnect if needed, translate errors."""
+        with self._lock, self._translating_errors():
+            self._reconnect_if_needed()
             yield
 
     def upgrading(self) -> AbstractContextManager[None]:
+        """Hold the lock that lets only one process migrate the database."""
         busy = f"Another eca is upgrading {self.name}. Try again when it has finished."
         return self.holding("migration", busy=busy, timeout=TIMEOUT_SECONDS)
 
     @property
-    def is_lost(self) -> bool:
+    def is_disconnected(self) -> bool:
         return False
 
     @abstractmethod
     def holding(
         self, lock: str, *, busy: str, shared: bool = False, timeout: float = 0.5
     ) -> AbstractContextManager[None]:
-        """Hold a lock that ends with this process, or raise `Busy`."""
+        """Hold a named lock, which is also released if this process dies. On timeout, raise `Busy(busy)`."""
 
     @abstractmethod
     def is_held(self, lock: str) -> bool: ...
 
     @abstractmethod
     def insert_new(self, table: Table) -> Insert:
-        """It passes over a row that is there already."""
+        """An INSERT statement that skips a row that already exists."""
 
     @abstractmethod
     def batch(self) -> AbstractContextManager[None]:
-        """Around many writes that need not commit together, where that is quicker."""
+        """Group many writes that need not be atomic into one transaction, if this database is faster that way."""
 
     @abstractmethod
     def exclude(self, subject: str | None = None) -> None:
-        """Until this transaction ends, keep out any other that names this subject or, with none, that writes."""
+        """Lock `subject` until the open transaction ends. With no subject, block all other writers."""
 
     @abstractmethod
     def size(self) -> int: ...
@@ -132,19 +137,19 @@ class Database(ABC):
 
     @abstractmethod
     def examine(self) -> None:
-        """Raise if it is damaged."""
+        """Raise `EcaError` if the database is damaged or cannot be written."""
 
     @abstractmethod
     def _open(self) -> Any: ...
 
     @abstractmethod
-    def _refresh(self) -> None: ...
+    def _reconnect_if_needed(self) -> None: ...
 
     @abstractmethod
     def _begin(self, *, sync: bool) -> None: ...
 
     @abstractmethod
-    def _explain(self, cause: BaseException) -> EcaError: ...
+    def _translate_error(self, cause: BaseException) -> EcaError: ...
 
     def _revision(self) -> str | None:
         if not inspect(self.connection).has_table("alembic_version"):
@@ -164,13 +169,13 @@ class Database(ABC):
             command.upgrade(config, "head")
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _translating_errors(self) -> Iterator[None]:
         try:
             yield
         except (self.failure, DBAPIError) as error:
-            raise self._explain(getattr(error, "orig", None) or error) from error
+            raise self._translate_error(getattr(error, "orig", None) or error) from error
 
 
 def _keep_the_connection(context: ExceptionContext) -> None:
-    """SQLAlchemy would close it after a Ctrl-C, and our locks and its transaction are not its to end."""
+    """Stop SQLAlchemy from closing the connection after Ctrl-C, which would end our locks and our transaction."""
     context.is_disconnect = False

@@ -1,4 +1,4 @@
-"""One file in the state folder. It has one writer at a time, and its locks are files beside it."""
+"""The SQLite backend: one file in the state folder, with one writer at a time. Its locks are files in that folder."""
 
 import sqlite3
 from contextlib import AbstractContextManager
@@ -10,7 +10,7 @@ from eca.core.database.base import TIMEOUT_SECONDS, Database
 from eca.core.errors import EcaError
 from eca.core.home import Home
 
-_RESTORE = "Restore it from a backup, or move it aside to start afresh."
+_RESTORE_ADVICE = "Restore it from a backup, or move it aside to start with an empty database."
 
 
 class Sqlite(Database):
@@ -36,26 +36,26 @@ class Sqlite(Database):
         return self.transaction()
 
     def exclude(self, subject: str | None = None) -> None:
-        """Every transaction does."""
+        """Do nothing, because every SQLite transaction already blocks all other writers."""
 
     def size(self) -> int:
         return int(self.rows(text("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"))[0][0])
 
     def shrink(self) -> None:
-        with self.using():
+        with self.connected():
             self.driver.execute("VACUUM")
 
     def examine(self) -> None:
         with self.transaction():
             (verdict,), *_ = self.rows(text("PRAGMA quick_check"))
         if verdict != "ok":
-            raise EcaError(f"{self.name} is damaged: {verdict}. {_RESTORE}")
+            raise EcaError(f"{self.name} is damaged: {verdict}. {_RESTORE_ADVICE}")
 
     def _open(self) -> sqlite3.Connection:
         return sqlite3.connect(self.name, TIMEOUT_SECONDS, isolation_level=None, check_same_thread=False)
 
-    def _refresh(self) -> None:
-        """A file's connection is never lost."""
+    def _reconnect_if_needed(self) -> None:
+        """Do nothing, because a connection to a file is never lost."""
 
     def _begin(self, *, sync: bool) -> None:
         self.driver.execute(f"PRAGMA synchronous = {'FULL' if sync else 'NORMAL'}")
@@ -66,9 +66,11 @@ class Sqlite(Database):
             self.driver.execute("PRAGMA journal_mode = WAL")
         super()._migrate()
 
-    def _explain(self, cause: BaseException) -> EcaError:
+    def _translate_error(self, cause: BaseException) -> EcaError:
         is_damaged = getattr(cause, "sqlite_errorcode", None) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
         remedy = (
-            _RESTORE if is_damaged else "Check that its disk has room and that you can write to it, then try again."
+            _RESTORE_ADVICE
+            if is_damaged
+            else "Check that its disk has room and that you can write to it, then try again."
         )
         return EcaError(f"Cannot use the database {self.name}: {cause}. {remedy}")
