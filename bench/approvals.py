@@ -19,7 +19,7 @@ from bench.loops import strikes
 from bench.swe_runs import load
 from eca.config.privacy import Privacy
 from eca.core.git import git
-from eca.permissions.shell import Place, judge
+from eca.permissions.shell import ShellContext, judge
 
 DOTENV = "DEBUG=true\nSECRET_KEY=not-a-real-key\nDATABASE_URL=postgres://app:password@localhost:5432/app\n"
 DEPENDS_ON_FILES = re.compile(r"\b(git (diff|show|log|grep)|rg|[ef]?grep( [^|;&]*)? -\w*r)")
@@ -45,7 +45,9 @@ def main(dataset: Path, sample: int, seed: int, workspace: Path | None, only: st
     scratch = click.get_current_context().with_resource(tempfile.TemporaryDirectory())
     folder = (workspace or stand_in(Path(scratch))).resolve()
     privacy = Privacy(folder)
-    place = Place(folder, lambda path: privacy.is_secret(path) or privacy.is_hidden(path), privacy.may_hold_private)
+    context = ShellContext(
+        folder, lambda path: privacy.is_secret(path) or privacy.is_hidden(path), privacy.may_hold_private
+    )
     runs = [run for run in load(dataset) if run.instance_id.startswith(only)]
     commands = [step.command for run in runs for step in run.steps]
     unasked: list[str] = []
@@ -53,7 +55,7 @@ def main(dataset: Path, sample: int, seed: int, workspace: Path | None, only: st
     milliseconds: list[float] = []
     for command in commands:
         start = time.perf_counter()
-        judgement = judge(command.replace("/testbed", str(folder)), place, allow=[], deny=[], guard="blocklist")
+        judgement = judge(command.replace("/testbed", str(folder)), context, allow=[], deny=[], guard="blocklist")
         milliseconds.append((time.perf_counter() - start) * 1000)
         if judgement.forbidden:
             refused.append(judgement.forbidden)

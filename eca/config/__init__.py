@@ -1,1 +1,1 @@
-"""Files that people write for an agent: AGENTS.md, custom agents, skills and MCP servers."""
+"""Configuration: settings, flags, harnesses, trust, AGENTS.md, custom agents, skills and MCP servers."""

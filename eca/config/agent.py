@@ -1,4 +1,4 @@
-"""A custom agent: a way of working that the model takes on. It can narrow what is allowed, and never widen it."""
+"""A custom agent: a role and rules for the model to follow. It can restrict what is allowed, but never extend it."""
 
 import re
 from collections.abc import Iterator
@@ -11,24 +11,24 @@ from pydantic import BaseModel, BeforeValidator, Field, field_validator
 NO_AGENT = ("", "default", "none")
 COLOURS = ("red", "green", "yellow", "blue", "magenta", "cyan")
 
-# Without these no task could be finished, or a long result be read.
-_ALWAYS = ("submit_result", "propose_plan", "todo_update", "read_output", "skill")
-_LIKE = {"purple": "magenta", "pink": "magenta", "orange": "yellow"}
+# Every agent gets these tools. Without them it could not finish a task or read a long result.
+_REQUIRED_TOOLS = ("submit_result", "propose_plan", "todo_update", "read_output", "skill")
+_NEAREST_COLOUR = {"purple": "magenta", "pink": "magenta", "orange": "yellow"}
 
 
-def _line(value: Any) -> Any:
-    """YAML reads the item `- Tone: dry` as a mapping."""
+def _as_text(value: Any) -> Any:
+    """Flatten a YAML value into text. YAML reads an item such as `- Tone: dry` as a mapping."""
     if isinstance(value, dict):
-        return "; ".join(f"{key}: {_line(inner)}" for key, inner in value.items())
-    return "\n".join(map(_line, value)) if isinstance(value, list) else value
+        return "; ".join(f"{key}: {_as_text(inner)}" for key, inner in value.items())
+    return "\n".join(map(_as_text, value)) if isinstance(value, list) else value
 
 
-def _lines(value: Any) -> Any:
-    return [_line(each) for each in (value if isinstance(value, list) else [value])]
+def _as_list(value: Any) -> Any:
+    return [_as_text(each) for each in (value if isinstance(value, list) else [value])]
 
 
-Text = Annotated[str, BeforeValidator(_line)]
-Lines = Annotated[list[str], BeforeValidator(_lines)]
+Text = Annotated[str, BeforeValidator(_as_text)]
+Lines = Annotated[list[str], BeforeValidator(_as_list)]
 
 
 class Agent(BaseModel, extra="forbid", str_strip_whitespace=True):
@@ -49,7 +49,7 @@ class Agent(BaseModel, extra="forbid", str_strip_whitespace=True):
 
     @field_validator("name")
     @classmethod
-    def _is_a_name(cls, name: str) -> str:
+    def _check_name(cls, name: str) -> str:
         name = "-".join(name.split())
         if not re.fullmatch(r"\w[\w-]{0,63}", name) or name.lower() in NO_AGENT:
             raise ValueError("use up to 64 letters, digits and dashes, other than `default` and `none`")
@@ -57,19 +57,19 @@ class Agent(BaseModel, extra="forbid", str_strip_whitespace=True):
 
     @field_validator("colour")
     @classmethod
-    def _is_a_colour(cls, colour: str) -> str:
-        """One that a terminal has no name for is not worth refusing the agent over."""
-        colour = _LIKE.get(colour.lower(), colour.lower())
+    def _normalise_colour(cls, colour: str) -> str:
+        """Map a colour to one that terminals support. An unknown colour is ignored, and is not an error."""
+        colour = _NEAREST_COLOUR.get(colour.lower(), colour.lower())
         return colour if colour in COLOURS or re.fullmatch(r"#[0-9a-f]{6}", colour) else ""
 
     def may_use(self, tool: str) -> bool:
-        def is_in(patterns: list[str]) -> bool:
+        def matches(patterns: list[str]) -> bool:
             return any(
                 fnmatchcase(tool.lower(), each) or tool.lower().startswith(f"{each}__")
                 for each in map(str.lower, patterns)
             )
 
-        return tool in _ALWAYS or ((self.tools is None or is_in(self.tools)) and not is_in(self.without))
+        return tool in _REQUIRED_TOOLS or ((self.tools is None or matches(self.tools)) and not matches(self.without))
 
     @property
     def prompt(self) -> str:
@@ -77,6 +77,7 @@ class Agent(BaseModel, extra="forbid", str_strip_whitespace=True):
 
     @property
     def markdown(self) -> str:
+        """The agent as the text of an agent file."""
         fields = self.model_dump(exclude_defaults=True, exclude={"instructions"})
         front = yaml.safe_dump(fields, sort_keys=False, allow_unicode=True, width=100)
         return f"---\n{front}---\n" + (f"\n{self.instructions}\n" if self.instructions else "")

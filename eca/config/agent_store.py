@@ -1,4 +1,4 @@
-"""Where agents are kept. The project's hide the user's of the same name, and those hide the templates."""
+"""Finding agent files. For each name, a project's agent overrides the user's, and the user's overrides a template."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,6 +16,8 @@ Scope = Literal["project", "user", "template"]
 
 @dataclass(frozen=True)
 class StoredAgent:
+    """An agent file. If the file is invalid, `agent` is None and `problem` says why."""
+
     scope: Scope
     path: Path
     agent: Agent | None
@@ -26,6 +28,7 @@ class StoredAgent:
         return self.agent.name if self.agent else self.path.stem
 
     def opened(self) -> Agent:
+        """The agent. Raises `UsageError` if its file is invalid."""
         if self.agent is None:
             raise UsageError(self.problem)
         return self.agent
@@ -42,7 +45,7 @@ class AgentStore:
 
     def all(self) -> list[StoredAgent]:
         visible: dict[str, StoredAgent] = {}
-        for each in self._everything():
+        for each in self._read_all():
             visible.setdefault(each.name.casefold(), each)
         return list(visible.values())
 
@@ -55,15 +58,15 @@ class AgentStore:
             return found
         hint = suggest(name, (each.name for each in self.all()))
         if not self.is_trusted and entries(self.folders["project"]):
-            hint += " The project's own agents need `eca trust`."
+            hint += " To use the project's agents, run `eca trust`."
         raise UsageError(f"There is no agent {name!r}.{hint} `eca agent list` shows them.")
 
     def place_for(self, name: str, scope: Scope = "user") -> Path:
-        """Where an agent of this name is to be written: over the one that is there, if that is in this scope."""
+        """The path at which to save an agent: its existing file if that is in this scope, else a new file."""
         found = self.find(name)
         return found.path if found and found.scope == scope else self.folders[scope] / f"{name.lower()}.md"
 
-    def _everything(self) -> Iterator[StoredAgent]:
+    def _read_all(self) -> Iterator[StoredAgent]:
         for scope, folder in self.folders.items():
             for path in entries(folder) if scope != "project" or self.is_trusted else ():
                 if path.suffix.lower() == ".md" and not path.name.startswith("."):

@@ -1,4 +1,4 @@
-"""Reading files that people type: Markdown with YAML front matter, under names in any letter case."""
+"""Reading hand-written files: Markdown with YAML front matter. File names may be in any letter case."""
 
 import json
 import re
@@ -24,52 +24,57 @@ _TEXT_FIELDS = re.compile(
     "description|argument_hint|when_to_use|role|instructions|notes|capabilities|constraints|scenarios"
     "|rules|behaviou?r(_rules)?|(dialog(ue)?_)?style"
 )
-_HASH = "\ufdd0"  # stands in for such a `#` while YAML is parsed; Unicode reserves it for internal use
+_HASH_PLACEHOLDER = "\ufdd0"  # replaces such a `#` while YAML is parsed; Unicode reserves it for internal use
 
 
-def named(folder: Path, name: str) -> Path | None:
-    """The entry of that name or, failing that, of that name in another letter case."""
-    return next((each for each in (folder / name, *entries(folder)) if _is(each, name)), None)
+def find_entry(folder: Path, name: str) -> Path | None:
+    """Find the folder's entry with this name, preferring an exact match to one in another letter case."""
+    return next((each for each in (folder / name, *entries(folder)) if _exists_with_name(each, name)), None)
 
 
 def entries(folder: Path) -> list[Path]:
+    """The sorted contents of a folder, or an empty list if it does not exist."""
     return sorted(folder.iterdir()) if folder.is_dir() else []
 
 
 def read_text(path: Path) -> str:
     try:
         if not path.is_file() or path.stat().st_size > MAX_BYTES:
-            raise UsageError(f"{path} is not a file of at most {MAX_BYTES:,} bytes. Name another, or shorten it.")
+            raise UsageError(f"{path} is not a file of at most {MAX_BYTES:,} bytes. Shorten it, or use another.")
         return decode(path.read_bytes(), path)
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from None
 
 
 def read_document(path: Path) -> tuple[dict[str, Any], str]:
-    """The fields that have a value, under plain names, and the text after them. Every scalar stays a string."""
+    """Return a document's front matter fields and its body.
+
+    Field names are converted to snake_case, empty fields are dropped, and every scalar stays a string.
+    """
     front, body = _split(read_text(path), path)
     try:
-        fields = yaml.load(_FIELD.sub(_as_yaml, dedent(plain_spaces(front))), Loader=_Loader) or {}
+        fields = yaml.load(_FIELD.sub(_as_yaml, dedent(normalise_spaces(front))), Loader=_Loader) or {}
     except yaml.YAMLError as error:
-        raise UsageError(f"The front matter of {path} is not valid YAML: {error}".replace(_HASH, "#")) from None
+        message = f"The front matter of {path} is not valid YAML: {error}"
+        raise UsageError(message.replace(_HASH_PLACEHOLDER, "#")) from None
     if not isinstance(fields, dict):
         raise UsageError(f"The front matter of {path} must be lines such as `name: reviewer`.")
-    return {_plain(key): value for key, value in fields.items() if value != ""}, body.strip()
+    return {_snake_case(key): value for key, value in fields.items() if value != ""}, body.strip()
 
 
-def plain_spaces(text: str) -> str:
-    """Mend YAML that is indented with tabs, or that has a web page's no-break spaces before its values."""
+def normalise_spaces(text: str) -> str:
+    """Fix YAML that is indented with tabs, or that has no-break spaces (copied from a web page) before its values."""
     return _BEFORE_VALUE.sub(lambda start: start[0].replace("\xa0", " ").expandtabs(4), text)
 
 
 def _split(text: str, path: Path) -> tuple[str, str]:
     """Split a document into front matter and body. Comments may come first. Other text before it is an error."""
     rest = _COMMENTS.sub("", text, count=1)
-    # Below a `# Title`, a line `---` may be only a horizontal rule.
+    # Below a `# Title`, a `---` line may be just a horizontal rule.
     if rest.startswith("---") and (text.lstrip().startswith(("---", "<!--")) or _FIRST_FIELD.match(rest)):
         if parts := _FRONT_MATTER.match(rest):
             return parts[1], parts[2]
-        raise UsageError(f"The front matter of {path} does not end. Put a line `---` after it.")
+        raise UsageError(f"The front matter of {path} does not end. Put a `---` line after it.")
     if misplaced := _FIRST_FIELD.search(text):
         line = text.count("\n", 0, misplaced.start()) + 1
         raise UsageError(f"The front matter of {path} begins at line {line}. Move it to the top of the file.")
@@ -79,14 +84,14 @@ def _split(text: str, path: Path) -> tuple[str, str]:
 def _as_yaml(field: re.Match[str]) -> str:
     """Rewrite a field so that YAML reads it as it was meant, such as `role: Use when: ...` or `color: #ff8800`."""
     name, value = field.groups()
-    is_text = _TEXT_FIELDS.fullmatch(_plain(name))
+    is_text = _TEXT_FIELDS.fullmatch(_snake_case(name))
     if is_text:
-        value = re.sub(r"#(?=\w)", _HASH, value)
+        value = re.sub(r"#(?=\w)", _HASH_PLACEHOLDER, value)
     line, newline, below = value.partition("\n")
-    typed = re.sub(r"\s+#.*", "", line.strip())
-    is_hint = _plain(name) == "argument_hint" and typed.startswith(("[", "{"))
-    if not below.strip() and (_NOT_YAML.match(typed) or is_hint or (is_text and not _is_yaml(line))):
-        return f"{name}: {json.dumps(typed, ensure_ascii=False)}{newline}{below}"
+    uncommented = re.sub(r"\s+#.*", "", line.strip())
+    is_hint = _snake_case(name) == "argument_hint" and uncommented.startswith(("[", "{"))
+    if not below.strip() and (_NOT_YAML.match(uncommented) or is_hint or (is_text and not _is_yaml(line))):
+        return f"{name}: {json.dumps(uncommented, ensure_ascii=False)}{newline}{below}"
     return f"{name}:{value}"
 
 
@@ -98,21 +103,21 @@ def _is_yaml(text: str) -> bool:
     return True
 
 
-def _plain(name: str) -> str:
+def _snake_case(name: str) -> str:
     return re.sub(r"[ -]+", "_", name.strip().lower())
 
 
 class _Loader(yaml.BaseLoader):
     def construct_scalar(self, node: yaml.ScalarNode) -> str:
-        return str(super().construct_scalar(node)).replace(_HASH, "#")
+        return str(super().construct_scalar(node)).replace(_HASH_PLACEHOLDER, "#")
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         """Refuse a repeated key. YAML would keep the last, and so could drop a restriction."""
-        keys = [_plain(str(key.value)) for key, _ in node.value]
-        if twice := next((key for key in keys if keys.count(key) > 1), None):
-            raise yaml.YAMLError(f"`{twice}` is given twice. Put all of it under one.")
+        keys = [_snake_case(str(key.value)) for key, _ in node.value]
+        if repeated := next((key for key in keys if keys.count(key) > 1), None):
+            raise yaml.YAMLError(f"`{repeated}` is given twice. Merge the two into one.")
         return super().construct_mapping(node, deep)
 
 
-def _is(path: Path, name: str) -> bool:
+def _exists_with_name(path: Path, name: str) -> bool:
     return path.name.lower() == name.lower() and path.exists()

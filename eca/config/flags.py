@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typing_extensions import TypedDict  # pydantic refuses the standard one before Python 3.12
+from typing_extensions import TypedDict  # pydantic rejects typing.TypedDict before Python 3.12
 
 
 @dataclass(frozen=True)
 class Flag:
-    """How an option looks on the command line. Its type decides what values it takes."""
+    """How an option appears on the command line. The option's type determines the values that it accepts."""
 
     help: str
     metavar: str | None = None
@@ -53,7 +53,7 @@ class TaskFlags(TypedDict, total=False):
 
 
 class Flags(EndpointFlags, BudgetFlags, TaskFlags, total=False):
-    """What the user has chosen for a thread. The thread keeps each choice until it is given again."""
+    """The user's choices for a thread. The thread keeps each one until its flag is given again."""
 
 
 class ThreadFlags(Flags, total=False):
@@ -62,7 +62,7 @@ class ThreadFlags(Flags, total=False):
 
 
 class Options(ThreadFlags, total=False):
-    """The flags of `eca run`. A thread keeps all but these three."""
+    """The flags of `eca run`. A thread keeps all of them except `trace`, `restore` and `at`."""
 
     trace: Annotated[str | Path, Flag("Add spans and policy events to this file.", path="new file")]
     restore: Annotated[bool, Flag("Apply the thread's changes to the folder that -C names.", names=("--restore",))]

@@ -1,4 +1,7 @@
-"""The files that decide what runs or where requests go. Writing one asks, and the sandbox keeps them read-only."""
+"""Guarded files, which control what runs or where requests go.
+
+Writing to a guarded file needs approval, and the sandbox makes it read-only.
+"""
 
 import json
 import os
@@ -15,22 +18,22 @@ from eca.core.git import Setting, configuration, git_path, repository_root
 GUARDED_NAMES = frozenset({".git", ".eca", ".ecaignore", ".mcp.json", ".agents", ".claude"})
 _IN_STATE_FOLDER = ("config.toml", ".mcp.json", "hooks.json", "agents", "harnesses", "skills")
 _FILES_WITH_COMMANDS = (".mcp.json", ".claude/settings.json", ".claude/settings.local.json")
-# The hooks that these tools install run whatever these files list.
-_HOOK_LISTS = (".husky", ".pre-commit-config.yaml", "lefthook.yml")
-_FOLDERS_SEARCHED_FOR_LINKS = 50
+# Hook managers install git hooks that run whatever these files list.
+_HOOK_MANAGER_FILES = (".husky", ".pre-commit-config.yaml", "lefthook.yml")
+_MAX_FOLDERS_SEARCHED = 50
 
 
-class Guarded:
-    """Finds the guarded files of a workspace that `GUARDED_NAMES` does not show. All are real paths."""
+class GuardedFiles:
+    """Finds the guarded files of a workspace that cannot be recognised by `GUARDED_NAMES` alone."""
 
     def __init__(self, workspace: Path, home: Path, near: Path | None = None) -> None:
-        """`near` chooses the repository, where the workspace holds several."""
+        """If the workspace holds several repositories, the one that contains `near` is used."""
         self._workspace, self._home = workspace, home
         self._root = repository_root(near or workspace) or workspace
 
     @cached_property
     def paths(self) -> dict[Path, str]:
-        """Each file or folder in the workspace, which need not exist, with a phrase that says what it is."""
+        """The real path of each guarded file or folder in the workspace, with a description. It need not exist."""
         kinds = {
             "a script that a configured command runs": self._scripts(),
             "a folder on your PATH": self._program_folders(),
@@ -43,11 +46,12 @@ class Guarded:
 
     @cached_property
     def hooks(self) -> Path | None:
+        """The folder of git's hooks, or None outside a repository."""
         return git_path(self._root, "--git-path", "hooks")
 
     @cached_property
     def includes(self) -> list[Path]:
-        """The files that git's configuration includes, also under a condition that does not hold now."""
+        """The files that git's configuration includes, even under a condition that is currently false."""
         lines = (each for each in self._configuration if re.fullmatch(r"include(if\..*)?\.path", each.key))
         return [self._root / each.file.parent / os.path.expanduser(each.value) for each in lines]  # noqa: PTH111
 
@@ -62,7 +66,7 @@ class Guarded:
             yield path
             if path.name != ".git":
                 listings = islice(
-                    walk_folders(str(path), lambda each: not each.endswith("/.git")), _FOLDERS_SEARCHED_FOR_LINKS
+                    walk_folders(str(path), lambda each: not each.endswith("/.git")), _MAX_FOLDERS_SEARCHED
                 )
                 yield from (Path(each.path, name) for each in listings for name in each.links)
 
@@ -76,7 +80,7 @@ class Guarded:
         if self.hooks:
             installed = [path for path in self.hooks.glob("*") if path.suffix != ".sample"]
             yield from (self.hooks, *filter(Path.is_symlink, installed))
-            yield from (self._root / name for name in _HOOK_LISTS if installed)
+            yield from (self._root / name for name in _HOOK_MANAGER_FILES if installed)
 
     def _program_folders(self) -> Iterator[Path]:
         return filter(os.path.isdir, (self._workspace / folder for folder in os.get_exec_path()))
@@ -93,12 +97,12 @@ def _commands(file: Path) -> list[str]:
     """Each `command` in a JSON file, with its `args`."""
     found: list[str] = []
 
-    def note(entry: dict[str, object]) -> None:
+    def collect(entry: dict[str, object]) -> None:
         if "command" in entry:
             found.append(f"{entry['command']} {entry.get('args')}")
 
     with suppress(OSError, ValueError, RecursionError):
-        json.loads(file.read_bytes() if file.is_file() else b"", object_hook=note)
+        json.loads(file.read_bytes() if file.is_file() else b"", object_hook=collect)
     return found
 
 

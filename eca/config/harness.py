@@ -1,7 +1,7 @@
 """The harness: every prompt, limit and tool list that shapes behaviour, as data.
 
-`harnesses/default.yaml` holds the values and explains each. Any other manifest names only what it changes
-in its parent.
+Each section of a harness is called a gene. `harnesses/default.yaml` holds the default values and explains each. Any
+other manifest lists only what it changes from its parent.
 """
 
 import json
@@ -104,9 +104,11 @@ class SkillsGene(Gene):
 
 
 class Lineage(BaseModel, frozen=True, coerce_numbers_to_str=True):
+    """A harness's name, the harness that it was derived from, and what was changed and why."""
+
     id: str
     parent: str | None = None
-    parent_hash: str | None = None  # of its genes, as they were when this one was resolved
+    parent_hash: str | None = None  # the parent's `genes_hash` at the time this harness was resolved
     mutation: str = ""
     reason: str = ""
 
@@ -122,6 +124,7 @@ class Harness(Lineage, extra="forbid", frozen=True):
 
     @property
     def genes(self) -> dict[str, Any]:
+        """The harness's settings as plain JSON, without its lineage."""
         return self.model_dump(mode="json", exclude=set(Lineage.model_fields))
 
     @property
@@ -130,14 +133,19 @@ class Harness(Lineage, extra="forbid", frozen=True):
 
     @property
     def identity(self) -> dict[str, Any]:
+        """The harness's lineage and the hash of its genes."""
         return self.model_dump(include=set(Lineage.model_fields)) | {"genes_hash": self.genes_hash}
 
     def note(self, name: str, /, **values: object) -> str:
+        """Render a message for the model, from the template of this name in `prompt.notes`."""
         return Template(self.prompt.notes[name]).safe_substitute(values).strip()
 
 
 def resolve(manifest: Mapping[str, Any], base: Harness | None = None) -> Harness:
-    """Lay a manifest over another's genes, or the default's. One stored by an older release so gains the newer keys."""
+    """Build a harness by applying a manifest to the genes of `base`, or of the default harness.
+
+    This also gives a harness that an older release stored the keys that have been added since.
+    """
     return Harness.model_validate(overlay(base.genes if base else _default(), manifest))
 
 
@@ -156,14 +164,15 @@ def _default() -> dict[str, Any]:
 
 
 def overlay(base: Mapping[str, Any], top: Mapping[str, Any]) -> dict[str, Any]:
+    """Merge two nested mappings. The values in `top` win."""
     merged = dict(base)
     for key, value in top.items():
-        below = merged.get(key)
-        merged[key] = overlay(below, value) if isinstance(below, dict) and isinstance(value, dict) else value
+        current = merged.get(key)
+        merged[key] = overlay(current, value) if isinstance(current, dict) and isinstance(value, dict) else value
     return merged
 
 
 def leaves(manifest: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Each value under its dotted key."""
+    """Flatten a manifest into pairs of a dotted key and its value."""
     for key, value in manifest.items():
         yield from leaves(value, f"{prefix}{key}.") if isinstance(value, dict) else [(prefix + key, value)]

@@ -1,4 +1,4 @@
-"""How a thread is run."""
+"""The options that a thread runs with."""
 
 from typing import Literal
 
@@ -14,7 +14,7 @@ Guard = Literal["off", "blocklist", "allowlist"]
 
 
 class TaskSettings(BaseModel):
-    """The settings that say how a task is to be done, as opposed to how a machine reaches the model."""
+    """The settings that say how to do a task, as opposed to how to connect to the model."""
 
     verify: str = ""
     max_steps: PositiveInt | None = None
@@ -24,52 +24,54 @@ class TaskSettings(BaseModel):
     deny: list[str] = []
     guard: Guard = "blocklist"
     sandbox: bool = False
-    setup: str = ""  # makes a worker's new workspace ready
+    setup: str = ""  # the command that prepares a worker's new workspace
 
 
 class ThreadOptions(TaskSettings):
-    """The flags laid over the settings. Each step names the options in force, so that a replay judges as it did."""
+    """The settings, overridden by the flags. Each step records its options, so that a replay decides as it did."""
 
     workspace: str
     flags: Flags = Field(default_factory=Flags)
     mode: Mode = Mode.CODE
     yes: bool = False
     target: Target = Target()
-    endpoint: str = ""  # the base URL that the thread's requests have gone to
-    key_id: str = ""  # of the key that was sent there
-    submitted: dict[str, JsonValue] = {}  # the settings of whoever queued the thread, which workers do not have
-    priced: bool = False
+    endpoint: str = ""  # the base URL that the thread's model requests have gone to
+    key_id: str = ""  # identifies the API key that was sent to that endpoint
+    submitted: dict[str, JsonValue] = {}  # the settings of the user who queued the thread, for the workers
+    priced: bool = False  # the settings give a price for the model
     context_window: int | None = None
 
     @field_validator("flags", mode="before")
     @classmethod
     def _without_nulls(cls, flags: dict[str, object]) -> dict[str, object]:
-        """Release 0.1 stored null for each flag that was not given."""
+        """Drop null flags. Release 0.1 stored null for each flag that was not given."""
         return {name: value for name, value in flags.items() if value is not None}
 
     @property
     def rules(self) -> dict[str, object]:
-        """Those by which a call is screened."""
+        """The options that decide whether a tool call is allowed."""
         return self.model_dump(include={"mode", "yes", "verify", "allow", "deny", "guard", "sandbox"})
 
     def window(self, state: State) -> int | None:
+        """The context window in tokens: the smaller of the configured size and the learned size, if known."""
         return min(filter(None, (self.context_window, state.windows.get(self.target.model))), default=None)
 
     def step_budget(self, harness: Harness) -> int:
+        """The maximum number of model requests for one task."""
         return self.max_steps or harness.control.max_steps
 
     def spent_budget(self, task: Task, harness: Harness) -> str | None:
-        """A sentence on the budget that the task has used up, if it has."""
+        """A message that names the budget that the task has used up, or None if every budget has room left."""
         if task.steps >= (steps := self.step_budget(harness)):
             return f"The budget of {count(steps, 'model request')} is spent. Resume with a higher --max-steps."
         if self.max_tokens and task.usage.tokens >= self.max_tokens:
             return f"The budget of {self.max_tokens:,} tokens is spent. Resume with a higher --max-tokens."
         if self.max_cost and task.steps and task.usage.cost is None and not self.priced:
-            return f"--max-cost cannot be kept, as no price is known for {self.target.model}. Add one under [prices]."
+            return f"Cannot enforce --max-cost: no price is known for {self.target.model}. Add one under [prices]."
         if self.max_cost and (task.usage.cost or 0) >= self.max_cost:
             return f"The budget of ${self.max_cost:g} is spent. Resume with a higher --max-cost."
         return None
 
     def approves(self, waiting: Waiting) -> bool:
-        """Whether `--yes` settles this. It never answers a question."""
+        """Whether `--yes` approves what the thread is waiting for. `--yes` never answers a question."""
         return self.yes and waiting.kind != "question"

@@ -1,4 +1,4 @@
-"""Files that are kept from the model: secrets, which it reads only with approval, and what `.ecaignore` hides."""
+"""Private files: secrets, which the model reads only with approval, and the files that `.ecaignore` hides from it."""
 
 import os
 import re
@@ -24,45 +24,45 @@ _SECRET_NAME = re.compile(
     """,
     re.VERBOSE | re.DOTALL,
 )
-_BLANK_FORM = re.compile(r"(^|[._-])(example|sample|template|dist)(\.env)?$")
-# These names are too common to judge without their folder.
+_EXAMPLE_NAME = re.compile(r"(^|[._-])(example|sample|template|dist)(\.env)?$")
+# These file names are common, so they count as secret only in these folders.
 _SECRET_PATHS = ("/.aws/credentials", "/.cargo/credentials", "/.docker/config.json", "/.kube/config", "/gh/hosts.yml")
-_LOGIN = re.compile(rb"https?://([^/\s@]*:[^/\s@]+|gh\w+_\w+)@|extraheader\s*=\s*\"?authorization", re.IGNORECASE)
+_CREDENTIALS = re.compile(rb"https?://([^/\s@]*:[^/\s@]+|gh\w+_\w+)@|extraheader\s*=\s*\"?authorization", re.IGNORECASE)
 _PACKAGE = re.compile(r"(^|/)(site-packages|dist-packages|node_modules)/[^/]+/")
-_FOLDERS_SEARCHED_FOR_LINKS = 1_000
+_MAX_FOLDERS_SEARCHED = 1_000
 
 
 def has_secret_name(path: str) -> bool:
     path = path.lower()  # some file systems open `.env` for `.ENV`
     name = path.rpartition("/")[2]
-    return not _BLANK_FORM.search(name) if _SECRET_NAME.fullmatch(name) else path.endswith(_SECRET_PATHS)
+    return not _EXAMPLE_NAME.search(name) if _SECRET_NAME.fullmatch(name) else path.endswith(_SECRET_PATHS)
 
 
 class Privacy:
-    """Judges absolute paths. What it reads from disk it reads once, so build a new one for each call of a tool."""
+    """Decides whether absolute paths are private. It caches what it reads, so make a new one for each tool call."""
 
     def __init__(self, workspace: Path) -> None:
         self._workspace = workspace
-        self._inside = str(workspace).rstrip("/") + "/"
+        self._workspace_prefix = str(workspace).rstrip("/") + "/"
         self._rules: dict[str, tuple[Rules, ...]] = {}
         self._hidden_folders: dict[str, bool] = {}
 
     def is_secret(self, real_path: Path | str) -> bool:
-        """Whether a file has a secret's name, is the target of a link that has, or is a git config with a login."""
+        """Whether a file, or a link to it, has a secret's name, or the file is a git config with credentials."""
         path = str(real_path)
         if path.endswith("/.git/config"):
-            return _holds_login(Path(path))
+            return _has_credentials(Path(path))
         is_named = has_secret_name(path) and not self.is_in_package(path)
         return (is_named or path in self._link_targets) and not os.path.isdir(path)  # noqa: PTH112 - a venv may be `.env`
 
     def is_in_package(self, path: str) -> bool:
-        """Whether a path is in an installed package. Those are published, so the keys in them are samples."""
-        return _PACKAGE.search(path.removeprefix(self._inside)) is not None
+        """Whether a path is in an installed package. Packages are public, so any keys in them are only samples."""
+        return _PACKAGE.search(path.removeprefix(self._workspace_prefix)) is not None
 
     def is_hidden(self, real_path: Path | str, *, is_folder: bool | None = None) -> bool:
         """Whether a `.ecaignore` in any folder above a path lists it. Raises `UsageError` if one cannot be read.
 
-        A search, which asks this of every file, gives `is_folder` to save a system call.
+        A search calls this for every file, so it passes `is_folder` to save a system call.
         """
         path = str(real_path)
         folder = path.rpartition("/")[0]
@@ -76,14 +76,18 @@ class Privacy:
         return self._hidden_folders[folder] or any(each.match(path, is_folder=is_folder) for each in rules)
 
     def may_hold_private(self, folder: str) -> bool:
-        """False for an installed package, unless `.ecaignore` names it. A mere `*.csv` is not meant for packages."""
-        if not (package := _PACKAGE.search(f"{folder}/".removeprefix(self._inside))):
+        """Whether a folder needs searching for private files.
+
+        An installed package does not, unless `.ecaignore` names it: a pattern such as `*.csv` is not meant for
+        packages.
+        """
+        if not (package := _PACKAGE.search(f"{folder}/".removeprefix(self._workspace_prefix))):
             return True
         is_named = any(package[2] in text for rules in self.rules_in(folder) for _, text in rules.files)
         return is_named or self.is_hidden(folder, is_folder=True)
 
     def rules_in(self, folder: str) -> tuple[Rules, ...]:
-        """The `.ecaignore` files in force in a folder. Each stands alone, so that none can undo another."""
+        """The `.ecaignore` files that apply in a folder. They are kept separate, so that none can override another."""
         if folder not in self._rules:
             rules = self.rules_in(folder.rpartition("/")[0]) if folder else ()
             if os.path.isfile(file := f"{folder}/{IGNORE_FILE}"):  # noqa: PTH113
@@ -94,20 +98,23 @@ class Privacy:
     @cached_property
     def _link_targets(self) -> set[str]:
         listings = walk_folders(
-            self._inside, lambda each: not (each.endswith("/.git") or self.is_in_package(each + "/"))
+            self._workspace_prefix, lambda each: not (each.endswith("/.git") or self.is_in_package(each + "/"))
         )
-        links = (each.path + name for each in islice(listings, _FOLDERS_SEARCHED_FOR_LINKS) for name in each.links)
+        links = (each.path + name for each in islice(listings, _MAX_FOLDERS_SEARCHED) for name in each.links)
         above = (str(folder / ".env") for folder in self._workspace.parents)
         return {os.path.realpath(link) for link in chain(filter(has_secret_name, links), filter(os.path.islink, above))}
 
 
-def _holds_login(git_config: Path) -> bool:
+def _has_credentials(git_config: Path) -> bool:
     with suppress(OSError):
-        return git_config.is_file() and _LOGIN.search(git_config.read_bytes()) is not None
+        return git_config.is_file() and _CREDENTIALS.search(git_config.read_bytes()) is not None
     return False
 
 
 def _patterns(file: Path) -> str:
-    """The text of a `.ecaignore`. To git, an indented line or `./name` matches nothing, which here would leak."""
+    """The text of a `.ecaignore`, with indentation removed and `./name` rewritten as `/name`.
+
+    By git's rules such lines match nothing, which would expose the files that the user meant to hide.
+    """
     lines = normalize("NFC", read_settings_text(file)).splitlines()
     return "\n".join(re.sub(r"^(!?)\./", r"\1/", line.strip()) for line in lines)

@@ -1,4 +1,4 @@
-"""Settings, gathered from flags, the environment, the project's files and the user's, in that order of rank."""
+"""Loading settings. Flags override the environment, which overrides the project's files, which override the user's."""
 
 import os
 from collections.abc import Iterator, Mapping
@@ -29,23 +29,24 @@ from eca.core.records import Api, Target
 from eca.core.state import Usage
 
 OPENAI_URL = "https://api.openai.com/v1"
-DEMO = "demo"  # the built-in planner, and its harness
-# Settings whose names providers also take as fields of a request.
+DEMO = "demo"  # the name of the built-in demo model, and of its harness
+# Names of settings that are also fields of a model request, and so may appear in a table such as [extra_body].
 _REQUEST_FIELDS = {"model", "stream", "max_tokens", "api_key"}
-_SHORTEST_SECRET = 12  # local servers take placeholders such as "ollama", which must not be blanked out of output
+_MIN_SECRET_LENGTH = 12  # local servers accept placeholder keys such as "ollama", which must not be redacted
 
 
 class Price(BaseModel, extra="forbid"):
-    """In US dollars for a million tokens."""
+    """A model's prices, in US dollars per million tokens."""
 
     input: NonNegativeFloat
     output: NonNegativeFloat
     cached_input: NonNegativeFloat | None = None
 
     def of(self, usage: Usage) -> float:
+        """The cost of this usage, in US dollars."""
         cached = self.input if self.cached_input is None else self.cached_input
-        fresh = usage.input_tokens - usage.cached_tokens
-        return (fresh * self.input + usage.cached_tokens * cached + usage.output_tokens * self.output) / 1e6
+        uncached = usage.input_tokens - usage.cached_tokens
+        return (uncached * self.input + usage.cached_tokens * cached + usage.output_tokens * self.output) / 1e6
 
 
 class Settings(TaskSettings):
@@ -60,11 +61,11 @@ class Settings(TaskSettings):
     context_window: PositiveInt | None = None
     prices: dict[str, Price] = {}
     embedder: str = ""
-    harness: str = "default"  # for new threads
+    harness: str = "default"  # the harness that new threads use
 
     @field_validator("base_url")
     @classmethod
-    def _is_a_url(cls, url: str) -> str:
+    def _check_url(cls, url: str) -> str:
         parts = urlsplit(url)
         if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
             raise ValueError("give a whole URL, such as http://localhost:11434/v1")
@@ -72,10 +73,10 @@ class Settings(TaskSettings):
 
     @field_validator("api_key")
     @classmethod
-    def _fits_a_header(cls, key: SecretStr) -> SecretStr:
+    def _check_key(cls, key: SecretStr) -> SecretStr:
         text = key.get_secret_value().strip()
         if not (text.isascii() and text.isprintable()):
-            raise ValueError("the key holds a character that no key has; copy it again")
+            raise ValueError("the key contains a non-ASCII or control character; copy it again")
         return SecretStr(text)
 
     @cached_property
@@ -83,11 +84,12 @@ class Settings(TaskSettings):
         if self.model == DEMO:
             return Target(model=DEMO)
         host = urlsplit(self.base_url).hostname or ""
-        usual: Api = "responses" if host == urlsplit(OPENAI_URL).hostname else "chat"
-        return Target(model=self.model, host=host, api=self.api or usual)
+        default_api: Api = "responses" if host == urlsplit(OPENAI_URL).hostname else "chat"
+        return Target(model=self.model, host=host, api=self.api or default_api)
 
     @property
     def has_endpoint(self) -> bool:
+        """Whether a base URL or an API key is configured."""
         return self.base_url != OPENAI_URL or bool(self.api_key.get_secret_value())
 
     @property
@@ -100,18 +102,18 @@ class Settings(TaskSettings):
 
     @property
     def model_at_endpoint(self) -> str:
-        """Two servers may give one model different windows."""
+        """The key for storing the model's context window. It has the URL, as the window may differ by server."""
         return f"{self.model} {self.public_url}"
 
     @property
     def secret(self) -> str:
-        """The key, if it is long enough to be a real one: what must never be stored, shown or passed on."""
+        """The API key, which must never be stored, shown or passed on. Empty if it is too short to be a real key."""
         key = self.api_key.get_secret_value()
-        return key if len(key) >= _SHORTEST_SECRET else ""
+        return key if len(key) >= _MIN_SECRET_LENGTH else ""
 
     @property
     def key_id(self) -> str:
-        """Enough of a digest to tell two keys apart, and too little to find one."""
+        """A short digest of the API key: enough to tell two keys apart, but too little to recover one."""
         return digest(self.secret.encode())[:4] if self.secret else ""
 
     @property
@@ -123,7 +125,7 @@ class Settings(TaskSettings):
 
 
 def without_credentials(url: str) -> str:
-    """Fit to print or store. A query can hold a key too."""
+    """The URL in a form that is safe to print or store: without its login, or its query, which can hold a key."""
     parts = urlsplit(url)
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
 
@@ -131,6 +133,7 @@ def without_credentials(url: str) -> str:
 def load_settings(
     home: Home, project: Path, flags: Mapping[str, Any], fallback: Mapping[str, Any], env_file: Path | None
 ) -> Settings:
+    """Merge the settings from every source. `fallback` holds the thread's stored values, which have lowest priority."""
     layers = [("the thread", {key: value for key, value in fallback.items() if value})]
     layers.append((str(home.config), read_toml(home.config)))
     trust, config, dotenv = Trust(home, project), project / CONFIG, project / DOTENV
@@ -140,7 +143,7 @@ def load_settings(
     layers.append(("the environment", settings_in(os.environ)))
     if env_file:
         if not env_file.exists():
-            raise UsageError(f"The settings file {env_file} is gone. Name another with --env-file.")
+            raise UsageError(f"The settings file {env_file} no longer exists. Pass another with --env-file.")
         layers.append((str(env_file), read_dotenv(env_file)))
     layers.append(("the flags", {key: value for key, value in flags.items() if value is not None}))
 
@@ -155,23 +158,23 @@ def load_settings(
             Settings.model_validate(values)
         except ValidationError as error:
             raise UsageError(f"Correct a setting in {source}: {problems(error, Settings.model_fields)}") from None
-        # Rules add up, so that a project's list cannot drop one of the user's.
+        # Rules accumulate, so that a project's list cannot remove one of the user's rules.
         rules = {key: merged.get(key, []) + values.get(key, []) for key in ("allow", "deny")}
         merged |= values | rules | {"prices": merged.get("prices", {}) | values.get("prices", {})}
     return Settings.model_validate(merged)
 
 
 def distrust(home: Home, project: Path) -> str:
-    """A warning that names the project's files which are not used for lack of trust, or nothing."""
+    """A warning that names the project's files that are ignored until `eca trust` is run, or "" if there are none."""
     trust = Trust(home, project)
     if not (files := trust.unused_files()):
         return ""
-    changed = f" {'They have' if files[1:] else 'It has'} changed since you last did." if trust.is_given else ""
+    changed = f" {'They have' if files[1:] else 'It has'} changed since you last ran it." if trust.is_trusted else ""
     return f"Not using {' or '.join(files)} until you run `eca trust`.{changed}"
 
 
 def _misplaced(values: Mapping[str, Any], table: str = "") -> Iterator[tuple[str, str]]:
-    """The settings that were typed below a table's heading, each as the table and the setting's name."""
+    """Find the settings that were written below a TOML table's heading by mistake. Yield (table, setting) for each."""
     for name, value in values.items():
         inner = [each for each in (value if isinstance(value, list) else [value]) if isinstance(each, dict)]
         if table and not inner and name.lower() in Settings.model_fields.keys() - _REQUEST_FIELDS:

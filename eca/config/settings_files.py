@@ -20,6 +20,7 @@ VARIABLES = {
 
 
 def settings_in(variables: Mapping[str, str | None]) -> dict[str, Any]:
+    """The settings that these environment variables give."""
     values = {key: next(filter(None, map(variables.get, names)), None) for key, names in VARIABLES.items()}
     return {key: value for key, value in values.items() if value}
 
@@ -36,15 +37,15 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def read_settings_text(path: Path) -> str:
-    """The text of a settings file, or nothing if there is no such file."""
+    """The text of a settings file, or "" if there is no such file."""
     try:
         text = path.read_text(encoding="utf-8-sig")
     except (FileNotFoundError, NotADirectoryError):
         return ""
     except OSError as error:
-        raise UsageError(f"Cannot read {path}: {error.strerror}. Make it a file that you can read.") from None
+        raise UsageError(f"Cannot read {path}: {error.strerror}. Check that it is a readable file.") from None
     except UnicodeError as error:
         raise UsageError(f"Cannot read {path} as UTF-8 text: {error}. Save it as UTF-8.") from None
     if "\0" in text:
-        raise UsageError(f"Cannot read {path} as UTF-8 text: it holds NUL bytes, as UTF-16 does. Save it as UTF-8.")
+        raise UsageError(f"Cannot read {path} as UTF-8 text: it contains NUL bytes, as UTF-16 does. Save it as UTF-8.")
     return text

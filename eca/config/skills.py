@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from eca.config.documents import entries, named, read_document
+from eca.config.documents import entries, find_entry, read_document
 from eca.core.errors import UsageError
 from eca.core.home import Home
 from eca.core.text import one_line
@@ -22,12 +22,12 @@ class Skill:
 
 @dataclass
 class Skills:
-    by_name: dict[str, Skill] = field(default_factory=dict)  # in lower case
+    by_name: dict[str, Skill] = field(default_factory=dict)  # the keys are in lower case
     problems: list[str] = field(default_factory=list)
 
 
 def find_skills(home: Home, project: Path) -> Skills:
-    """The project's come before the user's."""
+    """Read all available skills. A project's skill overrides the user's skill of the same name."""
     found = Skills()
     for path in _files(home, project):
         try:
@@ -44,6 +44,7 @@ def find_skills(home: Home, project: Path) -> Skills:
 def _files(home: Home, project: Path) -> Iterator[Path]:
     folders = [project / name for name in PROJECT_FOLDERS] if home.project(project).trusted else []
     for folder in (*folders, home.path / "skills", Path.home() / ".agents" / "skills"):
-        found = filter(None, (named(each, "SKILL.md") for each in entries(folder)))
-        # The start of a skill goes to the model unasked, and a pull could link this name to a key of the user's.
+        found = filter(None, (find_entry(each, "SKILL.md") for each in entries(folder)))
+        # The start of a skill is sent to the model without approval, and a `git pull` could turn SKILL.md into a link
+        # to one of the user's keys.
         yield from (path for path in found if path.resolve().suffix.lower() == ".md")

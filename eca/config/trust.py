@@ -1,7 +1,7 @@
-"""What `eca trust` has covered in a project.
+"""Which of a project's files the user has trusted with `eca trust`.
 
-A file that can run a command or choose an endpoint is trusted by its content. Agents, skills and harnesses can do
-neither, so they are used for as long as the project is trusted.
+A file that can run a command or choose an endpoint is trusted only while its content stays the same. Agents, skills and
+harnesses can do neither, so they are used for as long as the project is trusted.
 """
 
 import json
@@ -25,20 +25,22 @@ class Trust:
     def __init__(self, home: Home, project: Path) -> None:
         self._home, self._folder = home, project
         self._record = home.project(project)
-        if self._record.trusted and self._record.digests is None:  # release 0.1.0 trusted the folder, whatever it held
-            with suppress(OSError, EcaError):  # the state folder is read-only, or another process is saving the same
+        # Release 0.1.0 trusted the folder whatever it contained, and stored no digests.
+        if self._record.trusted and self._record.digests is None:
+            with suppress(OSError, EcaError):  # the state folder is read-only, or another process is saving too
                 self.give()
 
     @property
-    def is_given(self) -> bool:
+    def is_trusted(self) -> bool:
         return self._record.trusted
 
     @property
     def git_programs(self) -> list[Program]:
-        return self._record.git_programs if self.is_given else []
+        """The programs in the repository's git configuration that the user has trusted."""
+        return self._record.git_programs if self.is_trusted else []
 
     def give(self) -> None:
-        """Trust the project, with the present content of its files."""
+        """Trust the project, with the current content of its files."""
         record, config = self._record, self._config()
         record.trusted = True
         record.digests = {name: self._digest(name) for name in TRUSTED_BY_CONTENT}
@@ -53,19 +55,22 @@ class Trust:
         self._home.save(record)
 
     def covers(self, name: str) -> bool:
-        """Whether one of `TRUSTED_BY_CONTENT` is there, and as it was when the user trusted it."""
-        return self.is_given and "" != self._trusted_digest(name) == self._digest(name)
+        """Whether a file in `TRUSTED_BY_CONTENT` exists, and is unchanged since the user trusted it."""
+        return self.is_trusted and "" != self._trusted_digest(name) == self._digest(name)
 
     def restrictions(self) -> dict[str, Any]:
-        """The settings that hold while config.toml is not trusted: the trusted restrictions, and its deny rules."""
+        """The settings that apply while config.toml is not trusted.
+
+        These are the restrictions that the file had when it was last trusted, and the deny rules that it has now.
+        """
         kept = self._record.restrictions
         return kept | {"deny": list(dict.fromkeys(_deny_rules(kept) + _deny_rules(self._config())))}
 
     def unused_files(self) -> list[str]:
         """The names of the project's files that would be used after `eca trust`."""
-        if self.is_given:
+        if self.is_trusted:
             changed = (name for name in TRUSTED_BY_CONTENT if self._trusted_digest(name) != self._digest(name))
-            # The removal of a file matters only if its restrictions still hold.
+            # A removed file matters only if its restrictions still apply.
             return [name for name in changed if self._files(name) or (name == CONFIG and self._record.restrictions)]
         names = [name for name in TRUSTED_BY_CONTENT + _TRUSTED_WITH_THE_PROJECT if (self._folder / name).exists()]
         # Many projects keep an OPENAI_API_KEY in `.env` for their own use.
@@ -76,7 +81,7 @@ class Trust:
         return (self._record.digests or {}).get(name, "")
 
     def _digest(self, name: str) -> str:
-        """A digest of what eca takes from a file, or nothing if it takes nothing."""
+        """A digest of the content that eca uses from a file, or "" if it uses none."""
         content = b"\0".join(path.read_bytes() for path in self._files(name))
         if name == DOTENV and content:
             with suppress(UsageError):

@@ -1,4 +1,7 @@
-"""Whether a call may run, must ask, or is refused. Decided from real paths and parsed commands, never from prose."""
+"""Deciding whether a tool call may run, needs approval, or is refused.
+
+The decision is based on real paths and parsed commands, never on what the model says about the call.
+"""
 
 import os
 from collections.abc import Iterator
@@ -8,13 +11,13 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
-from eca.config.guarded import GUARDED_NAMES, Guarded
+from eca.config.guarded import GUARDED_NAMES, GuardedFiles
 from eca.config.options import ThreadOptions
 from eca.config.privacy import Privacy
 from eca.config.trust import Trust
 from eca.core.git import repository_root
 from eca.core.records import Call
-from eca.permissions.shell import Place, judge
+from eca.permissions.shell import ShellContext, judge
 from eca.tools.context import ToolContext
 from eca.tools.registry import Effect, Tool
 
@@ -22,10 +25,10 @@ from eca.tools.registry import Effect, Tool
 @dataclass(frozen=True)
 class Permission:
     reads_only: bool
-    forbidden: str = ""  # why nothing can allow it
+    forbidden: str = ""  # why the call is refused even with approval; empty if it is not
     needs_approval: bool = False
-    reason: str = ""  # why it is not simply a read inside the workspace
-    rules: list[str] = field(default_factory=list)
+    reason: str = ""  # why the call is more than a read inside the workspace
+    rules: list[str] = field(default_factory=list)  # the allow rules that would let the call run
 
 
 class Permissions:
@@ -34,28 +37,31 @@ class Permissions:
         self._options = options
         self._home = home
         self._privacy = Privacy(context.workspace)
-        self._guarded: dict[Path | None, Guarded] = {}
+        self._guarded: dict[Path | None, GuardedFiles] = {}
 
     def for_files(self, call: Call, *, writes: bool) -> Permission:
-        paths = [each for path in paths_in(call.values) for each in self._real_and_spelled(path)]
+        paths = [each for path in paths_in(call.values) for each in self._real_and_literal(path)]
         if hidden := next(filter(self._privacy.is_hidden, paths), None):
             return Permission(not writes, forbidden=f"{self._context.name(hidden)} is hidden by .ecaignore.")
-        reason = next(filter(None, (self._concern(path, writes=writes) for path in paths)), "")
+        reason = next(filter(None, (self._approval_reason(path, writes=writes) for path in paths)), "")
         return Permission(not writes, needs_approval=bool(reason) and not self._options.yes, reason=reason)
 
     def for_command(self, script: str) -> Permission:
         options, context = self._options, self._context
         folders = {context.project, context.workspace}
         programs = [program for folder in folders for program in Trust(context.home, folder).git_programs]
-        place = Place(context.workspace, self._is_private, self._privacy.may_hold_private, programs)
-        found = judge(script, place, allow=options.allow, deny=options.deny, guard=options.guard)
-        # The sandbox hides files, but cannot hide git's copies of them.
-        forbidden = found.forbidden or (found.git_leak if options.sandbox else "")
-        asks = not (found.allowed or options.yes or options.sandbox)
-        return Permission(found.reads_only, forbidden, asks, found.reason, found.rules)
+        shell_context = ShellContext(context.workspace, self._is_private, self._privacy.may_hold_private, programs)
+        judgement = judge(script, shell_context, allow=options.allow, deny=options.deny, guard=options.guard)
+        # The sandbox hides private files, but cannot hide git's copies of them.
+        forbidden = judgement.forbidden or (judgement.git_leak if options.sandbox else "")
+        needs_approval = not (judgement.allowed or options.yes or options.sandbox)
+        return Permission(judgement.reads_only, forbidden, needs_approval, judgement.reason, judgement.rules)
 
     def for_tool(self, tool: Tool) -> Permission:
-        """For one that always asks. A rule may name a server's tool, or the whole server as in `mcp__github`."""
+        """The permission for a tool that always needs approval.
+
+        A rule may name one tool of an MCP server, or the whole server, as in `mcp__github`.
+        """
         options, is_remote = self._options, tool.effect is Effect.REMOTE
 
         def is_named(rules: list[str]) -> bool:
@@ -64,18 +70,18 @@ class Permissions:
         allowed = is_named(options.allow)
         if is_named(options.deny) or (is_remote and options.guard == "allowlist" and not allowed):
             return Permission(False, forbidden=f"the user's rules do not allow `{tool.name}`.")
-        return Permission(
-            tool.effect is Effect.READ, "", not (allowed or options.yes), tool.asks, [tool.name] * is_remote
-        )
+        rules = [tool.name] if is_remote else []
+        return Permission(tool.effect is Effect.READ, "", not (allowed or options.yes), tool.asks, rules)
 
-    def _real_and_spelled(self, path: str) -> Iterator[Path]:
-        """A path with its links followed, and also as it is spelled: the name of a link says what its target is."""
+    def _real_and_literal(self, path: str) -> Iterator[Path]:
+        """A path with its links resolved, and also as written, since a link's name can mark its target as private."""
         yield (real := self._context.resolve(path))
-        spelled = Path(os.path.normpath(self._context.workspace / path))
-        if spelled != real and spelled.is_relative_to(self._context.workspace):
-            yield spelled
+        literal = Path(os.path.normpath(self._context.workspace / path))
+        if literal != real and literal.is_relative_to(self._context.workspace):
+            yield literal
 
-    def _concern(self, path: Path, *, writes: bool) -> str:
+    def _approval_reason(self, path: Path, *, writes: bool) -> str:
+        """Why access to this path needs approval, or "" if it does not."""
         name, workspace = self._context.name(path), self._context.workspace
         if path.is_relative_to(self._home):
             return f"{name} is in eca's own state folder."
@@ -88,12 +94,12 @@ class Permissions:
         return ""
 
     def _guarded_part(self, path: Path) -> str:
-        """The guarded file or folder that holds a path of the workspace, in words, or nothing."""
+        """A description of the guarded file or folder that contains this workspace path, or "" if there is none."""
         workspace = self._context.workspace
         if names := GUARDED_NAMES.intersection(part.lower() for part in path.relative_to(workspace).parts):
             return min(names)
         for root in dict.fromkeys((repository_root(workspace), repository_root(path.parent))):
-            guarded = self._guarded.setdefault(root, Guarded(workspace, self._home, root))
+            guarded = self._guarded.setdefault(root, GuardedFiles(workspace, self._home, root))
             for each, kind in guarded.paths.items():
                 if f"{path}/".lower().startswith(f"{each}/".lower()):  # some file systems ignore case
                     return kind

@@ -1,4 +1,7 @@
-"""The blocklist. It stops accidents, not an adversary: it sees what a script spells out, and not what programs do."""
+"""The command guard's blocklist.
+
+It prevents accidents, not attacks: it sees only the text of a script, not what the programs in it do.
+"""
 
 import os
 import re
@@ -6,7 +9,7 @@ from pathlib import Path
 
 from eca.permissions.shell.invocations import Invocation, real_path
 from eca.permissions.shell.words import PIPE, UNKNOWN
-from eca.permissions.shell.wrappers import code_of, file_of, find_roots, inner_commands, program
+from eca.permissions.shell.wrappers import find_roots, inline_script, inner_commands, program, script_file
 
 _AS_ANOTHER_USER = {"sudo", "sudoedit", "su", "doas", "pkexec"}
 _POWER = {"shutdown", "reboot", "halt", "poweroff"}
@@ -16,14 +19,14 @@ _PARTITIONERS = {"fdisk", "sfdisk", "gdisk", "sgdisk", "parted"}
 _HARMLESS_DEVICE = re.compile(r"/dev/(null|zero|full|stdin|stdout|stderr|tty|(fd|shm|tcp|udp)(/.*)?)")
 
 
-def blocked(call: Invocation, workspace: Path) -> str:
-    """What the call does that is on the blocklist, to follow "it", or "" if nothing."""
+def blocklist_reason(call: Invocation, workspace: Path) -> str:
+    """Why the call is on the blocklist, as a phrase that follows "it", or "" if the call is not on the list."""
     name, rest = program(call.args), call.args[1:]
     if name in _AS_ANOTHER_USER:
         return "runs a command as another user"
     if name in _POWER or (name == "systemctl" and _POWER & {*rest}) or (name == "init" and {"0", "6"} & {*rest}):
         return "shuts down or restarts the machine"
-    if any(_is_device(call.folder, path) for path in _written(call)):
+    if any(_is_device(call.folder, path) for path in _written_paths(call)):
         return "writes to a device"
     if _runs_download(call):
         return "runs a download in a shell"
@@ -39,12 +42,15 @@ def _removed_trees(call: Invocation) -> list[str]:
         if any(re.match(r"-[a-zA-Z]*[rR]|--r", arg) for arg in rest[:end]):
             return [arg for arg in rest[:end] if not arg.startswith("-")] + list(rest[end + 1 :])
     if name == "find" and ("-delete" in rest or any(program(each) == "rm" for each in inner_commands(call.args))):
-        return [f"{root}/{UNKNOWN}" for root in find_roots(call.args)]  # what it finds there, not the root itself
+        return [f"{root}/{UNKNOWN}" for root in find_roots(call.args)]  # the files under the root, not the root itself
     return []
 
 
 def _is_outside(folder: Path | None, path: str, workspace: Path) -> bool:
-    """Whether a removal reaches outside, or takes the workspace itself. A link is removed, not what it points to."""
+    """Whether removing `path` removes something outside the workspace, or the workspace itself.
+
+    Removing a link does not remove its target, so the last part of the path is not resolved.
+    """
     parent, slash, name = path.rpartition("/")
     if name in ("", ".", ".."):
         real = real_path(folder, path) if path else None
@@ -54,7 +60,7 @@ def _is_outside(folder: Path | None, path: str, workspace: Path) -> bool:
     return real is not None and workspace not in real.parents
 
 
-def _written(call: Invocation) -> list[str]:
+def _written_paths(call: Invocation) -> list[str]:
     name, rest = program(call.args), call.args[1:]
     paths = [target for operator, target in call.redirects if ">" in operator]
     if name == "dd":
@@ -67,7 +73,7 @@ def _written(call: Invocation) -> list[str]:
 
 
 def _is_device(folder: Path | None, path: str) -> bool:
-    # By its spelling first, since /dev/stdout is a link to whatever our own output is.
+    # Check the path as written first, since /dev/stdout is a link to wherever eca's own output goes.
     if _HARMLESS_DEVICE.fullmatch(os.path.normpath(path.removesuffix(UNKNOWN))):
         return False
     real = str(real_path(folder, path))
@@ -75,8 +81,8 @@ def _is_device(folder: Path | None, path: str) -> bool:
 
 
 def _runs_download(call: Invocation) -> bool:
-    file = file_of(call.args)
+    file = script_file(call.args)
     if file == "/dev/stdin":
         return bool(call.stdin_from & _DOWNLOADERS)
-    code = code_of(call.args) or "".join(call.args[:1])
+    code = inline_script(call.args) or "".join(call.args[:1])
     return bool(call.args_from & _DOWNLOADERS) and (file == PIPE or code.lstrip().startswith(UNKNOWN))

@@ -1,1 +1,1 @@
-"""Running commands so that each runs once, whatever happens to eca."""
+"""Running each command exactly once, even if eca is killed."""

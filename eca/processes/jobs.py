@@ -1,4 +1,4 @@
-"""eca's side of the supervisor: start a job, or find it again after a kill, and follow it to its end."""
+"""eca's side of the supervisor: starting a job, finding it again after eca was killed, and waiting for its end."""
 
 import codecs
 import json
@@ -22,22 +22,24 @@ from eca.core.records import CommandEnding
 _SUPERVISOR = Path(__file__).with_name("supervisor.py")
 _SCRATCH = "scratch"
 _STOP_SECONDS = 4
-# A command that ends this soon after eca died counts as watched: nobody has had time to begin editing.
+# A command that ends this soon after eca died still counts as watched, as the user has had no time to edit files.
 _GRACE_NS = 2 * 10**9
-_LAG_NS = 5 * 10**8
+_LAG_NS = 5 * 10**8  # eca counts as having seen a command end if it notices within this time
 
 
 @dataclass(frozen=True)
 class Exit:
+    """How a command ended, and its output."""
+
     output: str
     ending: CommandEnding = "unknown"
     code: int | None = None
-    background: bool = False
-    watched_until: int | None = None  # in ns, if the eca that started it did not see it end
+    background: bool = False  # the command left a process running
+    watched_until: int | None = None  # if eca did not see the command end: when eca stopped watching it, in ns
 
 
 class Jobs:
-    """The jobs of one thread, each a folder that is locked for as long as its command runs."""
+    """The jobs of one thread. Each job is a folder, which is locked while its command runs."""
 
     def __init__(self, folder: Path, environment: Mapping[str, str]) -> None:
         self._folder = folder
@@ -64,20 +66,22 @@ class Jobs:
         return any(self.has_started(job.name) and not self.is_written_off(job.name) for job in self._all())
 
     def had_background(self) -> bool:
-        """Whether a command has left a process running that has not been forgotten since."""
-        return any(_report(job).get("background") for job in self._all())
+        """Whether a job that has not been discarded left a process running."""
+        return any(_exit_report(job).get("background") for job in self._all())
 
     def ended_background(self) -> list[str]:
-        """The jobs that left processes running, all of which have ended."""
-        return [job.name for job in self._all() if _report(job).get("background") and not is_held(job / "output")]
+        """The jobs that left background processes, all of which have since ended."""
+        return [job.name for job in self._all() if _exit_report(job).get("background") and not is_held(job / "output")]
 
     def ran_elsewhere(self, name: str, cwd: Path) -> bool:
-        return not self.is_written_off(name) and json.loads((self._folder / name / "spec.json").read_bytes())[
-            "cwd"
-        ] != str(cwd)
+        """Whether the job was started in a folder other than `cwd`."""
+        if self.is_written_off(name):
+            return False
+        job_cwd: str = json.loads((self._folder / name / "spec.json").read_bytes())["cwd"]
+        return job_cwd != str(cwd)
 
     def write_off(self, name: str) -> None:
-        """It was meant for another machine, and may have run there. So it never starts, and its outcome is unknown."""
+        """Mark a job that may have run on another machine, so that it never starts here and its outcome is unknown."""
         (self._folder / name).mkdir(mode=0o700, parents=True, exist_ok=True)
         (self._folder / name / "started").touch()
 
@@ -91,21 +95,21 @@ class Jobs:
             job.mkdir(mode=0o700, parents=True, exist_ok=True)
             (job / "stop").unlink(missing_ok=True)
             (job / "spec.json").write_text(json.dumps({"argv": argv, "cwd": str(cwd), "seconds": seconds}))
-            self._hand_over(job)
+            self._send_to_supervisor(job)
             self._launched.add(name)
         return self.wait(name, show)
 
     def wait(self, name: str, show: Callable[[str], None]) -> Exit:
-        job, began = self._folder / name, time.monotonic()
+        job, started_at = self._folder / name, time.monotonic()
         is_watched = name in self._launched
         decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
         pieces, offset, running = [], 0, True
         while running:
-            time.sleep(min(0.05, 0.0005 + (time.monotonic() - began) / 10))
+            time.sleep(min(0.05, 0.0005 + (time.monotonic() - started_at) / 10))
             running = is_held(job)
             if is_watched:
                 with suppress(OSError):
-                    os.utime(job / "spec.json")  # after a kill, this tells until when eca was there
+                    os.utime(job / "spec.json")  # a heartbeat, which shows when eca was killed
             data = _read_from(job / "output", offset)
             offset += len(data)
             if text := decoder.decode(data, final=not running).replace("\0", "\ufffd"):
@@ -113,22 +117,22 @@ class Jobs:
                 show(text)
         if not (job / "started").exists():
             raise EcaError(f"The command could not be started. Check that {self._folder} has room, then resume.")
-        report = _report(job)
-        # After Ctrl-Z, eca sees the end long after it came.
+        report = _exit_report(job)
+        # After Ctrl-Z, eca may notice the end long after it happened.
         saw_the_end = is_watched and time.time_ns() - _modified_at(job / "exit.json") < _LAG_NS
         return Exit("".join(pieces), watched_until=None if saw_the_end else _watched_until(job, report), **report)
 
     def discard(self, name: str) -> None:
-        """Forget a job whose changes are in the log."""
+        """Delete the folder of a job whose changes are in the log."""
         shutil.rmtree(self._folder / name, ignore_errors=True)
 
     def release(self, name: str) -> None:
-        """Discard a job whose result is in the log, unless it left a process that may yet change files."""
-        if not _report(self._folder / name).get("background"):
+        """Discard a job whose result is in the log, unless it left a process that may still change files."""
+        if not _exit_report(self._folder / name).get("background"):
             self.discard(name)
 
     def stop_all(self) -> None:
-        """End every command of the thread, in the foreground or the background. What each did can still be read."""
+        """Stop all the thread's commands, foreground and background. Their output and exit status stay readable."""
         jobs = self._all()
         for job in jobs:
             with suppress(FileNotFoundError):
@@ -151,8 +155,8 @@ class Jobs:
     def _all(self) -> list[Path]:
         return [job for job in self._folder.glob("*") if job.name not in (_SCRATCH, "sandbox")]
 
-    def _hand_over(self, job: Path) -> None:
-        """Pass on the lock itself, so that there is no instant at which the job is under way and nobody holds it."""
+    def _send_to_supervisor(self, job: Path) -> None:
+        """Send the locked folder's descriptor to the supervisor, so that the job is never running while unlocked."""
         lock = os.open(job, os.O_RDONLY)
         try:
             while not try_lock(lock):
@@ -183,8 +187,8 @@ class Jobs:
         return self._supervisor[1]
 
 
-def _report(job: Path) -> dict[str, Any]:
-    """How a job ended. Empty if it has not, or if its supervisor died."""
+def _exit_report(job: Path) -> dict[str, Any]:
+    """The content of a job's exit.json. Empty if the job has not ended, or if its supervisor died."""
     try:
         return dict(json.loads((job / "exit.json").read_bytes()))
     except (FileNotFoundError, ValueError):

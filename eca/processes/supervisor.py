@@ -1,12 +1,12 @@
 """The process that runs commands, in a session of its own so that it outlives eca.
 
 It is started as a script with `python -IS`, and so may use the standard library only. eca sends it the descriptor of a
-job's folder, already locked, and it forks a warden for that job. The folder holds:
+job's folder, already locked, and it forks a monitor process for that job. The folder contains:
 
     spec.json   what to run, from eca
     started     synced to disk before anything runs
-    output      stdout and stderr; locked for as long as any process of the job lives, or until it is stopped
-    exit.json   how it ended; the folder's lock is released once this is there
+    output      stdout and stderr; locked until all of the job's processes have ended, or the job is stopped
+    exit.json   how the job ended; the folder's lock is released once this file exists
     stop        from eca: end the job
 """
 
@@ -23,17 +23,17 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
-# Output past these is dropped from the middle, so that neither disk nor memory grows with it.
+# Output beyond these limits is dropped from the middle, so that disk and memory use stay bounded.
 HEAD_BYTES = 4 * 2**20
 TAIL_BYTES = 2**20
 _GRACE_SECONDS = 1.0
 _POLL_SECONDS = 0.05
 _PR_SET_CHILD_SUBREAPER = 36
-_ADOPTS_ORPHANS = sys.platform == "linux"  # so that every process of a job stays a descendant of its warden
+_ADOPTS_ORPHANS = sys.platform == "linux"  # so that every process of a job stays a descendant of its monitor
 
 
 def serve(channel: socket.socket) -> None:
-    signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # nobody waits for the wardens
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # the monitors are then reaped automatically
     while folders := socket.recv_fds(channel, 1, 1)[1]:
         if os.fork() == 0:
             try:
@@ -46,7 +46,7 @@ def serve(channel: socket.socket) -> None:
 
 
 class JobMonitor:
-    """Runs one job, and stays for as long as anything that it left in the background."""
+    """Runs one job, and keeps running for as long as any background process that the job started."""
 
     def __init__(self, folder: int) -> None:
         if _ADOPTS_ORPHANS:
@@ -55,11 +55,11 @@ class JobMonitor:
         self.folder = folder
         self.output = os.open("output", os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
         fcntl.flock(self.output, fcntl.LOCK_EX)
-        self.pipe, self.inlet = os.pipe()
+        self.pipe, self.pipe_writer = os.pipe()
         self.open_pipes = [self.pipe]
         self.spooled = 0
         self.tail = b""
-        self.found: list[int] = []
+        self.known_pids: list[int] = []
 
     def run(self) -> None:
         with open("spec.json") as file:
@@ -71,32 +71,32 @@ class JobMonitor:
                 spec["argv"],
                 cwd=spec["cwd"],
                 stdin=subprocess.DEVNULL,
-                stdout=self.inlet,
-                stderr=self.inlet,
+                stdout=self.pipe_writer,
+                stderr=self.pipe_writer,
                 start_new_session=True,
             )
         except (OSError, ValueError) as error:
             os.write(self.output, f"The command could not start: {error}\n".encode(errors="replace"))
-            self.report("exited", 127, background=False)
+            self.write_exit_file("exited", 127, background=False)
             return
-        os.close(self.inlet)
+        os.close(self.pipe_writer)
         ending = self.watch(time.monotonic() + spec["seconds"])
         if ending != "exited":
-            end_all(self.processes)
+            terminate_all(self.processes)
         self.drain()
         code = self.shell.wait()
-        background = ending == "exited" and outlasts(self.has_survivors, 0.02)
-        self.report(ending, code if code >= 0 else 128 - code, background=background)
+        background = ending == "exited" and stays_true(self.has_survivors, 0.02)
+        self.write_exit_file(ending, code if code >= 0 else 128 - code, background=background)
         while background and self.has_survivors():
-            if self.told_to_stop():
-                end_all(self.processes_but_daemons)
+            if self.is_stop_requested():
+                terminate_all(self.processes_except_daemons)
                 return
-            self.read(_POLL_SECONDS)  # or a server would die of a broken pipe the next time that it logged a line
+            self.read(_POLL_SECONDS)  # otherwise a server would die of a broken pipe when it next logs a line
 
     def watch(self, deadline: float) -> str:
         pause = 0.0005
         while self.shell.poll() is None:
-            if self.told_to_stop():
+            if self.is_stop_requested():
                 return "stopped"
             if time.monotonic() > deadline:
                 return "timeout"
@@ -113,24 +113,25 @@ class JobMonitor:
         return data
 
     def spool(self, data: bytes) -> None:
+        """Write output to the file. Beyond `HEAD_BYTES`, keep only its tail, in memory."""
         room = max(0, HEAD_BYTES - self.spooled)
         self.spooled += len(data)
-        with suppress(OSError):  # a full disk loses output, and must not lose the command
+        with suppress(OSError):  # a full disk may lose output, but must not end the command
             os.write(self.output, data[:room])
         if len(data) > room:
             self.tail = (self.tail + data[room:])[-TAIL_BYTES:]
 
     def drain(self) -> None:
-        """Take what the pipe holds now. A background process may go on writing for ever."""
-        enough = self.spooled + 2**20
-        while self.spooled < enough and (data := self.read(0)):
+        """Read only what is in the pipe now, since a background process may write forever. Then write the tail."""
+        limit = self.spooled + 2**20
+        while self.spooled < limit and (data := self.read(0)):
             self.spool(data)
         if (dropped := self.spooled - HEAD_BYTES - len(self.tail)) > 0:
             self.tail = b"\n[... %d bytes were not kept ...]\n%s" % (dropped, self.tail)
         with suppress(OSError):
             os.write(self.output, self.tail)
 
-    def report(self, ending: str, code: int, *, background: bool) -> None:
+    def write_exit_file(self, ending: str, code: int, *, background: bool) -> None:
         with open("exit.tmp", "w") as file:
             json.dump({"ending": ending, "code": code, "background": background}, file)
         os.rename("exit.tmp", "exit.json")
@@ -138,14 +139,14 @@ class JobMonitor:
             os.close(self.output)
         fcntl.flock(self.folder, fcntl.LOCK_UN)
 
-    def told_to_stop(self) -> bool:
+    def is_stop_requested(self) -> bool:
         return os.path.exists("stop") or not os.path.exists("started")
 
     def has_survivors(self) -> bool:
-        """Whether a process has outlived the shell. Every command asks this, so it reads no process table."""
+        """Whether a process has outlived the shell. This runs after every command, so it avoids the process table."""
         if not _ADOPTS_ORPHANS:
             self.read(0)  # the pipe closes with its last writer
-            return bool(self.open_pipes) or send(-self.shell.pid, 0)
+            return bool(self.open_pipes) or send_signal(-self.shell.pid, 0)
         try:
             while os.waitpid(-1, os.WNOHANG)[0]:
                 pass
@@ -157,28 +158,30 @@ class JobMonitor:
         """The job's live processes, parents first, so that a shell is signalled before it can run its next command."""
         parents = dict(parents_from_proc() if sys.platform == "linux" else parents_from_ps())
         ours = {pid for pid, parent in parents.items() if parent == os.getpid()}
-        if not _ADOPTS_ORPHANS:  # an orphan is known only by its session, or from an earlier look
-            ours |= {pid for pid in parents if pid in self.found or session_of(pid) == self.shell.pid}
-        self.found = [pid for pid in ours if parents[pid] not in ours]
-        for ancestor in self.found:
-            self.found += [pid for pid, parent in parents.items() if parent == ancestor and pid not in self.found]
-        return self.found
+        if not _ADOPTS_ORPHANS:  # an orphan can be recognised only by its session, or from an earlier scan
+            ours |= {pid for pid in parents if pid in self.known_pids or session_of(pid) == self.shell.pid}
+        self.known_pids = [pid for pid in ours if parents[pid] not in ours]
+        for ancestor in self.known_pids:
+            self.known_pids += [
+                pid for pid, parent in parents.items() if parent == ancestor and pid not in self.known_pids
+            ]
+        return self.known_pids
 
-    def processes_but_daemons(self) -> list[int]:
+    def processes_except_daemons(self) -> list[int]:
         return [pid for pid in self.processes() if session_of(pid) == self.shell.pid]
 
 
-def end_all(processes: Callable[[], list[int]]) -> None:
-    """Ask the processes to end. Then kill those that remain, and any that they have started meanwhile."""
+def terminate_all(processes: Callable[[], list[int]]) -> None:
+    """Send the processes SIGTERM. Then send SIGKILL to those that remain, and to any that they have started since."""
 
     def signal_all(number: int) -> bool:
-        return sum(send(pid, number) for pid in processes()) > 0
+        return sum(send_signal(pid, number) for pid in processes()) > 0
 
-    if signal_all(signal.SIGTERM) and outlasts(lambda: signal_all(0), _GRACE_SECONDS):
-        outlasts(lambda: signal_all(signal.SIGKILL), _GRACE_SECONDS)
+    if signal_all(signal.SIGTERM) and stays_true(lambda: signal_all(0), _GRACE_SECONDS):
+        stays_true(lambda: signal_all(signal.SIGKILL), _GRACE_SECONDS)
 
 
-def outlasts(condition: Callable[[], bool], seconds: float) -> bool:
+def stays_true(condition: Callable[[], bool], seconds: float) -> bool:
     """Whether the condition stays true for this long."""
     deadline = time.monotonic() + seconds
     while (holds := condition()) and time.monotonic() < deadline:
@@ -186,7 +189,8 @@ def outlasts(condition: Callable[[], bool], seconds: float) -> bool:
     return holds
 
 
-def send(pid: int, number: int) -> bool:
+def send_signal(pid: int, number: int) -> bool:
+    """Send a signal, and return whether that succeeded."""
     try:
         os.kill(pid, number)
     except OSError:

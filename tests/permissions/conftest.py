@@ -1,6 +1,6 @@
 import pytest
 
-from eca.permissions.shell import Place, judge
+from eca.permissions.shell import ShellContext, judge
 
 
 @pytest.fixture
@@ -19,9 +19,9 @@ def workspace(tmp_path):
 @pytest.fixture
 def verdict(workspace):
     """Judges a script, in which @WORK stands for the workspace. It runs nothing."""
-    place = Place(workspace, lambda path: path.name == ".env" or path.suffix == ".pem")
+    context = ShellContext(workspace, lambda path: path.name == ".env" or path.suffix == ".pem")
 
     def verdict(script, *, allow=(), deny=(), guard="blocklist"):
-        return judge(script.replace("@WORK", str(workspace)), place, allow=allow, deny=deny, guard=guard)
+        return judge(script.replace("@WORK", str(workspace)), context, allow=allow, deny=deny, guard=guard)
 
     return verdict

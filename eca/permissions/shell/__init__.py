@@ -1,12 +1,12 @@
-"""A judge of bash scripts that never runs them.
+"""Static analysis of bash scripts, to decide whether they need approval. The scripts are never run.
 
-`parse` reads a script, `trace` lists the calls it could make, and three judges look at each call: `proof` (does it
-only read?), `rules` (did the user allow or deny it?) and `guard` (is it on the blocklist?). To learn which
-files a search or git would print, `proof` asks that program for their names, through `probe`.
+`parse` reads a script, and `invocations` lists the calls that it could make. Three modules then check each call:
+`read_only` (does it only read?), `rules` (did the user allow or deny it?) and `guard` (is it on the blocklist?). To
+learn which files a search or git would print, `read_only` asks that program for their names, through `probe`.
 """
 
 from eca.permissions.rules import check_rule
 from eca.permissions.shell.judgement import Judgement, judge
-from eca.permissions.shell.probe import Place
+from eca.permissions.shell.probe import ShellContext
 
-__all__ = ["Judgement", "Place", "check_rule", "judge"]
+__all__ = ["Judgement", "ShellContext", "check_rule", "judge"]

@@ -1,4 +1,4 @@
-"""Which files' content a git command would print. git answers the same command with names in place of content."""
+"""Finding the files whose content a git command would print, by running a form of it that prints only names."""
 
 import os
 import re
@@ -12,17 +12,17 @@ from eca.core.text import one_line
 from eca.permissions.shell.options import Arguments
 from eca.permissions.shell.probe import CannotTell, Probe
 from eca.permissions.shell.programs import GIT
-from eca.permissions.shell.search_output import MATCHING
+from eca.permissions.shell.search_output import MATCH_OPTIONS
 from eca.permissions.shell.wrappers import Args
 
-EXCLUDING = (":!", ":^", ":(exclude)")  # the pathspec magic that only narrows
-# -G and -S print no content, but tell whether a file has held a text.
+EXCLUDE_PATHSPECS = (":!", ":^", ":(exclude)")  # the pathspec magic that can only leave files out
+# -G and -S print no content, but they reveal whether a file ever contained some text.
 _PATCH = {"-p", "-u", "-U", "--patch", "--unified", "--check", "--word-diff", "-G", "-S"}
 _SUMMARY = {
     *("-s", "--no-patch", "--quiet", "--stat", "--shortstat", "--numstat", "--summary", "--name-only", "--name-status")
 }
 # The options that decide which commits and files are shown.
-_SELECTING = {
+_SELECTION_OPTIONS = {
     *("-#", "-n", "-G", "-S", "-i", "-M", "-R", "--max-count", "--cached", "--staged", "--diff-filter", "--all"),
     *("--follow", "--reverse", "--merges", "--no-merges", "--first-parent", "--author", "--grep"),
     *("--since", "--until", "--after", "--before"),
@@ -38,52 +38,58 @@ _STATUS_LETTERS = re.compile(r"[A-Z]+\d*")
 
 
 def shown_by_git(args: Args, folder: Path, probe: Probe) -> Iterator[Path]:
-    """Raises `CannotTell` also if the repository would make the command run a program that the user has not trusted."""
+    """The files whose content a git command would print.
+
+    Raises `CannotTell` if they cannot be determined, or if the repository would make the command run a program that the
+    user has not trusted.
+    """
     name = args[1]
-    given = GIT[name].parse(args[2:]) or Arguments()
+    parsed = GIT[name].parse(args[2:]) or Arguments()
     if not folder.is_dir():
-        raise CannotTell("runs in a folder that is not there yet")
+        raise CannotTell("runs in a folder that does not exist yet")
     if not (top := git_path(folder, "--show-toplevel")):
-        _check_without_work_tree(name, given, folder, probe)
+        _check_without_work_tree(name, parsed, folder, probe)
         return
     for key, command in probe.repository_programs(top):
-        if (key, command) not in probe.place.git_programs:
+        if (key, command) not in probe.context.git_programs:
             raise CannotTell(
                 f"may run `{one_line(command, 60)}`, which the repository sets as {key}. `eca trust` allows that"
             )
-    for each in _Question(given, folder, top, probe).files(name):
+    for each in _GitQuery(parsed, folder, top, probe).files(name):
         yield from {top / each, probe.real_file(top, each)}
 
 
-def _check_without_work_tree(name: str, given: Arguments, folder: Path, probe: Probe) -> None:
+def _check_without_work_tree(name: str, parsed: Arguments, folder: Path, probe: Probe) -> None:
     if probe.run(["git", "rev-parse", "--git-dir"], folder)[1]:
         raise CannotTell("reads a bare repository, which is not checked for secrets")
     # Outside a repository, `git diff A B` compares whole folders, and `git grep` can be set to search them.
-    found = [folder / each for each in given.operands if os.path.lexists(folder / each)]
+    found = [folder / each for each in parsed.operands if os.path.lexists(folder / each)]
     if name == "grep" or (name == "diff" and len(found) > 1 and any(map(Path.is_dir, found))):
         raise CannotTell("reads whole folders outside a repository, which is not checked for secrets")
 
 
 @dataclass
-class _Question:
-    given: Arguments
+class _GitQuery:
+    """Asks git which files one command would print."""
+
+    parsed: Arguments
     folder: Path
     top: Path
     probe: Probe
 
     def files(self, command: str) -> Iterator[str]:
-        """Paths from the top of the repository."""
-        given = self.given
-        if command not in ("diff", "log", "show", "grep", "status") or (command == "status" and not given.has({"-v"})):
+        """The paths that the command would print, relative to the repository's root."""
+        parsed = self.parsed
+        if command not in ("diff", "log", "show", "grep", "status") or (command == "status" and not parsed.has({"-v"})):
             return
         yield from self._stored_files(allows_folders=command == "show")
         if command == "grep":
-            yield from self._matches()
+            yield from self._matching_files()
         elif command == "status":
-            yield from self._changed("diff", "--cached")
-            yield from self._changed("diff") if given.only({"-v"})[1:] else ()
-        elif given.has(_PATCH) or (command != "log" and not given.has(_SUMMARY)):
-            yield from self._patched(command)
+            yield from self._changed_files("diff", "--cached")
+            yield from self._changed_files("diff") if parsed.only({"-v"})[1:] else ()
+        elif parsed.has(_PATCH) or (command != "log" and not parsed.has(_SUMMARY)):
+            yield from self._files_in_patch(command)
         else:
             return
         if self.probe.follows_git_add:
@@ -93,10 +99,10 @@ class _Question:
     @cached_property
     def _revisions(self) -> list[str]:
         """The operands that may name an object."""
-        return [each for each in self.given.operands[: self.given.dashes] if not each.startswith(EXCLUDING)]
+        return [each for each in self.parsed.operands[: self.parsed.dashes] if not each.startswith(EXCLUDE_PATHSPECS)]
 
     def _stored_files(self, *, allows_folders: bool) -> Iterator[str]:
-        """The files named as `rev:path`. An object named in any other way must be a commit, or its path is unknown."""
+        """The files named as `rev:path`. Any other object must be a commit, since otherwise its path is unknown."""
         allowed: dict[str, set[str]] = {}
         for operand in self._revisions:
             revision, colon, path = operand.partition(":")
@@ -117,20 +123,21 @@ class _Question:
 
     @cached_property
     def _operands(self) -> list[str]:
-        operands, dashes = self.given.operands, self.given.dashes
+        operands, dashes = self.parsed.operands, self.parsed.dashes
         return operands if dashes is None else [*operands[:dashes], "--", *operands[dashes:]]
 
-    def _patched(self, command: str) -> Iterator[str]:
-        options = [*self.given.only(_SELECTING), *(() if command == "diff" else _NO_COMMIT_TEXT)]
-        options += ["--topo-order", "--parents"] * self.given.has({"--graph"})  # which --graph implies
+    def _files_in_patch(self, command: str) -> Iterator[str]:
+        options = [*self.parsed.only(_SELECTION_OPTIONS), *(() if command == "diff" else _NO_COMMIT_TEXT)]
+        if self.parsed.has({"--graph"}):
+            options += ["--topo-order", "--parents"]  # --graph implies these
         stored = [each for each in self._revisions if ":" in each]
         if command != "show" or not stored:
-            return self._changed(command, *options, *self._operands)
+            return self._changed_files(command, *options, *self._operands)
         # `git show` prints a stored file whatever its options, so it is asked only about the commits.
         others = [each for each in self._operands if each not in stored]
-        return self._changed(command, *options, *others) if len(stored) < len(self._revisions) else iter(())
+        return self._changed_files(command, *options, *others) if len(stored) < len(self._revisions) else iter(())
 
-    def _changed(self, command: str, *arguments: str) -> Iterator[str]:
+    def _changed_files(self, command: str, *arguments: str) -> Iterator[str]:
         if self._git("config", "--default=", "--get", "diff.submodule").strip() == "diff":
             raise CannotTell("shows the files of submodules, which are not checked for secrets")
         fields = iter(self._git(command, *_NAMES_ONLY, *arguments).split("\0")[:-1])
@@ -142,18 +149,18 @@ class _Question:
             if re.fullmatch(r"[RC]\d+", status):
                 yield next(fields, "")
 
-    def _matches(self) -> Iterator[str]:
-        options = ("-l", "-z", "--full-name", "--no-color", *self.given.only(MATCHING | {"--cached"}))
-        for name in self._git("grep", *options, *self._operands, nothing=1).split("\0")[:-1]:
+    def _matching_files(self) -> Iterator[str]:
+        options = ("-l", "-z", "--full-name", "--no-color", *self.parsed.only(MATCH_OPTIONS | {"--cached"}))
+        for name in self._git("grep", *options, *self._operands, no_match_code=1).split("\0")[:-1]:
             revision, _, path = name.partition(":")
             if name not in self._revisions or not path:
                 yield path if path and revision in self._revisions else name
 
-    def _git(self, *arguments: str, stdin: str = "", nothing: int = 0) -> str:
-        """git's output. `nothing` is the exit code that means that it found nothing."""
-        # No protocol is allowed, or a partial clone would fetch what it lacks.
+    def _git(self, *arguments: str, stdin: str = "", no_match_code: int = 0) -> str:
+        """Run git and return its output. `no_match_code` is the exit code with which it reports finding nothing."""
+        # Allow no protocol, or a partial clone would fetch its missing objects.
         variables = {"GIT_ALLOW_PROTOCOL": "", **without_filters(self.probe.repository_programs(self.top))}
         code, output, errors = self.probe.run(["git", *WITHOUT_HOOKS, *arguments], self.folder, variables, stdin)
-        if code not in (0, nothing) and (output or not _WRONG_ARGUMENT.match(errors)):
+        if code not in (0, no_match_code) and (output or not _WRONG_ARGUMENT.match(errors)):
             raise CannotTell(f"cannot be checked for secrets: {one_line(errors, 120) or 'it compares untracked files'}")
         return output

@@ -1,4 +1,4 @@
-"""The tree-sitter grammar of bash: its kinds of node, and a parse whose cost is bounded."""
+"""The tree-sitter grammar of bash: its node types, and parsing with limits on the cost."""
 
 from collections.abc import Iterator, Sequence
 from itertools import count, dropwhile
@@ -9,7 +9,7 @@ from tree_sitter import Language, Node, Parser
 from eca.permissions.shell.syntax import TooComplex
 
 MAX_BYTES = 100_000
-# Recovery from a syntax error can be quadratic: in memory for a long pipeline, and in time by reading text again.
+# Recovering from a syntax error can take quadratic memory (in a long pipeline) or time (by rereading the text).
 MAX_PIPES = 2_000
 MAX_READS = 50_000
 
@@ -20,7 +20,7 @@ BLOCKS |= {f"{kind}_statement" for kind in ("for", "c_style_for", "while", "case
 KEYWORDS = {"(", ")", "{", "}", "if", "then", "elif", "else", "fi", "while", "until", "do", "done", ";;", "esac"}
 SUBSTITUTIONS = {"command_substitution", "process_substitution"}
 EXPANSIONS = SUBSTITUTIONS | {"simple_expansion", "expansion", "arithmetic_expansion"}
-_WHOLE = BLOCKS | EXPANSIONS | {"string", "number", "heredoc_body"}
+_TREATED_AS_LEAVES = BLOCKS | EXPANSIONS | {"string", "number", "heredoc_body"}
 
 
 def tree(source: bytes) -> Node:
@@ -34,19 +34,19 @@ def tree(source: bytes) -> Node:
 
 
 def leaves(nodes: Sequence[Node]) -> Iterator[Node]:
-    """In order, and without recursion: a list of a thousand commands is a thousand nodes deep."""
+    """The leaves below these nodes, in order. It does not recurse, as a list of 1,000 commands is 1,000 nodes deep."""
     stack = list(reversed(nodes))
     while stack:
         node = stack.pop()
         if node.type == "case_item":  # its patterns are not commands
             stack += reversed(list(dropwhile(lambda child: child.type != ")", node.children)))
-        elif node.child_count and node.type not in _WHOLE:
+        elif node.child_count and node.type not in _TREATED_AS_LEAVES:
             stack += reversed(node.children)
         else:
             yield node
 
 
 def is_in_block(keyword: Node) -> bool:
-    """The grammar also finds keywords in places such as `[ ( a ) ]`, where bash does not."""
+    """Whether a keyword belongs to a block. The grammar also finds keywords where bash does not, as in `[ ( a ) ]`."""
     parent = keyword.parent
     return parent is not None and parent.type in {*BLOCKS, "elif_clause", "else_clause"}

@@ -1,4 +1,4 @@
-"""Every call that a script could make, in every folder that it could be in by then."""
+"""Listing every call that a script could make, once for each folder that the call could run in."""
 
 import os
 from dataclasses import dataclass, field, replace
@@ -20,68 +20,71 @@ Programs = frozenset[str]
 
 @dataclass(frozen=True)
 class Invocation:
+    """One call of a program, in one possible working folder."""
+
     source: str
     folder: Path | None
     assignments: Args
-    words: Args  # as spelled, less the quotes
-    args: Args  # as expanded
+    words: Args  # as written, without the quotes
+    args: Args  # after expansion
     globbed: frozenset[str]  # the arguments that came from a glob
     exact: bool  # whether `args` is certain, apart from any UNKNOWN inside one of them
     redirects: tuple[tuple[str, str], ...]
     stdin_from: Programs  # the programs whose output can reach its input
-    args_from: Programs  # and its arguments
-    wrapped: bool = False  # a guess at what another call runs
+    args_from: Programs  # the programs whose output can reach its arguments
+    wrapped: bool = False  # True if this is only a guess at what another call, such as `xargs`, runs
 
 
 def trace(text: str, folder: Path) -> tuple[list[Invocation], str]:
-    """The calls, and the parser's doubt. Raises `TooComplex`."""
-    script, doubt = parse(text)
+    """The calls that a script could make, and the parser's warning (see `parse`). Raises `TooComplex`."""
+    script, warning = parse(text)
     tracer = _Tracer()
     tracer.script(script, frozenset([folder]), frozenset(), 0)
-    return tracer.calls, doubt
+    return tracer.calls, warning
 
 
 def real_path(folder: Path | None, path: str) -> Path | None:
+    """The real path that `path` names from `folder`, or None if it cannot be known."""
     if path.startswith(UNKNOWN) or (folder is None and not path.startswith("/")):
         return None
-    return Path(os.path.realpath((folder or Path("/")) / path[:4096]))  # no longer path can be opened
+    return Path(os.path.realpath((folder or Path("/")) / path[:4096]))  # a longer path cannot be opened
 
 
 def destinations(folder: Path | None, args: Args) -> Folders:
-    """Where a `cd` may lead. Bash takes `link/..` by its spelling first, and by the file system if that fails."""
+    """The folders that a `cd` may lead to. Bash resolves `link/..` textually first, and on disk if that fails."""
     target = next((arg for arg in args[1:] if arg not in ("-L", "-P", "--")), os.environ.get("HOME", "/"))
     real = real_path(folder, target)
     if real is None or target.startswith("-") or args[0] == "popd":
         return frozenset([None])
-    spelled = Path(os.path.normpath((folder or Path("/")) / target))
-    return frozenset([spelled] if real_path(None, str(spelled)) == real and "-P" not in args else [spelled, real])
+    literal = Path(os.path.normpath((folder or Path("/")) / target))
+    return frozenset([literal] if real_path(None, str(literal)) == real and "-P" not in args else [literal, real])
 
 
 @dataclass
 class _Tracer:
     calls: list[Invocation] = field(default_factory=list)
-    variables: dict[str, str] = field(default_factory=dict)  # the last value seen, which only the guard relies on
+    variables: dict[str, str] = field(default_factory=dict)  # the last value seen of each; only the guard uses these
     word_count: int = 0
 
     def script(self, script: Script, folders: Folders, stdin: Programs, depth: int) -> Folders:
         """Trace a script, and return the folders that it may end in."""
         start = passed = failed = folders
-        joint, piped, feed = ";", False, stdin
+        separator, in_pipeline, piped_from = ";", False, stdin
         for command in script:
-            entry = {"&&": passed, "||": failed}.get(joint, start) or passed | failed
+            entry = {"&&": passed, "||": failed}.get(separator, start) or passed | failed
             first = len(self.calls)
-            good, bad = self._command(command, entry, feed, depth)
+            on_success, on_failure = self._command(command, entry, piped_from, depth)
             if command.then == "|":
-                piped, feed = True, feed | self._programs_since(first)
+                in_pipeline, piped_from = True, piped_from | self._programs_since(first)
                 continue
-            if piped:  # each stage has a shell of its own
-                good = bad = entry
+            if in_pipeline:  # each stage of a pipeline runs in its own subshell
+                on_success = on_failure = entry
             elif command.negated:
-                good, bad = bad, good
-            passed = good | passed if joint == "||" else good
-            failed = bad | failed if joint == "&&" else bad
-            joint, piped, feed = command.then, False, stdin
-            if joint == ";":
+                on_success, on_failure = on_failure, on_success
+            passed = on_success | passed if separator == "||" else on_success
+            failed = on_failure | failed if separator == "&&" else on_failure
+            separator, in_pipeline, piped_from = command.then, False, stdin
+            if separator == ";":
                 start = passed | failed
         return start
 
@@ -91,20 +94,20 @@ class _Tracer:
             folders = frozenset([*sorted(folders, key=str)[: MAX_FOLDERS - 1], None])
         args_from = self._substitutions(command.assignments + command.words, folders, stdin, depth)
         stdin |= self._substitutions([word for _, word in command.redirects], folders, stdin, depth)
-        good: Folders = frozenset()
-        bad: Folders = frozenset()
+        on_success: Folders = frozenset()
+        on_failure: Folders = frozenset()
         for folder in sorted(folders, key=str):
             call = self._call(command, folder, stdin, args_from)
             after = self._record(call, depth)
             if call.args[:1] in (("cd",), ("pushd",)):
-                good, bad = good | after, bad if _cannot_fail(call) else bad | {folder}
+                on_success, on_failure = on_success | after, on_failure if _cannot_fail(call) else on_failure | {folder}
             else:
-                good, bad = good | after | {folder}, bad | after | {folder}
+                on_success, on_failure = on_success | after | {folder}, on_failure | after | {folder}
             self._assign(command, folder)
         for block in command.blocks:
             after = self.script(block.script, folders, stdin, depth + 1)
-            good = bad = folders if block.is_subshell else folders | after
-        return good, bad
+            on_success = on_failure = folders if block.is_subshell else folders | after
+        return on_success, on_failure
 
     def _call(self, command: ShellCommand, folder: Path | None, stdin: Programs, args_from: Programs) -> Invocation:
         words = [(word, *self._expand(word, folder)) for word in command.words]
@@ -145,8 +148,8 @@ class _Tracer:
         after: Folders = frozenset()
         for args in wrappers.inner_commands(call.args):
             after |= self._record(replace(call, words=args, args=args, assignments=()), depth + 1)
-        code = wrappers.code_of(call.args)
-        if wrappers.file_of(call.args) == "/dev/stdin":
+        code = wrappers.inline_script(call.args)
+        if wrappers.script_file(call.args) == "/dev/stdin":
             code = next((text for operator, text in call.redirects if operator.startswith("<<")), None)
         if code:
             script, _ = parse(code.replace(UNKNOWN, "${_}"), depth + 1)

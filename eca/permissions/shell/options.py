@@ -1,7 +1,7 @@
-"""Reading a program's arguments against the list of its options that are known to be harmless.
+"""Parsing a program's arguments, given the list of its options that are known to be harmless.
 
-In such a list `-abc` is three flags, `-n=` takes a value, `-U?` may have one attached, `-f<` takes a path and `-e!`
-takes the pattern or script. A long flag may carry `=value`, and `-#` stands for a number, as in `head -5`.
+In such a list, `-abc` is three flags, `-n=` takes a value, `-U?` may have a value attached, `-f<` takes a path and
+`-e!` takes the pattern or script. A long flag may carry `=value`, and `-#` means a number, as in `head -5`.
 """
 
 import re
@@ -13,12 +13,12 @@ from typing import NamedTuple
 
 class Option(NamedTuple):
     name: str
-    kind: str
+    kind: str  # its suffix in the list of options: "", "=", "?", "<" or "!"
     value: str | None
 
     @property
     def words(self) -> list[str]:
-        """The arguments that give this option by itself."""
+        """The arguments that would pass just this option."""
         if self.name == "-#":
             return [f"-{self.value}"]
         if self.value is None:
@@ -33,14 +33,15 @@ class Arguments:
     options: list[Option] = field(default_factory=list)
     operands: list[str] = field(default_factory=list)  # without the pattern or script
     dashes: int | None = None  # how many operands come before `--`
-    # After an operand, GNU programs still see options where BSD's see files. Both readings must be safe.
+    # The options that follow an operand. GNU programs read them as options and BSD programs as files, so both readings
+    # must be safe.
     late: list[str] = field(default_factory=list)
 
     def has(self, names: Collection[str]) -> bool:
         return any(option.name in names for option in self.options)
 
     def only(self, names: Collection[str]) -> list[str]:
-        """The arguments that give those of the options which have one of these names."""
+        """The arguments that would pass just the options with these names."""
         return [word for option in self.options if option.name in names for word in option.words]
 
     def values(self, kind: str) -> list[str]:
@@ -49,30 +50,33 @@ class Arguments:
 
 @dataclass(frozen=True)
 class Program:
+    """The ways of calling one program that only read."""
+
     options: str = ""
     script: Callable[[str], bool] | None = None  # checks the first operand, if that is a pattern or a script
     takes_paths: bool = True
     max_operands: int | None = None
-    takes_late_options: bool = False  # on every platform, it sees options after its operands too
+    takes_late_options: bool = False  # it accepts options after its operands on every platform
 
     def paths(self, args: Sequence[str]) -> list[str] | None:
-        """The paths that it reads when given these arguments, or None if it may do more than read."""
+        """The paths that the program reads when given these arguments, or None if it may do more than read."""
         if (found := self.parse(args)) is None or (self.script and not all(map(self.script, found.values("!")))):
             return None
         operands = found.operands if self.takes_late_options else found.operands + found.late
         if self.max_operands is not None and len(operands) > self.max_operands:
             return None
-        return found.values("<") + operands * self.takes_paths
+        return found.values("<") + (operands if self.takes_paths else [])
 
     def parse(self, args: Sequence[str]) -> Arguments | None:
-        """None if an option is not known. A pattern or script given as an operand is returned as the option `-e`."""
+        """Parse the arguments, or return None if an option is unknown. A pattern or script operand becomes `-e`."""
         found, rest = Arguments(), iter(args)
         for arg in rest:
             if arg == "-" or not arg.startswith("-"):
                 found.operands.append(arg)
                 continue
             is_late = bool(found.operands)
-            found.late += [arg] * is_late
+            if is_late:
+                found.late.append(arg)
             if arg == "--":
                 found.dashes = len(found.operands)
                 found.operands += rest
@@ -82,9 +86,11 @@ class Program:
                     return None
                 if option.kind not in ("", "?") and option.value is None:
                     value = next(rest, None)
-                    if value is None or (option.kind != "!" and re.match(r"-\D", value)):  # some see an option there
+                    # Some programs would read a value that starts with a dash as another option.
+                    if value is None or (option.kind != "!" and re.match(r"-\D", value)):
                         return None
-                    found.late += [value] * is_late
+                    if is_late:
+                        found.late.append(value)
                     option = option._replace(value=value)
                 found.options.append(option)
         if self.script and found.operands and not found.values("!"):
@@ -93,7 +99,7 @@ class Program:
         return found
 
     def _options(self, arg: str) -> Iterator[Option | None]:
-        """The options in one argument, with a value only if it is attached. None stands for one that is not known."""
+        """The options in one argument, with a value only if it is attached. Yields None for an unknown option."""
         if arg.startswith("--"):
             name, equals, value = arg.partition("=")
             yield Option(name, self._kinds[name], value if equals else None) if name in self._kinds else None

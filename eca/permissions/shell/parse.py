@@ -1,8 +1,8 @@
-"""Reading bash with tree-sitter, whose grammar is made for highlighting and in places differs from bash.
+"""Parsing bash with tree-sitter, whose grammar is designed for highlighting and sometimes differs from bash.
 
-It hangs a redirection on a whole list, joins lines after a long pipeline and skips escaped spaces. So only its leaves
-and nested blocks are used, and every byte in and between them is checked. Anything odd is a doubt: the script is still
-read as well as can be, for the guard, but nothing about it counts as proved.
+The grammar attaches a redirection to a whole list, joins lines after a long pipeline and skips escaped spaces. So only
+its leaves and nested blocks are used, and every byte in and between them is checked. Anything unexpected produces a
+warning. The script is then still parsed as well as possible, for the guard, but nothing about it counts as proved.
 """
 
 import re
@@ -32,53 +32,53 @@ _SUBSTITUTED = re.compile(r"\\.|\$\(([^()]*)\)|`((?:[^`\\]|\\.)*+)`", re.DOTALL)
 
 
 def parse(text: str, depth: int = 0) -> tuple[Script, str]:
-    """The script, and a sentence on the first thing in it that could not be read with certainty, if any."""
+    """The parsed script, and a warning about the first thing that could not be parsed with certainty, or ""."""
     cleaned = _RESERVED.sub("\ufffd", valid_unicode(text))
-    reader = _Reader(cleaned.encode() + b"\n")
-    root = tree(reader.source)
+    parser = _Parser(cleaned.encode() + b"\n")
+    root = tree(parser.source)
     if root.has_error or cleaned != text:
-        reader.doubt = "The command could not be parsed."
-    return reader.script([root], 0, len(reader.source), depth), reader.doubt
+        parser.warning = "The command could not be parsed."
+    return parser.script([root], 0, len(parser.source), depth), parser.warning
 
 
 @dataclass
-class _Reader:
+class _Parser:
     source: bytes
-    doubt: str = ""
+    warning: str = ""
 
     def script(self, nodes: Sequence[Node], start: int, end: int, depth: int) -> Script:
         if depth > MAX_DEPTH:
             raise TooComplex(f"is nested more than {MAX_DEPTH} deep")
         script, well_formed = assemble(self._tokens(nodes, start, end, depth + 1))
-        self._require(well_formed, start, end)
+        self._warn_unless(well_formed, start, end)
         return script
 
     def _tokens(self, nodes: Sequence[Node], at: int, end: int, depth: int) -> list[Token]:
         tokens: list[Token] = []
-        heredoc: range | None = None  # the bytes of a body that is still to come
+        heredoc: range | None = None  # the byte range of a heredoc's body that is still to come
         for node in leaves(nodes):
             kind, stop = node.type, node.end_byte
             start = stop - len(self.source[node.start_byte : stop].lstrip(b" \t\n"))
             if heredoc and (stop > heredoc.start or start == stop):
-                self._require(start >= heredoc.start or start == stop, start, stop)
+                self._warn_unless(start >= heredoc.start or start == stop, start, stop)
                 if start < heredoc.stop:
-                    self._require(stop <= heredoc.stop and kind.startswith("heredoc"), start, stop)
+                    self._warn_unless(stop <= heredoc.stop and kind.startswith("heredoc"), start, stop)
                     continue
                 self._gap(at, heredoc.start, tokens)
                 at, heredoc = heredoc.stop, None
             if start == stop:
                 continue
-            touching = self._gap(at, start, tokens)
-            last = tokens[-1] if touching and tokens else None
+            is_adjacent = self._gap(at, start, tokens)
+            last = tokens[-1] if is_adjacent and tokens else None
             source, at = self._text(start, stop), stop
             if kind == "comment":
-                self._require(not isinstance(last, Word) and "\n" not in source, start, stop)
+                self._warn_unless(not isinstance(last, Word) and "\n" not in source, start, stop)
             elif kind == "heredoc_start":
-                self._require(heredoc is None, start, stop)
+                self._warn_unless(heredoc is None, start, stop)
                 body, heredoc = self._heredoc(start, stop, "<<-" in tokens[-1:], depth)
                 tokens.append(body)
             elif kind in BLOCKS:
-                self._require(kind in PROVABLE_BLOCKS and not source.startswith("(("), start, stop)
+                self._warn_unless(kind in PROVABLE_BLOCKS and not source.startswith("(("), start, stop)
                 tokens.append(Block(self.script(node.children, start, stop, depth), kind == "subshell"))
             elif kind in REDIRECTS or kind in (">&-", "<&-"):
                 if isinstance(last, Word) and kind[0] != "&":
@@ -89,7 +89,7 @@ class _Reader:
             elif kind in KEYWORDS:
                 is_argument = kind != ")" and bool(tokens) and isinstance(tokens[-1], Word)
                 ends_here = kind in "()" or self.source[stop : stop + 1] in b" \t\n;&|<>()"  # `}#` is one word
-                self._require(ends_here and not (self.doubt or is_argument) and is_in_block(node), start, stop)
+                self._warn_unless(ends_here and not (self.warning or is_argument) and is_in_block(node), start, stop)
                 tokens.append("\n")
             else:
                 word = last if isinstance(last, Word) else Word()
@@ -98,22 +98,22 @@ class _Reader:
                 word.text += self._piece(node, source, word, depth)
         if heredoc:
             self._gap(at, heredoc.start, tokens)
-            self._require(heredoc.stop <= end, at, end)
+            self._warn_unless(heredoc.stop <= end, at, end)
             at = heredoc.stop
         self._gap(at, end, tokens)
         return tokens
 
     def _gap(self, start: int, end: int, tokens: list[Token]) -> bool:
-        """Check the text between two leaves, and say whether bash sees them as touching."""
+        """Check the text between two leaves, and return whether bash sees the leaves as adjacent."""
         gap = self.source[start:end].replace(b"\\\n", b"")
-        self._require(not gap.strip(b" \t\n") and (bool(gap) or start >= end), start, end + 20)
+        self._warn_unless(not gap.strip(b" \t\n") and (bool(gap) or start >= end), start, end + 20)
         if b"\n" in gap:
             tokens.append("\n")
         return not gap
 
     def _drop_descriptor(self, word: Word, tokens: list[Token], at: int) -> None:
-        """The 2 of `2>` is no argument, and `{name}>` sets a variable."""
-        self._require(not word.source.endswith("}"), at - len(word.source.encode()), at + 1)
+        """Drop the 2 of `2>`, which is not an argument. Warn about `{name}>`, which sets a variable."""
+        self._warn_unless(not word.source.endswith("}"), at - len(word.source.encode()), at + 1)
         if re.fullmatch("[0-9]{1,4}", word.source) and tokens[-2:-1] not in ([">&"], ["<&"]):
             tokens.pop()
 
@@ -130,7 +130,7 @@ class _Reader:
                 text += self._quoted(at, child.end_byte - len(inner.encode()))
                 text += self._expansion(child, inner, word, depth)
                 at = child.end_byte
-            self._require(len(source) > 1 and source[0] == source[-1] == '"', start, stop)
+            self._warn_unless(len(source) > 1 and source[0] == source[-1] == '"', start, stop)
             return text + self._quoted(at, stop - 1)
         if quoted := re.fullmatch(r"'([^']*)'|\$'([^'\\]*)'", source):
             return quoted[1] or quoted[2] or ""
@@ -138,10 +138,10 @@ class _Reader:
             return words.UNKNOWN
         if source == "$" and self.source[stop : stop + 1].isspace():
             return source
-        return self._known(words.bare(source), start, stop)
+        return self._or_unknown(words.bare(source), start, stop)
 
     def _quoted(self, start: int, end: int) -> str:
-        return self._known(words.double_quoted(self._text(start, end)), start, end)
+        return self._or_unknown(words.double_quoted(self._text(start, end)), start, end)
 
     def _expansion(self, node: Node, source: str, word: Word, depth: int) -> str:
         start, stop = node.end_byte - len(source.encode()), node.end_byte
@@ -153,38 +153,38 @@ class _Reader:
             word.scripts.append(self.script(node.children[1:-1], start + 2, stop - 1, depth))
             return words.UNKNOWN if source[0] == "$" else words.PIPE
         # Arithmetic and `${...}` can evaluate the content of a variable as code.
-        self._require(re.fullmatch(r"`[^`\\]*`|\$[?$#!]|\$\(\([\d\s+*/%-]*\)\)", source) is not None, start, stop)
+        self._warn_unless(re.fullmatch(r"`[^`\\]*`|\$[?$#!]|\$\(\([\d\s+*/%-]*\)\)", source) is not None, start, stop)
         word.scripts += self._substitutions(source, depth)
         return words.variable("HOME") if re.match(r"\$\{HOME:?[-?]", source) else words.UNKNOWN
 
     def _heredoc(self, start: int, stop: int, indented: bool, depth: int) -> tuple[Word, range]:
-        """The body as a word, and its bytes with the closing line, found as bash finds them."""
+        """A heredoc's body as a word, and its byte range including the closing line, found the way bash finds it."""
         opening = self.source[start:stop]
         name = re.escape(re.sub(rb"""['"\\]""", b"", opening))
         first = self.source.find(b"\n", stop)
-        closing = re.compile(rb"\n%s%s(?=\n)" % (b"\t*" * indented, name)).search(self.source, first)
+        closing = re.compile(rb"\n%s%s(?=\n)" % (b"\t*" if indented else b"", name)).search(self.source, first)
         body = self._text(first + 1, closing.start() if closing else len(self.source))
         is_plain = re.fullmatch(rb"""(['"]?)\w[\w-]*\1[\s;&|<>]""", self.source[start : stop + 1]) is not None
-        self._require(is_plain and closing is not None and self.source[first - 1] != ord("\\"), start, stop)
+        self._warn_unless(is_plain and closing is not None and self.source[first - 1] != ord("\\"), start, stop)
         word = Word(text=body)
         if opening[:1] not in b"'\"\\":
-            self._require(not re.search(r"`|\$[({[]|\\\n", body), first, first + len(body))
+            self._warn_unless(not re.search(r"`|\$[({[]|\\\n", body), first, first + len(body))
             word.exact, word.scripts = "$" not in body, self._substitutions(body, depth)
         return word, range(first, closing.end() if closing else len(self.source))
 
     def _substitutions(self, text: str, depth: int) -> list[Script]:
-        """The commands in text where tree-sitter misses or merges them."""
+        """Parse the command substitutions in text where tree-sitter misses or merges them."""
         parsed = [parse(inner, depth) for each in _SUBSTITUTED.finditer(text) if (inner := each[1] or each[2])]
-        self.doubt = self.doubt or next((doubt for _, doubt in parsed if doubt), "")
+        self.warning = self.warning or next((warning for _, warning in parsed if warning), "")
         return [script for script, _ in parsed]
 
-    def _known(self, text: str | None, start: int, end: int) -> str:
-        self._require(text is not None, start, end)
+    def _or_unknown(self, text: str | None, start: int, end: int) -> str:
+        self._warn_unless(text is not None, start, end)
         return words.UNKNOWN if text is None else text
 
-    def _require(self, condition: bool, start: int, end: int) -> None:
-        if not condition and not self.doubt:
-            self.doubt = f"What `{one_line(self._text(start, end), 60)}` does cannot be told without running it."
+    def _warn_unless(self, condition: bool, start: int, end: int) -> None:
+        if not condition and not self.warning:
+            self.warning = f"eca cannot tell what `{one_line(self._text(start, end), 60)}` does without running it."
 
     def _text(self, start: int, end: int) -> str:
         return self.source[start:end].decode(errors="replace")

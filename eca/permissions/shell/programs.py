@@ -1,6 +1,6 @@
-"""The programs that are known only to read, each with the options that keep it so, in the notation of `options`.
+"""The programs that are known to be read-only, each with its safe options, in the notation of the `options` module.
 
-Left out on purpose are options that write, run a program, take the names of files from a file, or follow links while
+Options are deliberately left out if they write, run a program, read file names from a file, or follow links while
 descending into a folder.
 """
 

@@ -1,4 +1,4 @@
-"""Proving that a call changes nothing, and reads only what is in the workspace and not private."""
+"""Proving that a call changes nothing, and reads only workspace files that are not private."""
 
 import os
 import re
@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from eca.core.text import one_line
-from eca.permissions.shell.git_output import EXCLUDING, shown_by_git
+from eca.permissions.shell.git_output import EXCLUDE_PATHSPECS, shown_by_git
 from eca.permissions.shell.invocations import Invocation, destinations, real_path
-from eca.permissions.shell.probe import CannotTell, Place, Probe
+from eca.permissions.shell.probe import CannotTell, Probe, ShellContext
 from eca.permissions.shell.programs import FIND, FIND_WITH_VALUE, GIT, PROGRAMS, RG_FILES, TEST
 from eca.permissions.shell.search_output import SEARCHES, private_matches
 from eca.permissions.shell.words import PIPE, UNKNOWN
@@ -24,54 +24,56 @@ _STREAMS = ("/dev/null", "/dev/stdin", PIPE)
 
 
 class Objection(NamedTuple):
+    """The reason why a call is not proved to be read-only."""
+
     text: str
     is_leak: bool = False  # the call is known to read a private file
 
 
-def redirect_objection(call: Invocation, place: Place) -> str:
-    """Why the call's redirections are not harmless, if they are not. No rule covers them."""
+def redirect_objection(call: Invocation, context: ShellContext) -> str:
+    """Why the call's redirections may be harmful, or "" if they are harmless. Allow rules never cover redirections."""
     for operator, target in call.redirects:
         if UNKNOWN in target:
-            return f"{_quote(call)} is redirected in a way that cannot be told without running it."
+            return f"{_quote(call)} has a redirection whose target is not known until it runs."
         if operator.startswith("<<") or (operator.endswith("&") and target in ("0", "1", "2", "-")):
             continue
-        # Not /dev/stdout: after `1<file`, opening it empties that file.
+        # /dev/stdout is not exempt: after `1<file`, opening it would empty that file.
         if operator != "<" and target != "/dev/null":
             return f"{_quote(call)} writes to `{one_line(target, 60)}`."
-        if operator == "<" and (objection := _path_objection(call, target, place)):
+        if operator == "<" and (objection := _path_objection(call, target, context)):
             return objection.text
     return ""
 
 
 def program_objection(call: Invocation, probe: Probe) -> Objection | None:
-    """Why the call, its redirections aside, is not proved read-only, if it is not."""
-    args, place = without_timers(call.args), probe.place
+    """Why the call is not proved read-only, or None if it is. Its redirections are not considered."""
+    args, context = without_timers(call.args), probe.context
     args = ("git", *args[2:]) if args[:2] == ("git", "--no-pager") else args
-    paths = _paths(args, call, place)
+    paths = _paths(args, call, context)
     is_plain = call.exact and all(map(HARMLESS_ASSIGNMENT.match, call.assignments))
     if paths is None or not is_plain or not _globs_are_paths(args, paths, call.globbed):
         return Objection(f"{_quote(call)} is not known to be read-only.")
-    objections = (_path_objection(call, path, place) for path in dict.fromkeys([*paths, *sorted(call.globbed), "."]))
+    objections = (_path_objection(call, path, context) for path in dict.fromkeys([*paths, *sorted(call.globbed), "."]))
     return next(filter(None, objections), None) or _output_objection(args, call, probe)
 
 
 def _output_objection(args: Args, call: Invocation, probe: Probe) -> Objection | None:
-    """Judge the files that a call would print without naming them."""
-    place, outside = probe.place, None
+    """Check the files that a call would print although its arguments do not name them."""
+    context, outside = probe.context, None
     try:
-        for path in _shown(args, real_path(call.folder, ".") or place.workspace, probe):
-            if place.is_private(path):
-                name = one_line(os.path.relpath(path, place.workspace), 60)
+        for path in _shown_files(args, real_path(call.folder, ".") or context.workspace, probe):
+            if context.is_private(path):
+                name = one_line(os.path.relpath(path, context.workspace), 60)
                 return Objection(f"{_quote(call)} would show `{name}`, which is private.", is_leak=True)
-            if not outside and not path.is_relative_to(place.workspace):
+            if not outside and not path.is_relative_to(context.workspace):
                 outside = Objection(f"{_quote(call)} would show `{one_line(str(path), 60)}`, outside the workspace.")
     except CannotTell as cause:
         return Objection(f"{_quote(call)} {cause}.")
     return outside
 
 
-def _shown(args: Args, folder: Path, probe: Probe) -> Iterator[Path]:
-    if not args or not probe.place.workspace.is_dir():
+def _shown_files(args: Args, folder: Path, probe: Probe) -> Iterator[Path]:
+    if not args or not probe.context.workspace.is_dir():
         return
     if args[0] == "git":
         yield from shown_by_git(args, folder, probe)
@@ -80,14 +82,17 @@ def _shown(args: Args, folder: Path, probe: Probe) -> Iterator[Path]:
 
 
 def _globs_are_paths(args: Args, paths: list[str], globbed: frozenset[str]) -> bool:
-    """The order of a glob's matches depends on the locale, so none may be a program, an option or a script."""
+    """Whether every match of a glob is used as a path, and none as a program, an option or a script.
+
+    The order of the matches depends on the locale, so which one would get such a role is not known.
+    """
     if args[:1] == ("echo",) and "echo" not in globbed:
         return True
     as_args, as_paths = Counter(args), Counter(paths)
     return all(as_paths[each] >= as_args[each] and not each.startswith("-") for each in globbed)
 
 
-def _paths(args: Args, call: Invocation, place: Place) -> list[str] | None:
+def _paths(args: Args, call: Invocation, context: ShellContext) -> list[str] | None:
     """The paths that a command reads, or None if it may do more than read."""
     match list(args):
         case [] | ["echo", *_] | ["command", "-v", *_]:
@@ -105,11 +110,11 @@ def _paths(args: Args, call: Invocation, place: Place) -> list[str] | None:
         case ["find", *_]:
             return _find_paths(args)
         case ["git", name, *rest] if name in GIT:
-            return _git_paths(name, rest, call, place)
+            return _git_paths(name, rest, call, context)
         case ["rg", "--files", *rest]:
             return RG_FILES.paths(rest)
         case ["diff", *rest] if any(os.access(f"{real_path(call.folder, arg)}/.", os.F_OK) for arg in rest):
-            return None  # it would follow the links in a folder
+            return None  # given a folder, diff would follow the links in it
         case [name, *rest] if name in PROGRAMS:
             return PROGRAMS[name].paths(rest)
     return None
@@ -126,30 +131,30 @@ def _find_paths(args: Args) -> list[str] | None:
     return roots
 
 
-def _git_paths(name: str, args: list[str], call: Invocation, place: Place) -> list[str] | None:
+def _git_paths(name: str, args: list[str], call: Invocation, context: ShellContext) -> list[str] | None:
     paths, folder = GIT[name].paths(args), real_path(call.folder, ".")
     if paths is None or folder is None or any("%G" in arg for arg in args):  # that format runs gpg
         return None
-    # Ordinary edits can lay out a bare repository, and git would run the programs that its config names.
-    inside = [each for each in (folder, *folder.parents) if each.is_relative_to(place.workspace)]
+    # Ordinary file edits can create a bare repository, and git would run the programs that its config names.
+    inside = [each for each in (folder, *folder.parents) if each.is_relative_to(context.workspace)]
     if any(os.path.lexists(each / "HEAD") for each in inside):
         return None
-    paths = [path for path in paths if not path.startswith(EXCLUDING)]
+    paths = [path for path in paths if not path.startswith(EXCLUDE_PATHSPECS)]
     if any(path.startswith(":") for path in paths):  # pathspec magic, which can reach above the workspace
         return None
     stored = [path.partition(":")[2] for path in paths if ":" in path]  # as in `HEAD:.env`
-    return paths + stored + [str(place.workspace / path) for path in stored]
+    return paths + stored + [str(context.workspace / path) for path in stored]
 
 
-def _path_objection(call: Invocation, path: str, place: Place) -> Objection | None:
+def _path_objection(call: Invocation, path: str, context: ShellContext) -> Objection | None:
     if path in _STREAMS:
         return None
     real = real_path(call.folder, path)
-    # By its spelling too, as /proc/self/cwd leads somewhere else for the command than it does for us.
-    spelled = Path(os.path.normpath((call.folder or Path("/")) / path))
-    if real is None or not real.is_relative_to(place.workspace) or not spelled.is_relative_to(place.workspace):
+    # Check the path as written too, since /proc/self/cwd leads to a different folder for the command than for eca.
+    literal = Path(os.path.normpath((call.folder or Path("/")) / path))
+    if real is None or not real.is_relative_to(context.workspace) or not literal.is_relative_to(context.workspace):
         return Objection(f"{_quote(call)} looks outside the workspace.")
-    if any(place.is_private(each) for each in {real, spelled} - {place.workspace}):
+    if any(context.is_private(each) for each in {real, literal} - {context.workspace}):
         return Objection(f"{_quote(call)} reads `{one_line(path, 60)}`, which is private.", is_leak=True)
     return None
 

@@ -4,7 +4,7 @@ import re
 
 
 def _regex(delimiter: str) -> str:
-    """Seds differ on whether a delimiter inside brackets ends a regex, so none may be there."""
+    """A pattern for a sed regex. It rejects the delimiter inside brackets, where versions of sed disagree about it."""
     bracket = rf"\[\^?+\]?+(?:\[:\w+:\]|\\?+(?!{delimiter})[^]\[\n\\]|\\\\)*+\]"
     return rf"(?:\\.|{bracket}|(?!{delimiter})[^\\\[\n])*+"
 
@@ -27,5 +27,5 @@ def sed_only_reads(script: str) -> bool:
 
 
 def awk_only_reads(script: str) -> bool:
-    """`>` redirects only in a print statement, so before the first of those it compares."""
+    """Whether an awk script only prints. A `>` before the first `print` is a comparison, not a redirection."""
     return not _AWK_EFFECTS.search(script.replace("||", " ")) and ">" not in script.partition("print")[2]

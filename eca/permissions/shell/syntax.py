@@ -1,4 +1,4 @@
-"""A script as the judge sees it: a flat list of commands, each with the operator that follows it."""
+"""The parsed form of a script: a flat list of commands, each with the operator that follows it."""
 
 import re
 from dataclasses import dataclass, field
@@ -7,15 +7,15 @@ _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*\+?=", re.ASCII)
 
 
 class TooComplex(Exception):
-    """The script is past a limit that keeps judging it quick. The message names the limit."""
+    """The script exceeds one of the limits that keep the analysis fast. The message names the limit."""
 
 
 @dataclass
 class Word:
     source: str = ""
-    text: str = ""  # without quotes, and marked as `words` describes
+    text: str = ""  # without quotes, and with special characters marked as the `words` module describes
     exact: bool = True  # False if it may split into any number of arguments
-    scripts: list["Script"] = field(default_factory=list)  # the substitutions in it
+    scripts: list["Script"] = field(default_factory=list)  # the command and process substitutions in the word
 
 
 @dataclass
@@ -31,7 +31,7 @@ class ShellCommand:
     redirects: list[tuple[str, Word]] = field(default_factory=list)  # a heredoc's word is its body
     blocks: list[Block] = field(default_factory=list)
     negated: bool = False
-    then: str = ";"  # or &, &&, || or |
+    then: str = ";"  # the operator after the command: ;, &, &&, || or |
 
     @property
     def source(self) -> str:

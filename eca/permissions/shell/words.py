@@ -1,6 +1,7 @@
-"""What bash makes of a word: quote removal, then braces, variables, `~` and globs.
+"""Expanding a word as bash does: quote removal, then braces, variables, `~` and globs.
 
-Once quotes are gone, a character that is still special is held as a Unicode noncharacter, so a word stays a string.
+After quote removal, each character that is still special is replaced by a Unicode noncharacter (one of `MARKS`), so
+that a word can remain a plain string.
 """
 
 import os
@@ -11,38 +12,40 @@ from itertools import islice
 from pathlib import Path
 
 MARKS = "".join(map(chr, range(0xFDD0, 0xFDD9)))
-UNKNOWN, VARIABLE, STAR, QUERY, BRACKET, OPEN, COMMA, CLOSE, TILDE = list(MARKS)
+UNKNOWN, VARIABLE, STAR, QUESTION_MARK, BRACKET, OPEN, COMMA, CLOSE, TILDE = list(MARKS)
 PIPE = "/dev/fd/63"  # what `<(...)` becomes
-MAX_ENTRIES = 2_000  # that one glob may look at
+MAX_ENTRIES = 2_000  # the limit on the folder entries that one glob may examine
 
-_ACTIVE = str.maketrans("*?[{,}~", MARKS[2:])
-_PLAIN = str.maketrans(MARKS[1:], "$*?[{,}~")
+_TO_MARKS = str.maketrans("*?[{,}~", MARKS[2:])
+_FROM_MARKS = str.maketrans(MARKS[1:], "$*?[{,}~")
 _BARE = re.compile(r"""(?:[^\s\\'"`$;&|<>()]|\\.)*+""")
 _QUOTED = re.compile(r"""(?:[^"\\`$]|\\.|\$(?![\w{(\[@*#?!$-]|\\\n))*+""", re.DOTALL)
 _BRACES = re.compile(f"([^{OPEN}{CLOSE}]*){OPEN}([^{OPEN}{CLOSE}]*){CLOSE}([^{OPEN}{CLOSE}]*)")
-_GLOB = re.compile(f"[{STAR}{QUERY}]|{BRACKET}[^{BRACKET}]*]")
-# Ranges and `?` depend on the locale, `.*` matches `..` before bash 5.2, and the rest on the environment.
-_INEXACT = re.compile(rf"[{VARIABLE}{QUERY}]|{BRACKET}[^{BRACKET}]*]|(^|[=:]){TILDE}|(^|/)\.{STAR}")
+_GLOB = re.compile(f"[{STAR}{QUESTION_MARK}]|{BRACKET}[^{BRACKET}]*]")
+# Ranges and `?` depend on the locale, `.*` matches `..` before bash 5.2, and the rest depend on the environment.
+_INEXACT = re.compile(rf"[{VARIABLE}{QUESTION_MARK}]|{BRACKET}[^{BRACKET}]*]|(^|[=:]){TILDE}|(^|/)\.{STAR}")
 
 
 def bare(source: str) -> str | None:
-    """Text outside quotes, or None if bash would see more in it than part of one word."""
+    """Convert text that is outside quotes, or return None if bash would read it as more than part of one word."""
     if not _BARE.fullmatch(source.replace("\\\n", "")):
         return None
-    return re.sub(r"\\\n|\\(.)|([^\\]+)", lambda each: each[1] or (each[2] or "").translate(_ACTIVE), source)
+    return re.sub(r"\\\n|\\(.)|([^\\]+)", lambda each: each[1] or (each[2] or "").translate(_TO_MARKS), source)
 
 
 def double_quoted(source: str) -> str | None:
-    """Text inside double quotes, or None if bash would expand something in it."""
+    """Convert text that is inside double quotes, or return None if bash would expand something in it."""
     return re.sub(r'\\\n|\\([$`"\\])', r"\1", source) if _QUOTED.fullmatch(source) else None
 
 
 def variable(name: str) -> str:
+    """The marked form of a reference to a variable."""
     return VARIABLE + name + VARIABLE
 
 
 def plain(text: str) -> str:
-    return text.translate(_PLAIN)
+    """Turn the marks in a word back into ordinary characters."""
+    return text.translate(_FROM_MARKS)
 
 
 def is_glob(text: str) -> bool:
@@ -50,7 +53,7 @@ def is_glob(text: str) -> bool:
 
 
 def expand(text: str, folder: Path | None, variables: Mapping[str, str]) -> tuple[list[str], bool]:
-    """The arguments that a word becomes, and whether they are certain. A guess is still of use to the guard."""
+    """The arguments that a word expands to, and whether they are certain. Even a guess is useful to the guard."""
     if text.isascii():
         return [text], True
     choices, exact = _braces(text)
@@ -64,13 +67,14 @@ def expand(text: str, folder: Path | None, variables: Mapping[str, str]) -> tupl
 
 
 def substitute(text: str, folder: Path | None, variables: Mapping[str, str]) -> str:
+    """Expand a leading `~` and the variables in a word. An unknown variable becomes `UNKNOWN`."""
     values = {"HOME": os.environ.get("HOME", "/"), "PWD": str(folder or UNKNOWN), **variables}
     text = re.sub(f"^{TILDE}([^/]*)", lambda user: f"/home/{user[1]}" if user[1] else values["HOME"], text)
     return re.sub(rf"{VARIABLE}(\w+){VARIABLE}", lambda name: values.get(name[1], UNKNOWN), text)
 
 
 def _braces(text: str) -> tuple[list[str], bool]:
-    """Only one flat group, such as `a.{c,h}`, is expanded."""
+    """Expand braces, and say whether the result is certain. Only one flat group, such as `a.{c,h}`, is expanded."""
     if OPEN not in text or (COMMA not in text and ".." not in text):
         return [text], True
     if not (group := _BRACES.fullmatch(text)) or not 0 < group[2].count(COMMA) < 32:
@@ -88,15 +92,16 @@ def _glob(pattern: str, folder: Path | None) -> list[str] | None:
         if not is_glob(segment):
             found = [path + plain(segment) + "/" for path in found]
             continue
-        shape = plain(re.sub(r"[*?[]", r"[\g<0>]", segment))
+        fnmatch_pattern = plain(re.sub(r"[*?[]", r"[\g<0>]", segment))
         parents, found = found, []
         for parent in parents:
             names = _names(folder / parent, budget)
             if (budget := budget - len(names)) <= 0:
                 return None
             visible = (name for name in names if segment.startswith(".") or not name.startswith("."))
-            found += [f"{parent}{name}/" for name in visible if fnmatchcase(name, shape)]
-    return sorted(path[:-1] for path in found if os.path.lexists(f"{folder / path}{'/' * pattern.endswith('/')}"))
+            found += [f"{parent}{name}/" for name in visible if fnmatchcase(name, fnmatch_pattern)]
+    slash = "/" if pattern.endswith("/") else ""
+    return sorted(path[:-1] for path in found if os.path.lexists(f"{folder / path}{slash}"))
 
 
 def _names(folder: Path, limit: int) -> list[str]:

@@ -1,4 +1,4 @@
-"""Programs that run other programs, and how to see through them."""
+"""Programs that run other programs, such as `env` and `xargs`, and finding the commands that they run."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -9,7 +9,7 @@ from eca.permissions.shell.words import UNKNOWN
 Args = tuple[str, ...]
 
 SHELLS = {"sh", "bash", "dash", "zsh", "ksh", "ash", "fish", "csh", "tcsh"}
-# Each wrapper with those of its options that take a separate value.
+# Each wrapper, with its options that take a separate value.
 WRAPPERS = {
     "builtin": "",
     "busybox": "",
@@ -32,11 +32,12 @@ WRAPPERS = {
 
 
 def program(args: Args) -> str:
+    """The name of the program that a command runs, without its folder."""
     return args[0].rpartition("/")[2] if args else ""
 
 
 def inner_commands(args: Args) -> Iterator[Args]:
-    """The commands that this one is told to run. A best guess, so it may condemn a command but never clear one."""
+    """The commands that a wrapper is told to run. These are guesses, so use them only to refuse, never to allow."""
     name = program(args)
     if name == "find":
         for start in (at + 1 for at, arg in enumerate(args) if arg in ("-exec", "-execdir", "-ok", "-okdir")):
@@ -60,8 +61,8 @@ def without_timers(args: Args) -> Args:
     return args
 
 
-def code_of(args: Args) -> str | None:
-    """The text of the shell code that a command is given as an argument."""
+def inline_script(args: Args) -> str | None:
+    """The shell code that a command is given as an argument, as in `bash -c CODE`, or None."""
     if program(args) == "eval":
         return " ".join(args[1:])
     if program(args) == "env" and (split := {"-S", "--split-string"}.intersection(args)):
@@ -72,10 +73,10 @@ def code_of(args: Args) -> str | None:
     return None
 
 
-def file_of(args: Args) -> str | None:
-    """The file that a command reads shell code from."""
+def script_file(args: Args) -> str | None:
+    """The file that a command reads shell code from, or None if it reads none."""
     rest = _shell_operands(args)
-    if rest is None or code_of(args) is not None:
+    if rest is None or inline_script(args) is not None:
         return None
     return rest[0] if rest and "-s" not in args[: -len(rest)] else "/dev/stdin"
 
@@ -91,8 +92,8 @@ def _shell_operands(args: Args) -> Args | None:
     return _after_options(args[1:], ["-o", "-O", "-eo", "-euo", "-euxo", "--rcfile"])
 
 
-def _after_options(args: Args, valued: Sequence[str]) -> Args:
+def _after_options(args: Args, options_with_value: Sequence[str]) -> Args:
     at = 0
     while at < len(args) and args[at].startswith("-"):
-        at += 2 if args[at] in valued else 1
+        at += 2 if args[at] in options_with_value else 1
     return args[at:]

@@ -79,7 +79,7 @@ def test_a_program_that_the_repository_names_runs_only_once_trusted(world, reaso
 
 
 def test_git_that_takes_too_long_to_check_asks(reason, monkeypatch):
-    monkeypatch.setattr(probe, "SECONDS", 0)
+    monkeypatch.setattr(probe, "TIMEOUT_SECONDS", 0)
     assert "too many files" in reason("git diff")
 
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from eca.permissions.shell import Place, judge
+from eca.permissions.shell import ShellContext, judge
 
 # However these combine, the worst that they can do is write a file in the folder they run in.
 COMMANDS = ["ls", "cat a", "echo x", "echo", "true", "false", "touch m", "echo x > m", "sort a -o m", "cat <<<x"]
@@ -28,9 +28,9 @@ def compose(chance, depth=3):
 
 def test_what_is_judged_read_only_changes_nothing_in_real_bash(tmp_path):
     (tmp_path / "a").write_text("x\n")
-    place, chance = Place(tmp_path.resolve(), lambda path: False), random.Random(0)
+    context, chance = ShellContext(tmp_path.resolve(), lambda path: False), random.Random(0)
     scripts = sorted({compose(chance) for _ in range(2000)})
-    proved = [script for script in scripts if judge(script, place, allow=[], deny=[], guard="off").reads_only]
+    proved = [script for script in scripts if judge(script, context, allow=[], deny=[], guard="off").reads_only]
     assert len(proved) > 200
     for script in proved:
         subprocess.run(["bash", "-c", script], cwd=tmp_path, stdin=subprocess.DEVNULL, capture_output=True, timeout=10)
