@@ -1,1 +1,1 @@
-"""The chat client, and the view of a thread that it sends."""
+"""The model client, and the code that turns a thread into a model request."""

@@ -1,4 +1,4 @@
-"""Asking the model, and trying again where that can help."""
+"""Sends model requests, and retries the failures that may be temporary."""
 
 import random
 import time
@@ -23,23 +23,28 @@ from eca.models.failures import Category, Failure, from_body
 from eca.models.protocols import quirks
 from eca.models.transport import Transport, proxy_variables
 
-# What went wrong, and the remedy for when trying again has not helped.
+# For each category of failure: what went wrong, and what the user should do if retrying does not help.
 _ADVICE: dict[Category, tuple[str, str]] = {
-    "rate_limit": ("is limiting requests", "Wait a while"),
+    "rate_limit": ("is limiting the rate of requests", "Wait a while"),
     "server_error": ("is failing", "Wait a while, or choose another endpoint"),
     "connection": ("cannot be reached", "Check that it is running and that ECA_BASE_URL is right"),
     "idle_stream": ("timed out", "Check that it is running, or raise recovery.idle_seconds in the harness"),
-    "cut_stream": ("sent no whole reply", "Check that ECA_BASE_URL is an OpenAI-compatible API (most end in /v1)"),
-    "overflow": ("finds the request too long for the context window", "Give its true size with --context-window"),
+    "cut_stream": (
+        "did not send a complete reply",
+        "Check that ECA_BASE_URL is an OpenAI-compatible API (most end in /v1)",
+    ),
+    "overflow": ("says the request exceeds the context window", "Set the window's size with --context-window"),
     "key": ("refused access", "Set ECA_API_KEY to a key that may use this model"),
     "credit": ("reports no credit", "Add credit, or choose another endpoint"),
     "not_found": ("found no such model or path", "Check ECA_MODEL, --api and ECA_BASE_URL (most end in /v1)"),
-    "refused": ("refused the request", "Mend what it names, or choose another model"),
+    "refused": ("refused the request", "Fix the problem that it reports, or choose another model"),
 }
-_LONGEST_BACKOFF_SECONDS = 30
+_MAX_BACKOFF_SECONDS = 30
 
 
 class Client:
+    """Sends requests to one model endpoint, with retries."""
+
     def __init__(self, settings: Settings, recovery: RecoveryGene, emit: Emit) -> None:
         self._settings = settings
         self._recovery = recovery
@@ -49,21 +54,24 @@ class Client:
         self._has_warned = False
 
     def ask(self, request: ModelRequest) -> Reply:
-        """An overflow comes back as a reply with that fault, since only a smaller request can help."""
+        """Send a request and return the model's reply, retrying temporary failures.
+
+        A context overflow is returned as a reply with the fault `overflow`, since only a smaller request can help.
+        """
         attempts: Counter[Category] = Counter()
         while True:
             try:
-                return self._measured(self._described(self._attempt(request), request), request)
+                return self._with_usage(self._with_request_details(self._attempt(request), request), request)
             except Failure as failure:
                 if failure.category == "overflow":
-                    return self._overflowed(failure, request)
-                if not self._adapt(failure):
+                    return self._overflow_reply(failure, request)
+                if not self._enable_quirks(failure):
                     attempts[failure.category] += 1
                     self._wait_or_give_up(failure, attempts[failure.category])
 
     @cached_property
     def _transport(self) -> Transport:
-        return Transport.to(self._settings, self._recovery.idle_seconds)
+        return Transport.from_settings(self._settings, self._recovery.idle_seconds)
 
     def _attempt(self, request: ModelRequest) -> Reply:
         settings, transport = self._settings, self._transport
@@ -73,7 +81,7 @@ class Client:
             quirks.PROTOCOLS[settings.target.api].read(transport.exchange(body), draft)
             return draft.reply(settings.target)
         except (openai.APITimeoutError, httpx2.TimeoutException) as error:
-            raise Failure("idle_stream", f"nothing came for {self._recovery.idle_seconds:g} s") from error
+            raise Failure("idle_stream", f"no data arrived for {self._recovery.idle_seconds:g} s") from error
         except openai.APIStatusError as error:
             raise from_body(error.body or error.message, error.status_code, error.response.headers) from error
         except openai.APIConnectionError as error:
@@ -85,18 +93,22 @@ class Client:
         except (httpx2.HTTPError, ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
             raise Failure("cut_stream", f"the reply could not be read ({error})") from error
 
-    def _adapt(self, failure: Failure) -> bool:
-        """Take up a quirk that the endpoint complains of. Each is taken up once, so this ends."""
-        asked_for = quirks.complained_of(failure.body) if failure.category == "refused" else []
-        new = [name for name in asked_for if name not in self._quirks]
+    def _enable_quirks(self, failure: Failure) -> bool:
+        """Enable the quirks that the endpoint's error calls for, and return whether any was new.
+
+        Each quirk is enabled only once, so the retries that this causes are bounded.
+        """
+        needed = quirks.suggested_by(failure.body) if failure.category == "refused" else []
+        new = [name for name in needed if name not in self._quirks]
         self._quirks += new
         return bool(new)
 
-    def _measured(self, reply: Reply, request: ModelRequest) -> Reply:
+    def _with_usage(self, reply: Reply, request: ModelRequest) -> Reply:
+        """Complete the reply's token counts and cost, and warn if the endpoint seems to truncate requests."""
         if not request.aside:
             self._overflows = 0
         counted = reply.usage.input_tokens
-        if not counted:  # a budget must hold even where the endpoint counts nothing
+        if not counted:  # estimate, so that budgets work even if the endpoint reports no usage
             written = "".join([reply.text, reply.reasoning, *(call.arguments for call in reply.calls)])
             reply.usage = Usage(input_tokens=reply.weight, output_tokens=round(weigh_text(written)), estimated=True)
         elif counted > reply.weight / 2 or not request.cannot_fit_in(counted):
@@ -113,24 +125,26 @@ class Client:
             reply.usage.cost = price.of(reply.usage)
         return reply
 
-    def _overflowed(self, failure: Failure, request: ModelRequest) -> Reply:
+    def _overflow_reply(self, failure: Failure, request: ModelRequest) -> Reply:
         if not request.aside:
             self._overflows += 1
-            self._announce(failure, self._overflows, seconds=0)
-        return self._described(Reply(target=self._settings.target, fault="overflow", window=failure.window), request)
+            self._announce_retry(failure, self._overflows, seconds=0)
+        return self._with_request_details(
+            Reply(target=self._settings.target, fault="overflow", window=failure.window), request
+        )
 
-    def _described(self, reply: Reply, request: ModelRequest) -> Reply:
+    def _with_request_details(self, reply: Reply, request: ModelRequest) -> Reply:
         reply.quirks, reply.streamed, reply.weight = list(self._quirks), self._settings.stream, request.weight
         return reply
 
     def _wait_or_give_up(self, failure: Failure, attempt: int) -> None:
-        backoff = min(self._recovery.first_wait_seconds * 2 ** (attempt - 1), _LONGEST_BACKOFF_SECONDS)
+        backoff = min(self._recovery.first_wait_seconds * 2 ** (attempt - 1), _MAX_BACKOFF_SECONDS)
         seconds = failure.retry_after or backoff * random.uniform(1, 1.25)
-        self._announce(failure, attempt, seconds)
+        self._announce_retry(failure, attempt, seconds)
         time.sleep(seconds)
 
-    def _announce(self, failure: Failure, attempt: int, seconds: float) -> None:
-        """Tell of the next try, or raise if there is to be none."""
+    def _announce_retry(self, failure: Failure, attempt: int, seconds: float) -> None:
+        """Emit a `Retrying` event, or raise if no retries are left or the wait would be too long."""
         allowed: int = getattr(self._recovery.retries, failure.category, 0)
         problem, remedy = _ADVICE[failure.category]
         if failure.category == "connection" and (variables := proxy_variables()):

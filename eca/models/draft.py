@@ -1,4 +1,4 @@
-"""A reply as it arrives. Only a whole one, with arguments that parse strictly, is ever acted on."""
+"""Collects a reply as it streams in. eca acts only on a complete reply whose tool arguments parse strictly."""
 
 import json
 import re
@@ -13,11 +13,13 @@ from eca.core.text import one_line, valid_unicode
 from eca.models.failures import Failure
 from eca.models.protocols.finish_reasons import classify
 
-_MAX_DEPTH = 64  # of a call's arguments; pydantic, which carries them in events, fails at about 250
+_MAX_DEPTH = 64  # nesting of a call's arguments; pydantic, which serialises them in events, fails at about 250
 
 
 @dataclass
 class DraftCall:
+    """A tool call that is still arriving. `opaque` holds provider fields that must be sent back unchanged."""
+
     id: str = ""
     name: str = ""
     arguments: list[str] = field(default_factory=list)
@@ -26,6 +28,8 @@ class DraftCall:
 
 @dataclass
 class Draft:
+    """A reply that is still arriving. A protocol reader fills it in, and `reply` validates it."""
+
     emit: Emit
     text: list[str] = field(default_factory=list)
     reasoning: list[str] = field(default_factory=list)
@@ -39,49 +43,54 @@ class Draft:
         return bool(self.text or self.reasoning or self.calls)
 
     def say(self, text: str) -> None:
+        """Append text to the reply, and emit it for display."""
         self.text.append(text)
         self.emit(Delta(type="text", text=valid_unicode(text)))
 
-    def think(self, text: str) -> None:
+    def add_reasoning(self, text: str) -> None:
         self.reasoning.append(text)
         self.emit(Delta(type="reasoning", text=valid_unicode(text)))
 
-    def end(self, reason: str) -> None:
+    def set_finish(self, reason: str) -> None:
         """Record a finish reason. A good reason never replaces a bad one: some gateways end any stream with `stop`."""
         if self.finish is None or classify(self.finish) == "complete":
             self.finish = reason
 
     def reply(self, target: Target) -> Reply:
+        """Build the finished reply. Raises `Failure` if it ended early, was refused or has an unknown finish reason."""
         if self.finish is None:
             raise Failure("cut_stream", "the reply ended early")
-        finish, text = classify(self.finish), _whole("".join(self.text))
+        finish, text = classify(self.finish), _join_surrogates("".join(self.text))
         if finish == "refused":
             said = f" ({one_line(text, 300)})" if text.strip() else ""
             raise Failure("refused", f"the model or a content filter ended the reply with `{self.finish}`{said}")
         if finish == "unknown":
             raise Failure("server_error", f"the reply ended with `{self.finish}`, so it may be incomplete")
-        calls = [_call(each) for each in self.calls]
-        whole = [call for call in calls if call]
+        calls = [_parse_call(each) for each in self.calls]
+        valid = [call for call in calls if call]
         fault: ReplyFault | None = None
         if finish == "cut_off":
             fault = "cut_off"
-        elif finish == "malformed" or len(whole) < len(calls):
+        elif finish == "malformed" or len(valid) < len(calls):
             fault = "malformed"
         elif not calls and not text.strip():
             fault = "empty"
         return Reply(
             target=target,
             text=text if text.strip() else "",
-            calls=[] if fault else whole,
-            reasoning=_whole("".join(self.reasoning)),
-            opaque=json.loads(_whole(json.dumps(self.opaque, ensure_ascii=False))),
+            calls=[] if fault else valid,
+            reasoning=_join_surrogates("".join(self.reasoning)),
+            opaque=json.loads(_join_surrogates(json.dumps(self.opaque, ensure_ascii=False))),
             usage=self.usage,
             fault=fault,
         )
 
 
-def _call(draft: DraftCall) -> Call | None:
-    """Never repaired: closing the quote of a cut-off `rm -rf build/tm` would make it ready to run."""
+def _parse_call(draft: DraftCall) -> Call | None:
+    """Return the call, or None if it is malformed.
+
+    Arguments are never repaired: closing the quote of a cut-off `rm -rf build/tm` would make it ready to run.
+    """
     arguments = "".join(draft.arguments).strip() or "{}"
     try:
         values = json.loads(arguments)
@@ -104,6 +113,6 @@ def _is_deeper(value: object, levels: int) -> bool:
     return levels == 0 or any(_is_deeper(child, levels - 1) for child in children)
 
 
-def _whole(text: str) -> str:
-    """Join the halves of characters that were split between chunks, and replace any half left over."""
+def _join_surrogates(text: str) -> str:
+    """Join surrogate pairs that were split between chunks, and replace any unpaired surrogate."""
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -1,4 +1,4 @@
-"""Sorting an endpoint's failures into those worth another try and those that the user must mend."""
+"""Classifies an endpoint's failures into those worth retrying and those that the user must fix."""
 
 import re
 import time
@@ -9,15 +9,15 @@ from typing import Literal
 
 from eca.core.text import one_line
 
-Retried = Literal["rate_limit", "server_error", "connection", "idle_stream", "cut_stream", "overflow"]
-Category = Retried | Literal["key", "credit", "not_found", "refused"]
+Retryable = Literal["rate_limit", "server_error", "connection", "idle_stream", "cut_stream", "overflow"]
+Category = Retryable | Literal["key", "credit", "not_found", "refused"]
 
 
 def _any_of(*patterns: str) -> re.Pattern[str]:
     return re.compile("|".join(patterns), re.IGNORECASE)
 
 
-# Not "exceeded your current quota": Gemini says that of an ordinary rate limit.
+# "exceeded your current quota" is left out, because Gemini uses those words for an ordinary rate limit.
 _NO_CREDIT = _any_of(
     r"insufficient_quota|insufficient (balance|credits)|credit.balance|credits are depleted",
     r"exceeded_current_quota_error|(spend|usage)_limit_(exceeded|reached)|API usage limits|budget limit exceeded",
@@ -28,19 +28,21 @@ _OVERFLOW = _any_of(
     r"prompt (is )?too long|maximum (context|model) length|context length is only|input token count.{0,20} exceeds",
     r"exceed the configured limit|exceeded model token limit|token length too long|request.too.large",
 )
-# Each has one group: the most tokens that a request may hold.
+# Each pattern has one group, which captures the size of the context window in tokens.
 _WINDOW = _any_of(
     r"n_ctx\W+(\d+)",
     r"context length (?:is(?: only)?|of) (\d+)",
     r"(\d+) maximum",
     r"(?:tokens allowed|context size|model length of|configured limit of|limit)[ :(]+(\d+)",
 )
-_RESERVE = _any_of(r"(\d+) in the (?:completion|output)", r"tokens' is too large: (\d+)")
+_RESERVED_FOR_REPLY = _any_of(r"(\d+) in the (?:completion|output)", r"tokens' is too large: (\d+)")
 _WAIT = _any_of(r"(?:retryDelay\W+|(?:try again|retry) (?:in|after) )(\d+(?:\.\d+)?) ?(ms|s)")
 _STATUS_OF_CODE = {"rate_limit_exceeded": 429, "invalid_prompt": 400, "invalid_request_error": 400}
 
 
 class Failure(Exception):
+    """A failed model request. `body` is the endpoint's raw error, and `retry_after` is in seconds."""
+
     def __init__(self, category: Category, message: str, retry_after: float | None = None, body: str = "") -> None:
         super().__init__(message)
         self.category: Category = category
@@ -49,12 +51,15 @@ class Failure(Exception):
 
     @property
     def window(self) -> int | None:
-        """The limit that an overflow names, less what the request set aside for the reply."""
-        return max(0, _number(_WINDOW, self.body) - _number(_RESERVE, self.body)) or None
+        """The token limit stated in an overflow error, minus the tokens that the request reserved for the reply."""
+        return max(0, _number(_WINDOW, self.body) - _number(_RESERVED_FOR_REPLY, self.body)) or None
 
 
 def from_body(body: object, status: int | None = None, headers: Mapping[str, str] | None = None) -> Failure:
-    """An error object. One that came under HTTP 200 has no `status`, and may carry it as its code."""
+    """Build a `Failure` from an endpoint's error object.
+
+    An error sent with HTTP 200 has no `status`, but may give one in its `code` field.
+    """
     details, text = _details(body), str(body)
     message = one_line(str(details.get("message") or body), 500) + (f" (HTTP {status})" if status else "")
     if status is None:
@@ -68,8 +73,8 @@ def _category(status: int, text: str, *, transient: bool) -> Category:
     if _NO_CREDIT.search(text) or (status == 402 and not transient):
         return "credit"
     if status == 413 or _OVERFLOW.search(text):
-        # No compaction helps where the room asked for the reply is what fills the window.
-        return "refused" if 0 < _number(_WINDOW, text) * 0.9 < _number(_RESERVE, text) else "overflow"
+        # Compaction cannot help if the tokens reserved for the reply are what fills the window.
+        return "refused" if 0 < _number(_WINDOW, text) * 0.9 < _number(_RESERVED_FOR_REPLY, text) else "overflow"
     if status in (401, 403) or _BAD_KEY.search(text):
         return "key"
     if status == 404:

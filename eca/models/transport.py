@@ -1,7 +1,7 @@
-"""langchain-openai's chat model, made to pass the wire format through in both directions.
+"""A langchain-openai chat model that passes the wire format through unchanged, in both directions.
 
-Its own conversion repairs cut-off arguments into valid calls, drops providers' reasoning fields, and spends 100 ms on
-a long history. So it builds the connection and the request's frame, and the messages go by untouched.
+The library's own message conversion repairs cut-off arguments into valid calls, drops providers' reasoning fields, and
+takes 100 ms on a long history. So eca uses the library only for the connection and the request's outer fields.
 """
 
 import json
@@ -19,22 +19,22 @@ from eca.core.errors import EcaError
 
 
 def proxy_variables() -> str:
-    """The names of the proxy variables that are set, for a message."""
+    """List the names of the proxy variables that are set, for use in an error message."""
     known = ("ALL_PROXY", "HTTPS_PROXY", "HTTP_PROXY", "OPENAI_PROXY")
     return " or ".join(name for name, value in os.environ.items() if value and name.upper() in known)
 
 
 class Transport(BaseChatOpenAI):
     @classmethod
-    def to(cls, settings: Settings, idle_seconds: float) -> "Transport":
+    def from_settings(cls, settings: Settings, idle_seconds: float) -> "Transport":
         options: dict[str, Any] = {
             "model": settings.model,
             "base_url": settings.base_url,
             "api_key": settings.api_key.get_secret_value() or "none",
             "timeout": idle_seconds,
-            "max_retries": 0,  # ours are shown to the user
-            "async_client": object(),  # none is used, and making one would load the certificates again
-            "use_responses_api": settings.target.api == "responses",  # or some model names would switch it on
+            "max_retries": 0,  # `Client` does the retrying, so that the user sees it
+            "async_client": object(),  # unused, and a real one would load the certificates again
+            "use_responses_api": settings.target.api == "responses",  # if unset, some model names turn it on
         }
         try:
             return cls(**options)
@@ -48,8 +48,11 @@ class Transport(BaseChatOpenAI):
             ) from error
 
     def exchange(self, body: dict[str, Any]) -> Iterator[dict[str, Any]]:
-        """Each event of the stream, or the one whole reply. Some servers answer a request for a stream with that."""
-        # The SDK's own methods walk the arguments type by type, encode them slowly, and build a model of each chunk.
+        """Send a request, and yield each event of the response stream.
+
+        A reply that is not streamed is yielded as one event. Some servers send such a reply even when asked to stream.
+        """
+        # The SDK's typed methods are slow: they walk and encode the arguments by type, and build a model per chunk.
         stream = self.root_client.post(
             "/responses" if self.use_responses_api else "/chat/completions",
             content=to_json(self._get_request_payload([]) | body),

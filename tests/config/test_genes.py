@@ -81,7 +81,7 @@ CASES = {
     "recovery.retries.empty_reply": Case(0, [say(""), DONE], "1 unusable replies"),
     "recovery.first_wait_seconds": Case(0.01, [error(500, "Broken"), DONE], '"seconds": 0.01'),
     "recovery.longest_wait_seconds": Case(0.01, [error(500, "Broken"), DONE], "asks for a wait"),
-    "recovery.idle_seconds": Case(0.2, [STALL, DONE], "nothing came for 0.2 s", beside=QUICK),
+    "recovery.idle_seconds": Case(0.2, [STALL, DONE], "no data arrived for 0.2 s", beside=QUICK),
     "verification.repairs": Case(0, [WRITE, DONE], "after 0 repairs", ("--verify", "false")),
     "verification.audit_claims": Case(False, [say("All 12 tests pass.")], "Do not rely", is_gone=True),
     "verification.check_seconds": Case(0.1, [WRITE, DONE], "timeout of 0.1 s", ("--verify", SLEEP)),

@@ -1,1 +1,1 @@
-"""Building each request from the log, and keeping it inside the model's context window."""
+"""Builds each model request from the log, and keeps it inside the model's context window."""

@@ -1,4 +1,4 @@
-"""Summing up the part of a conversation that is cut from the view."""
+"""Summarises the part of a conversation that is cut from the model's view."""
 
 from collections.abc import Callable, Iterator, Sequence
 
@@ -10,13 +10,18 @@ from eca.models.context.request import ModelRequest
 from eca.models.context.sizing import weigh_text
 from eca.models.context.view import View
 
-_INPUT_SHARE = 0.6  # of the window, for the text to be summed up
-_WORDS_A_TOKEN = 0.5
-_SHORTEST_PART = 200
+_INPUT_SHARE = 0.6  # of the window, for the text to be summarised
+_WORDS_PER_TOKEN = 0.5
+_MIN_PART_CHARS = 200
 
 
 def summarise(view: View, cut: int, tokens: int, ask: Callable[[ModelRequest], Reply]) -> tuple[str, Usage | None]:
-    """A summary of at most `tokens`, and what asking for it cost. If the model fails, a list of the calls serves."""
+    """Summarise the records before `cut` in at most `tokens`.
+
+    Returns the summary and the model request's usage.
+
+    If the model request fails, a list of the tool calls is used as the summary.
+    """
     assert view.window
     earlier, rules = view.branch.compaction, view.harness.context
     records = view.branch.between(earlier.cut - 1, cut - 1)
@@ -24,7 +29,7 @@ def summarise(view: View, cut: int, tokens: int, ask: Callable[[ModelRequest], R
     if "llm_summary" in rules.strategy and view.scaled(sum(map(weigh_text, parts))) > tokens:
         budget = view.window * _INPUT_SHARE - view.scaled(weigh_text(earlier.summary))
         text = "\n\n".join(filter(None, [earlier.summary, fitted(parts, budget, view)]))
-        prompt = view.harness.note("summarise", words=int(tokens * _WORDS_A_TOKEN), transcript=text)
+        prompt = view.harness.note("summarise", words=int(tokens * _WORDS_PER_TOKEN), transcript=text)
         try:
             reply = ask(ModelRequest([{"role": "user", "content": prompt}], aside=True))
         except EcaError:
@@ -37,11 +42,14 @@ def summarise(view: View, cut: int, tokens: int, ask: Callable[[ModelRequest], R
 
 
 def fitted(parts: Sequence[str], tokens: float, view: View) -> str:
-    """Shorten the longest parts until all fit. If they are too many for that, cut from the middle of the whole."""
+    """Join the parts, shortening the longest until the text fits in `tokens`.
+
+    If there are too many parts for that, cut out the middle of the joined text.
+    """
     text, limit = "\n\n".join(parts), max(map(len, parts), default=0)
     while view.scaled(weigh_text(text)) > tokens:
         limit = limit * 4 // 5
-        if len(parts) > 1 and limit < _SHORTEST_PART:
+        if len(parts) > 1 and limit < _MIN_PART_CHARS:
             return fitted([text], tokens, view)
         text = "\n\n".join(head_and_tail(part, limit) for part in parts) if limit > 10 else ""
         if not text:
@@ -50,13 +58,13 @@ def fitted(parts: Sequence[str], tokens: float, view: View) -> str:
 
 
 def _transcript(records: Sequence[Record]) -> Iterator[str]:
-    """As plain text: some providers refuse tool messages in a request that offers no tools."""
+    """Render the records as plain text, since some providers reject tool messages in a request without tools."""
     for record in records:
         match record:
             case Request():
                 yield f"User: {record.text}"
             case Recalled():
-                pass  # memory gives it again, where it still matters
+                pass  # memory recalls it again if it is still relevant
             case Note():
                 yield f"Harness: {record.text}"
             case Reply(fault=None):
@@ -66,6 +74,7 @@ def _transcript(records: Sequence[Record]) -> Iterator[str]:
 
 
 def _outline(records: Sequence[Record]) -> Iterator[str]:
+    """List what the model said and which tools it called, one line each."""
     calls: list[Call] = []
     for record in records:
         if isinstance(record, Reply) and not record.fault:

@@ -1,4 +1,4 @@
-"""The Chat Completions protocol, with the ways in which providers bend it."""
+"""The Chat Completions protocol, including the ways in which providers deviate from it."""
 
 import json
 from collections.abc import Iterable, Mapping
@@ -14,14 +14,15 @@ _REASONING_FIELDS = ("reasoning_content", "reasoning")
 
 
 def body(request: ModelRequest) -> dict[str, Any]:
+    """Build the fields of the request body that are specific to this protocol."""
     tools = [{"type": "function", "function": schema} for schema in request.tools]
     return {"messages": request.messages, **({"tools": tools} if tools else {})}
 
 
 def read(chunks: Iterable[Mapping[str, Any]], draft: Draft) -> None:
-    """Fill the draft from a stream's chunks. A whole completion reads as a stream of one."""
-    thoughts: dict[str, list[str]] = {}
-    slots: dict[int | None, DraftCall] = {}
+    """Fill the draft from a stream's chunks. A completion that was not streamed is read as a single chunk."""
+    reasoning: dict[str, list[str]] = {}
+    calls_by_index: dict[int | None, DraftCall] = {}
     for chunk in chunks:
         choice = (chunk.get("choices") or [{}])[0]
         if error := chunk.get("error") or choice.get("error"):
@@ -29,18 +30,19 @@ def read(chunks: Iterable[Mapping[str, Any]], draft: Draft) -> None:
         if usage := chunk.get("usage") or choice.get("usage"):
             draft.usage = _usage(usage)
         delta = choice.get("delta") or choice.get("message") or {}
-        _read_reasoning(delta, draft, thoughts)
+        _read_reasoning(delta, draft, reasoning)
         if text := _text(delta.get("content")) or delta.get("refusal"):
             draft.say(text)
         for piece in delta.get("tool_calls") or ():
-            _read_call(piece, draft, slots)
+            _read_call(piece, draft, calls_by_index)
         if delta.get("refusal"):
-            draft.end("refusal")
+            draft.set_finish("refusal")
         _read_finish(choice, draft)
-    draft.opaque |= {name: "".join(pieces) for name, pieces in thoughts.items()}
-    if thinking := draft.opaque.pop("thinking", ""):  # Mistral's comes, and goes back, as a part of the content
+    draft.opaque |= {name: "".join(pieces) for name, pieces in reasoning.items()}
+    if thinking := draft.opaque.pop("thinking", ""):  # Mistral sends and expects reasoning as a content part
         parts = [{"type": "thinking", "thinking": [{"type": "text", "text": thinking}]}]
-        draft.opaque["content"] = parts + [{"type": "text", "text": "".join(draft.text)}] * bool(draft.text)
+        text_parts = [{"type": "text", "text": "".join(draft.text)}] if draft.text else []
+        draft.opaque["content"] = parts + text_parts
 
 
 def _text(content: str | list[dict[str, Any]] | None) -> str:
@@ -52,20 +54,23 @@ def _text(content: str | list[dict[str, Any]] | None) -> str:
 def _read_finish(choice: Mapping[str, Any], draft: Draft) -> None:
     """Read the finish reason, and also the model's own, since OpenRouter may report a bad one as `stop`."""
     if reason := choice.get("finish_reason"):
-        draft.end(reason)
+        draft.set_finish(reason)
         if classify(native := choice.get("native_finish_reason") or reason) != "unknown":
-            draft.end(native)
+            draft.set_finish(native)
 
 
-def _read_reasoning(delta: Mapping[str, Any], draft: Draft, thoughts: dict[str, list[str]]) -> None:
-    """Each field goes back under the name it came by. An empty one does too: some providers require the key."""
+def _read_reasoning(delta: Mapping[str, Any], draft: Draft, reasoning: dict[str, list[str]]) -> None:
+    """Collect each reasoning field, so that it can be sent back under the same name.
+
+    Empty fields are kept too, because some providers require the key.
+    """
     given = {name: delta[name] for name in _REASONING_FIELDS if isinstance(delta.get(name), str)}
     if isinstance(parts := delta.get("content"), list):
         given["thinking"] = "".join(_text(part.get("thinking")) for part in parts)
     for name, text in given.items():
-        thoughts.setdefault(name, []).append(text)
+        reasoning.setdefault(name, []).append(text)
     if text := next(filter(None, given.values()), ""):
-        draft.think(text)
+        draft.add_reasoning(text)
     for detail in delta.get("reasoning_details") or ():
         _add_detail(draft.opaque.setdefault("reasoning_details", []), detail)
     if delta.get("extra_content"):
@@ -73,7 +78,7 @@ def _read_reasoning(delta: Mapping[str, Any], draft: Draft, thoughts: dict[str, 
 
 
 def _add_detail(details: list[dict[str, Any]], piece: Mapping[str, Any]) -> None:
-    """OpenRouter streams a block of reasoning in pieces, and wants it back whole."""
+    """Merge a piece of reasoning into its block. OpenRouter streams a block in pieces, but expects it back whole."""
     field = {"reasoning.text": "text", "reasoning.summary": "summary"}.get(piece.get("type", ""))
     last = details[-1] if details else {}
     if field and (last.get("type"), last.get("index")) == (piece["type"], piece.get("index")):
@@ -83,13 +88,13 @@ def _add_detail(details: list[dict[str, Any]], piece: Mapping[str, Any]) -> None
         details.append(dict(piece))
 
 
-def _read_call(piece: Mapping[str, Any], draft: Draft, slots: dict[int | None, DraftCall]) -> None:
+def _read_call(piece: Mapping[str, Any], draft: Draft, calls_by_index: dict[int | None, DraftCall]) -> None:
     function, index, call_id = piece.get("function") or {}, piece.get("index"), piece.get("id")
     name, arguments = function.get("name"), function.get("arguments")
-    call = slots.get(index)
+    call = calls_by_index.get(index)
     # Gemini may leave the index out, or give every call the same one: a name then starts the next call.
     if call is None or (name and call.name and (index is None or call_id not in (None, "", call.id))):
-        call = slots[index] = DraftCall()
+        call = calls_by_index[index] = DraftCall()
         draft.calls.append(call)
     call.id, call.name = call.id or call_id or "", call.name or name or ""
     if arguments is not None:

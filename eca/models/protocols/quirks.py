@@ -1,7 +1,7 @@
-"""Where providers want a request to differ from the protocol.
+"""Provider quirks: the changes to a standard request that some providers need.
 
-Each is applied from the start where the endpoint is known to need it, and otherwise once an endpoint complains, which
-also works through a proxy. The sources are in docs/providers.md.
+A quirk is applied from the start if the endpoint is known to need it. Otherwise it is applied once the endpoint returns
+a matching error, which also works through a proxy. The sources are in docs/providers.md.
 """
 
 import re
@@ -18,18 +18,20 @@ _GEMINI = r"^generativelanguage\.googleapis\.com "
 
 
 class Quirk(NamedTuple):
-    known_for: str  # matched against "HOST MODEL"
-    complaint: str
-    mend: Callable[[Body], Body]
+    target_pattern: str  # matches "HOST MODEL" for the endpoints known to need the quirk
+    error_pattern: str  # matches the error that an endpoint returns when it needs the quirk
+    fix: Callable[[Body], Body]
 
 
-def _each_reply(mend: Callable[[Message], Message]) -> Callable[[Body], Body]:
-    def mend_body(body: Body) -> Body:
+def _on_each_reply(fix: Callable[[Message], Message]) -> Callable[[Body], Body]:
+    """Turn a fix for one assistant message into a fix for the whole request body."""
+
+    def fix_body(body: Body) -> Body:
         if "messages" not in body:
             return body
-        return body | {"messages": [mend(each) if each["role"] == "assistant" else each for each in body["messages"]]}
+        return body | {"messages": [fix(each) if each["role"] == "assistant" else each for each in body["messages"]]}
 
-    return mend_body
+    return fix_body
 
 
 def _without(key: str) -> Callable[[Body], Body]:
@@ -37,12 +39,15 @@ def _without(key: str) -> Callable[[Body], Body]:
 
 
 def _with_reasoning(message: Message) -> Message:
-    """Another model's turns have none. Kimi is reported to refuse an empty string."""
+    """Add placeholder reasoning to a turn that has none, such as another model's.
+
+    The placeholder is a space, because Kimi is reported to reject an empty string.
+    """
     return message | {"reasoning_content": message.get("reasoning_content") or " "}
 
 
 def _with_signature(message: Message) -> Message:
-    """Google's value for calls that another model made."""
+    """Add the placeholder signature that Google specifies for tool calls made by another model."""
     if not message.get("tool_calls"):
         return message
     first, *rest = message["tool_calls"]
@@ -51,7 +56,7 @@ def _with_signature(message: Message) -> Message:
 
 
 def _without_empty_parameters(body: Body) -> Body:
-    def mend(tool: Body) -> Body:
+    def fix(tool: Body) -> Body:
         function = tool.get("function")
         return (
             tool | {"function": _without("parameters")(function)}
@@ -59,20 +64,20 @@ def _without_empty_parameters(body: Body) -> Body:
             else tool
         )
 
-    return body | {"tools": [mend(tool) for tool in body["tools"]]} if "tools" in body else body
+    return body | {"tools": [fix(tool) for tool in body["tools"]]} if "tools" in body else body
 
 
 QUIRKS = {
     "reasoning on every turn": Quirk(
         r"^api\.(deepseek\.com|moonshot\.(ai|cn)) ",
         r"reasoning_content.{0,40}(must be passed back|is missing)|missing .?reasoning_content",
-        _each_reply(_with_reasoning),
+        _on_each_reply(_with_reasoning),
     ),
-    "a signature on every call": Quirk(_GEMINI, r"missing a thought_signature", _each_reply(_with_signature)),
+    "a signature on every call": Quirk(_GEMINI, r"missing a thought_signature", _on_each_reply(_with_signature)),
     "no null content": Quirk(
         _GEMINI,
         r"content parts, got: null",
-        _each_reply(lambda message: message if message["content"] else _without("content")(message)),
+        _on_each_reply(lambda message: message if message["content"] else _without("content")(message)),
     ),
     "no empty parameters": Quirk(_GEMINI, r"should be non-empty for OBJECT", _without_empty_parameters),
     "no stream options": Quirk(_NEVER, r"stream_options", _without("stream_options")),
@@ -86,17 +91,20 @@ PROTOCOLS = {"chat": chat, "responses": responses}
 
 
 def known_for(target: Target) -> list[str]:
-    return [name for name, quirk in QUIRKS.items() if re.search(quirk.known_for, f"{target.host} {target.model}")]
+    """Name the quirks that this endpoint and model are known to need."""
+    return [name for name, quirk in QUIRKS.items() if re.search(quirk.target_pattern, f"{target.host} {target.model}")]
 
 
-def complained_of(error: str) -> list[str]:
-    return [name for name, quirk in QUIRKS.items() if re.search(quirk.complaint, error, re.IGNORECASE)]
+def suggested_by(error: str) -> list[str]:
+    """Name the quirks that would fix this error from the endpoint."""
+    return [name for name, quirk in QUIRKS.items() if re.search(quirk.error_pattern, error, re.IGNORECASE)]
 
 
 def wire_body(request: ModelRequest, target: Target, quirks: Iterable[str], *, stream: bool) -> Body:
+    """Build the JSON body to send, in the target's protocol and with the named quirks applied."""
     body: Body = {"model": target.model, **PROTOCOLS[target.api].body(request), "stream": stream}
     if stream and target.api == "chat":
         body["stream_options"] = {"include_usage": True}
     for name in quirks:
-        body = QUIRKS[name].mend(body)
+        body = QUIRKS[name].fix(body)
     return body

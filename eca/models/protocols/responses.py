@@ -10,7 +10,7 @@ from eca.models.failures import from_body
 
 Item = dict[str, Any]
 
-# What goes back of each kind of output. A call's name and arguments are in the log already.
+# The fields of each kind of output item that later requests send back. The log already has a call's name and arguments.
 _REPLAYED = {
     "reasoning": ("type", "id", "summary", "content", "encrypted_content"),
     "message": ("type", "id", "role", "status", "phase", "content"),
@@ -19,7 +19,8 @@ _REPLAYED = {
 
 
 def body(request: ModelRequest) -> dict[str, Any]:
-    # Left unsaid, `strict` is taken as true, which makes every optional argument a required one.
+    """Build the fields of the request body that are specific to this protocol."""
+    # `strict` defaults to true, which would make every optional argument required.
     tools = [{"type": "function", **schema, "strict": False} for schema in request.tools]
     return {
         "input": [item for message in request.messages for item in _items(message)],
@@ -31,24 +32,24 @@ def body(request: ModelRequest) -> dict[str, Any]:
 
 
 def read(events: Iterable[Mapping[str, Any]], draft: Draft) -> None:
-    """Fill the draft from a stream's events. A whole response reads as a stream of one."""
+    """Fill the draft from a stream's events. A response that was not streamed is read as a single event."""
     done: list[Item] = []
     for event in events:
         match event.get("type", "whole").removeprefix("response."):
             case "output_text.delta" | "refusal.delta":
                 draft.say(event["delta"])
             case "reasoning_summary_text.delta" | "reasoning_text.delta":
-                draft.think(event["delta"])
+                draft.add_reasoning(event["delta"])
             case "reasoning_summary_part.added" if draft.reasoning:
-                draft.think("\n\n")
+                draft.add_reasoning("\n\n")
             case "output_item.done":
                 done.append(event["item"])
             case "error":
                 raise from_body(event)
             case "completed" | "incomplete" | "failed" as status:
-                _end({"status": status, **event["response"]}, done, draft)
+                _read_final_response({"status": status, **event["response"]}, done, draft)
             case "whole":
-                _end(event, done, draft)
+                _read_final_response(event, done, draft)
 
 
 def _items(message: Message) -> Iterator[Item]:
@@ -65,24 +66,24 @@ def _items(message: Message) -> Iterator[Item]:
     yield from calls
 
 
-def _end(response: Mapping[str, Any], done: list[Item], draft: Draft) -> None:
+def _read_final_response(response: Mapping[str, Any], done: list[Item], draft: Draft) -> None:
     if response.get("error") or response.get("status") == "failed":
         raise from_body(response.get("error") or "the response failed")
     output: list[Item] = [item for item in done or response.get("output") or () if item["type"] in _REPLAYED]
-    said, thought = bool(draft.text), bool(draft.reasoning)
+    has_text, has_reasoning = bool(draft.text), bool(draft.reasoning)
     for item in output:
         parts = [*(item.get("summary") or ()), *(item.get("content") or ())]
         text = "\n\n".join(part.get("text") or part.get("refusal") or "" for part in parts)
         if item["type"] == "function_call":
             draft.calls.append(DraftCall(item["call_id"], item["name"], [item["arguments"]]))
-        elif item["type"] == "message" and not said:
+        elif item["type"] == "message" and not has_text:
             draft.say(text)
-        elif item["type"] == "reasoning" and text and not thought:
-            draft.think(text)
+        elif item["type"] == "reasoning" and text and not has_reasoning:
+            draft.add_reasoning(text)
     draft.opaque["output"] = _to_replay(output)
 
     for reason in _finish_reasons(response, output):
-        draft.end(reason)
+        draft.set_finish(reason)
     usage = response.get("usage") or {}
     draft.usage = Usage(
         input_tokens=usage.get("input_tokens") or 0,
@@ -93,7 +94,7 @@ def _end(response: Mapping[str, Any], done: list[Item], draft: Draft) -> None:
 
 
 def _finish_reasons(response: Mapping[str, Any], output: list[Item]) -> Iterator[str]:
-    """What a response says about how it ended, as finish reasons, the most exact first."""
+    """Yield the finish reasons that a response implies, the most specific first."""
     if any(part.get("type") == "refusal" for item in output for part in item.get("content") or ()):
         yield "refusal"
     if reason := (response.get("incomplete_details") or {}).get("reason"):
@@ -105,7 +106,11 @@ def _finish_reasons(response: Mapping[str, Any], output: list[Item]) -> Iterator
 
 
 def _to_replay(output: list[Item]) -> list[Item]:
-    """Reasoning that came with no content would be looked up by its id, and so would the items that go with it."""
+    """Select the output items and fields to send back in later requests.
+
+    Reasoning without content is dropped, because the provider would try to look it up by id. The other items then lose
+    their ids, for the same reason.
+    """
     kept = [
         each for each in output if each["type"] != "reasoning" or each.get("encrypted_content") or each.get("content")
     ]
