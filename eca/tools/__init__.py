@@ -1,1 +1,1 @@
-"""The tools that the model may call. None changes anything: each returns what it saw, or what it wants done."""
+"""The tools that the model may call. A tool changes nothing itself: it returns what it saw, or a proposed effect."""

@@ -1,4 +1,7 @@
-"""Tools that make, change and take on custom agents. Each asks, or a narrow agent could free itself."""
+"""Tools that create, update and switch to custom agents.
+
+Each needs approval, or a restricted agent could lift its own restrictions.
+"""
 
 from typing import Annotated
 
@@ -9,10 +12,10 @@ from eca.tools.context import ToolContext, ToolError
 from eca.tools.proposals import Observation, Rewrite, Rewrites
 from eca.tools.registry import Effect, tool
 
-_LASTS = "An agent's rules hold for every later task that uses it."
+_APPROVAL_REASON = "An agent's rules hold for every later task that uses it."
 
 
-@tool(Effect.EDIT, asks=_LASTS)
+@tool(Effect.EDIT, asks=_APPROVAL_REASON)
 def agent_create(context: ToolContext, agent: Agent) -> Rewrites:
     """Save a new custom agent in the user's folder."""
     agent_store = AgentStore(context.home, context.project)
@@ -23,7 +26,7 @@ def agent_create(context: ToolContext, agent: Agent) -> Rewrites:
     return Rewrites([Rewrite(context.name(path), None, agent.markdown.encode())], f"Saved {agent.name} as {path}.")
 
 
-@tool(Effect.EDIT, asks=_LASTS)
+@tool(Effect.EDIT, asks=_APPROVAL_REASON)
 def agent_update(context: ToolContext, agent: Annotated[Agent, "Its name, and each field to replace"]) -> Rewrites:
     """Change a custom agent. A template is saved as the user's own copy."""
     found, old = _get(context, agent.name)
@@ -33,7 +36,7 @@ def agent_update(context: ToolContext, agent: Annotated[Agent, "Its name, and ea
     return Rewrites([Rewrite(context.name(path), before, new.markdown.encode())], f"It is now:\n{new.markdown}")
 
 
-@tool(Effect.READ, asks="Another agent may have tools that the present one does without.")
+@tool(Effect.READ, asks="Another agent may have tools that the current agent is not allowed to use.")
 def agent_use(context: ToolContext, name: str) -> Observation:
     """Work as this custom agent from the next step on."""
     _, agent = _get(context, name)

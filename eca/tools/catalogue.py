@@ -1,4 +1,4 @@
-"""The tools that a thread is offered. Importing their modules registers them."""
+"""Selects the tools that a thread is offered. Importing a tool's module registers the tool."""
 
 import json
 from fnmatch import filter as matching
@@ -17,19 +17,19 @@ __all__ = ["TOOLS", "Toolbox"]
 
 
 class Toolbox:
-    """The harness's tools, with those of skills and servers, less those that the agent does without."""
+    """The tools of one thread: the harness's tools, the skill tool and remote tools, minus those the agent excludes."""
 
     def __init__(self, harness: Harness, extensions: Extensions | None = None, agent: Agent | None = None) -> None:
         if not TOOLS.keys() >= set(harness.tools.offered):
             load_entry_point("tools")
         for name in harness.tools.offered:
             if name not in TOOLS:
-                raise UsageError(f"The harness `{harness.id}` offers `{name}`, which is no tool.{suggest(name, TOOLS)}")
+                raise UsageError(f"The harness `{harness.id}` offers an unknown tool, `{name}`.{suggest(name, TOOLS)}")
         for name in agent.without if agent else ():
-            if agent and not matching(TOOLS, name) and (near := suggest(name, TOOLS)):
-                raise UsageError(f"The agent {agent.name} does without `{name}`, which is no tool.{near}")
+            if agent and not matching(TOOLS, name) and (suggestion := suggest(name, TOOLS)):
+                raise UsageError(f"The agent {agent.name} lists an unknown tool `{name}` in `without`.{suggestion}")
         self.extensions, self.agent = extensions or Extensions(), agent
-        names = [*harness.tools.offered, *["skill"] * self.extensions.has_skills]
+        names = [*harness.tools.offered, *(["skill"] if self.extensions.has_skills else [])]
         tools: list[Tool] = [*(TOOLS[name] for name in names), *map(RemoteTool.of, self.extensions.offers)]
         self.tools = {tool.name: tool for tool in tools if agent is None or agent.may_use(tool.name)}
         # A description may name one of the harness's limits, as in `$command_seconds`.

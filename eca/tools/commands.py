@@ -32,8 +32,8 @@ def execute_code(context: ToolContext, language: Language, code: str, timeout: T
     """Run a snippet in the workspace without saving it to a file."""
     if language == "bash" or not code.strip():
         return _command(context, code, timeout)
-    end = f"END_{digest(code.encode())[:12]}"  # no text can hold its own digest, so the code cannot end the document
-    return _command(context, f"{_INTERPRETERS[language]} <<'{end}'\n{code}\n{end}", timeout)
+    delimiter = f"END_{digest(code.encode())[:12]}"  # code cannot contain its own digest, so it cannot end the heredoc
+    return _command(context, f"{_INTERPRETERS[language]} <<'{delimiter}'\n{code}\n{delimiter}", timeout)
 
 
 @tool(Effect.READ)
@@ -42,8 +42,8 @@ def read_output(context: ToolContext, ref: str, offset: Offset = 1, limit: Limit
     text = context.output(ref.strip())
     if text is None:
         raise ToolError(f"No result has the ref {ref!r}. A result that was cut names its ref, such as e12.")
-    is_a_page = re.match(r"\d+\t.*\n\d+\t", text)  # of a file, whose own line numbers are the ones that matter
-    return page(text, offset, limit, context.limits.output_chars, numbered=not is_a_page)
+    is_numbered = re.match(r"\d+\t.*\n\d+\t", text)  # a page from `read` keeps the file's own line numbers
+    return page(text, offset, limit, context.limits.output_chars, numbered=not is_numbered)
 
 
 def _command(context: ToolContext, script: str, timeout: float | None) -> Command:

@@ -1,4 +1,4 @@
-"""Tools that steer the graph."""
+"""Tools that control the graph: asking the user, proposing a plan and finishing the task."""
 
 from typing import Annotated
 

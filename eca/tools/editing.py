@@ -1,7 +1,8 @@
-"""Changing text while keeping every byte that was not asked about.
+"""Edits text while preserving every byte outside the edit.
 
-A model sees and writes plain UTF-8 with LF. The file may have a BOM, CRLF or mixed endings, and bytes that are not
-UTF-8, which are carried through as surrogates. Such a file's encoding is unknown, so only ASCII is safe to add to it.
+A model sees and writes plain UTF-8 with LF. The file may have a BOM, CRLF or mixed line endings, and bytes that are not
+UTF-8, which are carried through as surrogates. The encoding of a file with such bytes is unknown, so only ASCII is safe
+to add to it.
 """
 
 import re
@@ -14,7 +15,7 @@ from eca.tools.pages import lines_of
 
 _BOM = "\ufeff"
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
-_NEAREST_LINES = 30
+_MAX_HINT_LINES = 30
 # In Shift-JIS, GBK and Big5, the second byte of a character can be one that ASCII uses too.
 _MAYBE_ONE_CHARACTER = re.compile("[\udc81-\udcfe][@-~]")
 
@@ -25,16 +26,17 @@ def is_utf8(data: bytes) -> bool:
 
 
 def overwrite(data: bytes, content: str) -> bytes:
+    """Return `content` as the file's new bytes, keeping the BOM and line endings of its old bytes, `data`."""
     if not data:
         return content.encode()
     text = _decode(data)
     bom = _BOM if text.startswith(_BOM) or content.startswith(_BOM) else ""
-    restyled = _restyle(text.removeprefix(_BOM), content.removeprefix(_BOM), _usual_ending(text))
+    restyled = _match_style(text.removeprefix(_BOM), content.removeprefix(_BOM), _usual_ending(text))
     return _encode_change(text, bom + restyled)
 
 
 def replace(data: bytes, old: str, new: str, *, everywhere: bool = False) -> tuple[bytes, list[int]]:
-    """The edited file, and the lines at which the replaced texts began."""
+    """Replace `old` with `new`. Returns the edited bytes, and the line on which each replaced text began."""
     if not old:
         raise ToolError("old_string is empty. Quote the text to replace, or use `write` for a whole file.")
     if old == new:
@@ -42,7 +44,7 @@ def replace(data: bytes, old: str, new: str, *, everywhere: bool = False) -> tup
     text = _decode(data)
     pattern = next((each for each in map(_pattern, spellings(old)) if each.search(text)), None)
     if not pattern:
-        raise ToolError(f"old_string was not found. {_nearest(text, old)}")
+        raise ToolError(f"old_string was not found. {_not_found_hint(text, old)}")
     starts = [match.start() for match in pattern.finditer(text)]
     if not everywhere and len(starts) == 1 and (overlapping := pattern.search(text, starts[0] + 1)):
         starts.append(overlapping.start())
@@ -60,9 +62,9 @@ def replace(data: bytes, old: str, new: str, *, everywhere: bool = False) -> tup
             )
     usual = _usual_ending(text)
     if "\r\n" in old and "\r\n" not in new:
-        edited = pattern.sub(lambda _: new, text)  # the endings are what it means to change
+        edited = pattern.sub(lambda _: new, text)  # the edit is meant to change the line endings
     else:
-        edited = pattern.sub(lambda match: _restyle(match[0], new, _ending_at(text, match.start(), usual)), text)
+        edited = pattern.sub(lambda match: _match_style(match[0], new, _ending_at(text, match.start(), usual)), text)
     return _encode_change(text, edited), lines
 
 
@@ -81,15 +83,15 @@ def _encode_change(before: str, after: str) -> bytes:
     return _encode(after)
 
 
-def _restyle(old: str, new: str, ending: str) -> str:
-    """`new` in the manner of `old`: lines that they share keep their bytes, and the rest get `ending`."""
+def _match_style(old: str, new: str, ending: str) -> str:
+    """Return `new` in the style of `old`: lines that both share keep their bytes, and other lines get `ending`."""
     if "\r\n" not in old and old == valid_unicode(old):
         return new if ending == "\n" else re.sub(r"\r?\n", ending, new)
     old_lines, new_lines = _LINE.findall(old), _LINE.findall(new.replace("\r\n", "\n"))
     as_shown = [_encode(line).decode(errors="replace").replace("\r\n", "\n") for line in old_lines]
     lines = [line.replace("\n", ending) for line in new_lines]
-    for there, here, size in SequenceMatcher(None, as_shown, new_lines).get_matching_blocks():
-        lines[here : here + size] = old_lines[there : there + size]
+    for old_start, new_start, size in SequenceMatcher(None, as_shown, new_lines).get_matching_blocks():
+        lines[new_start : new_start + size] = old_lines[old_start : old_start + size]
     return "".join(lines)
 
 
@@ -110,34 +112,34 @@ def _line_numbers(text: str, positions: list[int]) -> list[int]:
     return numbers
 
 
-def _nearest(text: str, old: str) -> str:
-    """The passage most like `old`, found by the line that is most like its longest one."""
+def _not_found_hint(text: str, old: str) -> str:
+    """Show the model the passage most similar to `old`, located by comparing each line with the longest in `old`."""
     lines, wanted = lines_of(valid_unicode(text.removeprefix(_BOM))), lines_of(old)
     anchor = max(range(len(wanted)), key=lambda index: len(wanted[index].strip()))
     matcher = SequenceMatcher(b=wanted[anchor].strip()[:200], autojunk=False)
     stripped = {line.strip() for line in wanted}
 
-    def likeness(index: int) -> float:
+    def similarity(index: int) -> float:
         line = lines[index].strip()
         matcher.set_seq1(line[:200])
         if matcher.b and matcher.b in line:  # type: ignore[attr-defined]
-            alike = 1.0
-        elif matcher.real_quick_ratio() < 0.5 or matcher.quick_ratio() < 0.5 or (alike := matcher.ratio()) < 0.5:
+            ratio = 1.0
+        elif matcher.real_quick_ratio() < 0.5 or matcher.quick_ratio() < 0.5 or (ratio := matcher.ratio()) < 0.5:
             return 0
         start = max(0, index - anchor)
-        return alike + sum(each.strip() in stripped for each in lines[start : start + len(wanted)]) / len(wanted)
+        return ratio + sum(each.strip() in stripped for each in lines[start : start + len(wanted)]) / len(wanted)
 
-    best = max(range(len(lines)), key=likeness, default=None)
-    if best is None or not likeness(best):
+    best = max(range(len(lines)), key=similarity, default=None)
+    if best is None or not similarity(best):
         return "Nothing in the file is like it: `read` the file again."
     start = max(0, best - anchor)
     passage = lines[start : start + len(wanted)]
-    shown = "\n".join(f"{n}\t{line[:400]}" for n, line in islice(enumerate(passage, start + 1), _NEAREST_LINES))
+    shown = "\n".join(f"{n}\t{line[:400]}" for n, line in islice(enumerate(passage, start + 1), _MAX_HINT_LINES))
     return f"{_difference(passage, wanted)}The nearest text is:\n{shown}"
 
 
 def _difference(passage: list[str], wanted: list[str]) -> str:
-    """Names a difference that is hard to see."""
+    """Describe a difference that is hard to see, such as tabs for spaces. Returns "" if there is none."""
     found, asked = "\n".join(passage), "\n".join(wanted)
     if "\ufffd" in asked:
         return "\ufffd stands for a byte that is not UTF-8 and cannot be matched: quote the text beside it. "

@@ -15,10 +15,10 @@ from eca.tools.context import ToolContext, ToolError
 from eca.tools.pages import Limit, Offset, lines_of, page
 from eca.tools.proposals import Observation, Rewrite, Rewrites
 from eca.tools.registry import Effect, tool
-from eca.tools.syntax import new_error
+from eca.tools.syntax import syntax_warning
 
 MAX_FILE_BYTES = 20 * 2**20
-_CONVERT = "If it is text, use a command that names its encoding, such as `iconv -f UTF-16 -t UTF-8`."
+_CONVERT_ADVICE = "If it is text, use a command that names its encoding, such as `iconv -f UTF-16 -t UTF-8`."
 _NOT_UTF8 = (
     "[This file is not UTF-8. \ufffd stands for bytes that cannot be shown, and text beside it may be wrong: see it "
     "with `iconv -f ENCODING -t UTF-8`. Only its ASCII text can be edited.]\n"
@@ -30,10 +30,10 @@ def read(context: ToolContext, path: str, offset: Offset = 1, limit: Limit = Non
     """Read a text file. Each line comes after its number and a tab, which are not part of the file. A page holds
     up to $read_chars characters; of a long file, ask for just the part that you need."""
     real = context.resolve(path)
-    data = _existing(context, real)
+    data = _read_existing(context, real)
     seen = {context.name(real): digest(data)}
     if _is_binary(data):
-        return Observation(f"{_describe_binary(context.name(real), data)}, so it is not shown. {_CONVERT}", seen)
+        return Observation(f"{_describe_binary(context.name(real), data)}, so it is not shown. {_CONVERT_ADVICE}", seen)
     note = "" if editing.is_utf8(data) else _NOT_UTF8
     text = page(data.decode("utf-8-sig", "replace"), offset, limit, context.limits.read_chars - len(note))
     return Observation(note + text, seen)
@@ -43,10 +43,12 @@ def read(context: ToolContext, path: str, offset: Offset = 1, limit: Limit = Non
 def write(context: ToolContext, path: str, content: str) -> Rewrites:
     """Create a file, with its folders, or replace all of one. To change part of a file, use `edit`."""
     real = context.resolve(path)
-    name, before = context.name(real), _to_change(context, real, may_create=True)
+    name, before = context.name(real), _read_for_change(context, real, may_create=True)
     after = editing.overwrite(before or b"", content)
     verb = "Created" if before is None else "Replaced all of"
-    return _checked([Rewrite(name, before, after)], f"{verb} {name} ({count(len(lines_of(content)), 'line')}).")
+    return _with_syntax_warnings(
+        [Rewrite(name, before, after)], f"{verb} {name} ({count(len(lines_of(content)), 'line')})."
+    )
 
 
 @tool(Effect.EDIT)
@@ -59,10 +61,10 @@ def edit(
 ) -> Rewrites:
     """Replace text in a file."""
     real = context.resolve(path)
-    name, before = context.name(real), _to_change(context, real)
+    name, before = context.name(real), _read_for_change(context, real)
     after, lines = editing.replace(before or b"", old_string, new_string, everywhere=replace_all)
     where = f"line {lines[0]}" if len(lines) == 1 else f"{len(lines)} places"
-    return _checked([Rewrite(name, before, after)], f"Edited {name} at {where}.")
+    return _with_syntax_warnings([Rewrite(name, before, after)], f"Edited {name} at {where}.")
 
 
 class Edit(BaseModel, extra="forbid"):
@@ -83,7 +85,7 @@ def apply_patch(context: ToolContext, edits: Annotated[list[Edit], Field(min_len
             if name in files:
                 before, now = files[name].before, files[name].after
             else:
-                before = _to_change(context, real, may_create=not each.old_string)
+                before = _read_for_change(context, real, may_create=not each.old_string)
                 now = before or b""
             after = (
                 editing.replace(now, each.old_string, each.new_string)[0]
@@ -95,11 +97,11 @@ def apply_patch(context: ToolContext, edits: Annotated[list[Edit], Field(min_len
         files[name] = Rewrite(name, before, after)
     if clash := next((name for name in files if any(str(parent) in files for parent in Path(name).parents)), None):
         raise ToolError(f"No file was changed: {clash} would be inside another file of this patch.")
-    return _checked(list(files.values()), f"Made {count(len(edits), 'edit')} in {some(list(files))}.")
+    return _with_syntax_warnings(list(files.values()), f"Made {count(len(edits), 'edit')} in {some(list(files))}.")
 
 
-def _checked(files: list[Rewrite], text: str) -> Rewrites:
-    return Rewrites(files, "\n".join(filter(None, [text, *map(new_error, files)])))
+def _with_syntax_warnings(files: list[Rewrite], text: str) -> Rewrites:
+    return Rewrites(files, "\n".join(filter(None, [text, *map(syntax_warning, files)])))
 
 
 def _is_binary(data: bytes) -> bool:
@@ -110,13 +112,13 @@ def _describe_binary(name: str, data: bytes) -> str:
     return f"{name} is a UTF-16 or binary file of {count(len(data), 'byte')}"
 
 
-def _existing(context: ToolContext, path: Path) -> bytes:
+def _read_existing(context: ToolContext, path: Path) -> bytes:
     name = context.name(path)
     if path.is_dir():
         raise ToolError(f"{name} is a folder. Use `list_dir` to see what it holds.")
     if not path.exists():
-        beside = [each.name for each in path.parent.iterdir()] if path.parent.is_dir() else []
-        close = [context.name(path.with_name(each)) for each in get_close_matches(path.name, beside, n=3)]
+        siblings = [each.name for each in path.parent.iterdir()] if path.parent.is_dir() else []
+        close = [context.name(path.with_name(each)) for each in get_close_matches(path.name, siblings, n=3)]
         remedy = (
             f"Did you mean {' or '.join(close)}?" if close else "Use `glob` to find a file, or `write` to make one."
         )
@@ -128,16 +130,17 @@ def _existing(context: ToolContext, path: Path) -> bytes:
     return path.read_bytes()
 
 
-def _to_change(context: ToolContext, path: Path, *, may_create: bool = False) -> bytes | None:
+def _read_for_change(context: ToolContext, path: Path, *, may_create: bool = False) -> bytes | None:
+    """Return the file's bytes, or None if it is to be created. Raises if the file cannot safely be changed."""
     if may_create and not os.path.lexists(path):
         if blocker := next((each for each in path.parents if each.exists() and not each.is_dir()), None):
             raise ToolError(f"{context.name(blocker)} is a file, so nothing can be created inside it.")
         return None
-    name, data = context.name(path), _existing(context, path)
+    name, data = context.name(path), _read_existing(context, path)
     if context.seen(name) not in (None, digest(data)):
         raise ToolError(f"{name} has changed since you last read it. Call `read` on it again, then redo the change.")
     if _is_binary(data):
-        raise ToolError(f"{_describe_binary(name, data)}, so changing it as UTF-8 would corrupt it. {_CONVERT}")
+        raise ToolError(f"{_describe_binary(name, data)}, so changing it as UTF-8 would corrupt it. {_CONVERT_ADVICE}")
     if not os.access(path, os.W_OK):
         raise ToolError(f"{name} is read-only. Ask the user before you change its permissions.")
     return data

@@ -1,4 +1,4 @@
-"""Tools that keep a fact for later threads, and search the past."""
+"""Tools that save a fact for later threads, and search the thread's history."""
 
 from typing import Annotated
 
@@ -24,8 +24,8 @@ def remember(
 ) -> Observation:
     """Keep one fact for every later session in this project. It must come from the user's words or a tool's output."""
     assert context.memory
-    lesson = context.memory.learn(content, key, source_refs or [])
-    return Observation(f"Remembered, from {', '.join(lesson.sources)}.", lesson=lesson)
+    fact = context.memory.learn(content, key, source_refs or [])
+    return Observation(f"Remembered, from {', '.join(fact.sources)}.", lesson=fact)
 
 
 @tool(Effect.READ)

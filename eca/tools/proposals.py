@@ -9,18 +9,18 @@ from eca.core.state import Claim, Phase, Todo, Waiting
 
 @dataclass(frozen=True)
 class Observation:
-    """Text for the model, with what the thread should remember of it."""
+    """Text for the model, with any updates to the thread's state."""
 
     text: str
-    seen: dict[str, str] = field(default_factory=dict)
+    seen: dict[str, str] = field(default_factory=dict)  # the digest of each file that was read
     todos: list[Todo] | None = None
-    lesson: NewFact | None = None
-    agent: Agent | None = None  # one that takes over
+    lesson: NewFact | None = None  # a fact to save in memory
+    agent: Agent | None = None  # the agent to switch to
 
 
 @dataclass(frozen=True)
 class Rewrite:
-    """New content for one file, and the content that it was worked out from."""
+    """New content for one file, and the content that it was computed from (None for a new file)."""
 
     name: str
     before: bytes | None
@@ -29,6 +29,8 @@ class Rewrite:
 
 @dataclass(frozen=True)
 class Rewrites:
+    """File changes to apply together, and the text that the model gets once they are applied."""
+
     files: list[Rewrite]
     text: str
 

@@ -1,4 +1,4 @@
-"""Tools are plain functions. The schema comes from their types, and the description from the docstring."""
+"""Registers plain functions as tools. A tool's schema comes from its types, and its description from its docstring."""
 
 import inspect
 from collections.abc import Callable, Mapping
@@ -18,20 +18,22 @@ from eca.tools.proposals import Proposal
 
 
 class Effect(Enum):
-    """What a call can do. Modes, permissions, snapshots and recovery after a kill all go by this."""
+    """What a call can do. Modes, permissions, snapshots and crash recovery all depend on this."""
 
-    READ = auto()  # looks at the workspace or the thread, or keeps the todo list
+    READ = auto()  # looks at the workspace or the thread, or updates the todo list
     EDIT = auto()  # asks for files to be changed
     COMMAND = auto()  # asks for a command to be run
     REMOTE = auto()  # is passed to an MCP server, which may do anything
-    CONTROL = auto()  # steers the graph: a question, a plan or a claim to have finished
+    CONTROL = auto()  # controls the graph: a question, a plan or a claim to have finished
 
 
 @dataclass(frozen=True)
 class Tool:
+    """A function that the model may call, with its schema and argument validation."""
+
     effect: Effect
     function: Callable[..., Proposal]
-    asks: str = ""  # why every call of it needs approval
+    asks: str = ""  # if set, every call needs approval, and this is the reason
 
     @property
     def name(self) -> str:
@@ -39,30 +41,33 @@ class Tool:
 
     @cached_property
     def schema(self) -> dict[str, Any]:
-        parameters = self._arguments.model_json_schema()
+        parameters = self._arguments_model.model_json_schema()
         description = " ".join(inspect.cleandoc(self.function.__doc__ or "").split())
         return {
             "name": self.name,
             "description": description,
-            "parameters": _plain(parameters, parameters.get("$defs", {})),
+            "parameters": _simplify(parameters, parameters.get("$defs", {})),
         }
 
     def parse(self, values: Mapping[str, JsonValue]) -> dict[str, Any]:
-        """The checked arguments. Models send null for an argument that they mean to leave out."""
-        names = self._arguments.model_fields
+        """Validate the arguments.
+
+        Nulls are dropped, because models send null for an argument that they mean to omit.
+        """
+        names = self._arguments_model.model_fields
         try:
             return dict(
-                self._arguments.model_validate({k: v for k, v in self.decoded(values).items() if v is not None})
+                self._arguments_model.model_validate({k: v for k, v in self.decoded(values).items() if v is not None})
             )
         except ValidationError as error:
             takes = ", ".join(names) or "no arguments"
             raise ToolError(f"Wrong arguments: {problems(error, names)} `{self.name}` takes: {takes}.") from None
 
     def decoded(self, values: Mapping[str, JsonValue]) -> dict[str, JsonValue]:
-        """The arguments, with each list or object that a model sent as a JSON string read as JSON."""
+        """Return the arguments, decoding any list or object that the model sent as a JSON string."""
         decoded = dict(values)
         for name, value in values.items():
-            if isinstance(value, str) and name in self._structured:
+            if isinstance(value, str) and name in self._structured_arguments:
                 with suppress(ValueError):
                     decoded[name] = inner if isinstance(inner := from_json(value), list | dict) else value
         return decoded
@@ -71,12 +76,12 @@ class Tool:
         return self.function(context, **self.parse(values))
 
     @cached_property
-    def _structured(self) -> set[str]:
+    def _structured_arguments(self) -> set[str]:
         properties = self.schema["parameters"].get("properties", {}).items()
         return {name for name, each in properties if isinstance(each, dict) and each.get("type") in ("array", "object")}
 
     @cached_property
-    def _arguments(self) -> type[BaseModel]:
+    def _arguments_model(self) -> type[BaseModel]:
         parameters = inspect.signature(self.function, eval_str=True).parameters.values()
         fields: dict[str, Any] = {each.name: _field(each) for each in parameters if each.annotation is not ToolContext}
         config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
@@ -85,7 +90,7 @@ class Tool:
 
 @dataclass(frozen=True, kw_only=True)
 class RemoteTool(Tool):
-    """Its server gives the schema, and checks the arguments."""
+    """A tool of an MCP server or of the calling program, which supplies the schema and validates the arguments."""
 
     offer: ToolOffer
 
@@ -128,15 +133,15 @@ def _field(parameter: inspect.Parameter) -> tuple[Any, Any]:
     return parameter.annotation, Field(default, description=description)
 
 
-def _plain(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
-    """The subset of JSON Schema that every provider takes: no references, unions, titles or bounds."""
+def _simplify(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
+    """Reduce a JSON Schema to the subset that every provider accepts: no references, unions, titles or bounds."""
     if "$ref" in schema:
         schema = {**definitions[schema["$ref"].rpartition("/")[2]], **schema}
     if "anyOf" in schema:  # an optional argument: the type, then null
         schema = {**schema["anyOf"][0], **schema}
-    plain: dict[str, Any] = {key: schema[key] for key in ("type", "description", "enum", "required") if key in schema}
+    simple: dict[str, Any] = {key: schema[key] for key in ("type", "description", "enum", "required") if key in schema}
     if "items" in schema:
-        plain["items"] = _plain(schema["items"], definitions)
+        simple["items"] = _simplify(schema["items"], definitions)
     if "properties" in schema:
-        plain["properties"] = {name: _plain(each, definitions) for name, each in schema["properties"].items()}
-    return plain
+        simple["properties"] = {name: _simplify(each, definitions) for name, each in schema["properties"].items()}
+    return simple

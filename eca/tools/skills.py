@@ -1,4 +1,4 @@
-"""The tool that loads a skill. It is offered where there is one."""
+"""The tool that loads a skill. It is offered only if there is at least one skill."""
 
 from typing import Annotated
 

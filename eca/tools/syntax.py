@@ -1,4 +1,4 @@
-"""Telling the model at once when its change has broken a file's syntax."""
+"""Warns the model at once when its change has broken a file's syntax."""
 
 import ast
 import json
@@ -15,8 +15,11 @@ from eca.tools.search.languages import language_of, languages
 _MAX_BYTES = 2**20
 
 
-def new_error(rewrite: Rewrite) -> str:
-    """A sentence, or nothing. A file that did not parse before says nothing about the change."""
+def syntax_warning(rewrite: Rewrite) -> str:
+    """Return a warning if the change introduces a syntax error, or else "".
+
+    A file that did not parse before the change gets no warning.
+    """
     name, before = rewrite.name, rewrite.before
     if max(len(before or b""), len(rewrite.after)) > _MAX_BYTES or not (error := _first_error(name, rewrite.after)):
         return ""
@@ -24,7 +27,7 @@ def new_error(rewrite: Rewrite) -> str:
 
 
 def _first_error(name: str, data: bytes) -> str:
-    if parse := _EXACT.get(name.rpartition(".")[2]):
+    if parse := _STRICT_PARSERS.get(name.rpartition(".")[2]):
         try:
             parse(data)
         except SyntaxError as error:
@@ -45,14 +48,14 @@ def _innermost_error(node: Node) -> Node:
     return node
 
 
-def _python(data: bytes) -> object:
-    """Not tree-sitter, whose grammar lets bad indentation through."""
+def _parse_python(data: bytes) -> object:
+    """Parse with `ast`, because tree-sitter's Python grammar accepts bad indentation."""
     with warnings.catch_warnings(action="ignore"):
         return ast.parse(data)
 
 
-_EXACT: dict[str, Callable[[bytes], object]] = {
-    "py": _python,
+_STRICT_PARSERS: dict[str, Callable[[bytes], object]] = {
+    "py": _parse_python,
     "json": json.loads,
     "toml": lambda data: tomllib.loads(data.decode("utf-8-sig")),
 }

@@ -1,4 +1,4 @@
-"""The todo list."""
+"""Tools that manage the todo list."""
 
 from collections.abc import Iterable, Sequence
 
@@ -34,8 +34,10 @@ def todo_list(context: ToolContext) -> str:
 
 
 def extended(todos: Sequence[Todo], contents: Iterable[str]) -> list[Todo]:
+    """Return the todos followed by a new one for each of `contents`, numbered in sequence."""
     return [*todos, *(Todo(id=id, content=content.strip()) for id, content in enumerate(contents, len(todos) + 1))]
 
 
 def listing(todos: Iterable[Todo]) -> str:
+    """Format the todos, one per line."""
     return "\n".join(map(str, todos)) or "(no todos)"

@@ -1,1 +1,1 @@
-"""MCP servers."""
+"""Connects to MCP servers and calls their tools."""

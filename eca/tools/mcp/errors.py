@@ -2,8 +2,8 @@
 
 
 class Unreachable(Exception):
-    """The call was not sent."""
+    """The call was not sent, because the server could not be reached."""
 
 
 class NoAnswer(Exception):
-    """The call was sent, and no answer came."""
+    """The call was sent but no answer came, so its outcome is unknown."""

@@ -1,4 +1,4 @@
-"""The servers that are connected. They stay so from one task to the next, and one that dies is started again."""
+"""Keeps the connections to MCP servers open from one task to the next, and restarts a server that has died."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -18,52 +18,60 @@ if TYPE_CHECKING:
     from eca.tools.mcp.connection import Connection
     from eca.tools.registry import Tool
 
-_DESCRIPTION_CHARS = 2000
+_MAX_DESCRIPTION_CHARS = 2000
 
 
 class Pool:
-    def __init__(self, own: Sequence["Tool"] = ()) -> None:
-        """`own` are tools of the calling program. Like a server's, they may do anything and may be gone next time."""
-        self._own = {tool.name: tool for tool in own}
+    def __init__(self, host_tools: Sequence["Tool"] = ()) -> None:
+        """Create a pool with no connections.
+
+        `host_tools` are the tools of the program that calls eca. They are treated like a server's tools, because they
+        may do anything and may be missing when the thread is resumed.
+        """
+        self._host_tools = {tool.name: tool for tool in host_tools}
         self._open: dict[str, tuple[tuple[Server, Path], Connection]] = {}
 
     def own_offers(self) -> Iterator[ToolOffer]:
+        """Describe the calling program's tools."""
         return (
-            ToolOffer(server="", tool=name, read_only=not tool.asks, **tool.schema) for name, tool in self._own.items()
+            ToolOffer(server="", tool=name, read_only=not tool.asks, **tool.schema)
+            for name, tool in self._host_tools.items()
         )
 
     def call_own(self, name: str, values: Mapping[str, JsonValue]) -> tuple[str, bool]:
-        if not (tool := self._own.get(name)):
-            raise Unreachable("the program that has it is not the one that runs the thread now")
+        """Call one of the calling program's tools. Returns the result's text, and whether the tool succeeded."""
+        if not (tool := self._host_tools.get(name)):
+            raise Unreachable("the program that provides it is not running this thread now")
         try:
             return str(tool.function(**tool.parse(values))), True
         except (Exception, SystemExit) as error:
             return f"{type(error).__name__}: {error}", False
 
     def offers(self, name: str, server: Server, folder: Path) -> Iterator[ToolOffer]:
+        """Describe a server's tools, connecting to the server if necessary."""
         for each in self._connection(name, server, folder).tools:
             yield ToolOffer(
                 name=_callable_name(name, each.name),
                 server=name,
                 tool=each.name,
-                description=(each.description or "")[:_DESCRIPTION_CHARS],
+                description=(each.description or "")[:_MAX_DESCRIPTION_CHARS],
                 parameters={"type": "object", "properties": {}, **each.input_schema},
             )
 
     def call(
         self, offer: ToolOffer, server: Server, folder: Path, values: Mapping[str, JsonValue], seconds: float
     ) -> tuple[str, bool]:
-        """The result's text, and whether the tool succeeded."""
+        """Call a server's tool. Returns the result's text, and whether the tool succeeded."""
         connection = self._connection(offer.server, server, folder)
         try:
             return connection.call(offer.tool, dict(values), seconds)
         except (NoAnswer, KeyboardInterrupt):
-            self._drop(offer.server)
+            self._disconnect(offer.server)
             raise
 
     def close(self) -> None:
         for name in list(self._open):
-            self._drop(name)
+            self._disconnect(name)
 
     def _connection(self, name: str, server: Server, folder: Path) -> "Connection":
         try:
@@ -71,18 +79,18 @@ class Pool:
         except ImportError:
             raise Unreachable(f"the MCP library is missing. {how_to_install('mcp')}") from None
         if name in self._open and self._open[name][0] != (server, folder):
-            self._drop(name)
+            self._disconnect(name)
         if name not in self._open:
             self._open[name] = (server, folder), Connection(server, folder)
         return self._open[name][1]
 
-    def _drop(self, name: str) -> None:
-        with suppress(Exception):  # a server that is already dead complains as it is closed
+    def _disconnect(self, name: str) -> None:
+        with suppress(Exception):  # closing the connection to a dead server raises
             self._open.pop(name)[1].close()
 
 
 def _callable_name(server: str, tool: str) -> str:
-    """Providers take up to 64 letters, digits, dashes and underscores."""
+    """Build the name by which the model calls a tool. Providers accept up to 64 letters, digits, `-` and `_`."""
     name = f"mcp__{server}__{tool}"
-    plain = re.sub(r"[^A-Za-z0-9_-]", "_", name)
-    return name if name == plain and len(name) <= 64 else f"{plain[:57]}_{digest(name.encode())[:6]}"
+    safe = re.sub(r"[^A-Za-z0-9_-]", "_", name)
+    return name if name == safe and len(name) <= 64 else f"{safe[:57]}_{digest(name.encode())[:6]}"

@@ -1,7 +1,8 @@
-"""The tools that find files, text and code. Importing this package registers them.
+"""The tools that find files, text and code.
 
-`listing` and `grep` ask a `Finder` about the files of a `Scope`. `symbols` and `smart` use the same `Finder` to pick
-the files worth parsing, and ask each parsed `Source` for the kinds of code in `languages.yaml`.
+Importing this package registers them. `listing` and `grep` use a `Finder` to search the files of a `Scope`. `symbols`
+and `smart` use the same `Finder` to pick the files worth parsing, then query each parsed `SourceFile` for the kinds of
+code in `languages.yaml`.
 """
 
 from eca.tools.search import grep, listing, smart, symbols

@@ -1,4 +1,4 @@
-"""Showing a piece of code: as one line, or with the definition around it."""
+"""Formats a piece of code for the model: as one line, or with the definition around it."""
 
 from collections.abc import Iterable, Iterator
 
@@ -6,24 +6,27 @@ from eca.tools.search.report import clip
 from eca.tools.search.scope import Scope
 from eca.tools.search.source import DEFINITIONS, Item, SourceFile
 
-_MOST_LINES = 150
-_MOST_HEADING_LINES = 30
+_MAX_LINES = 150
+_MAX_HEADING_LINES = 30
 
 Excerpts = Iterator[tuple[Item, str]]
 
 
 def as_lines(scope: Scope, source: SourceFile, items: Iterable[Item]) -> Excerpts:
-    """As `cart.py:12-20 in Cart: def total(self):`. A definition names all its lines, ready for `read`."""
+    """Format each item as one line, such as `cart.py:12-20 in Cart: def total(self):`.
+
+    A definition shows its whole range of lines, which the model can pass to `read`.
+    """
     shown: set[int] = set()
     for item in items:
         if (number := source.line_number(item.start)) not in shown:
             shown.add(number)
             lines = _span(source, item) if item.kind in DEFINITIONS else range(number, number + 1)
-            yield item, f"{_place(scope, source, item, lines)} {_heading(source, number, item)}"
+            yield item, f"{_location(scope, source, item, lines)} {_heading(source, number, item)}"
 
 
 def as_definitions(scope: Scope, source: SourceFile, items: Iterable[Item]) -> Excerpts:
-    """The definition around each item that is not yet shown. Of a long one, the part around the item."""
+    """Format the definition around each item that is not yet shown. A long one is cut to the part around the item."""
     shown: set[int] = set()
     for item in items:
         if source.line_number(item.start) not in shown:
@@ -31,29 +34,30 @@ def as_definitions(scope: Scope, source: SourceFile, items: Iterable[Item]) -> E
             lines = _span(source, definition)
             window = _window(source, item, lines, room=scope.context.limits.output_chars * 2 // 3)
             shown.update(window)
-            rows = [_place(scope, source, definition, lines), *window.values()]
+            rows = [_location(scope, source, definition, lines), *window.values()]
             if len(window) < len(lines):
                 rows.append(f"[These are lines {min(window)}-{max(window)}; `read` has the rest.]")
             yield item, "\n".join(rows)
 
 
 def _heading(source: SourceFile, number: int, item: Item) -> str:
-    """An item's line, and for a function the further lines that its parameters take."""
+    """Return an item's line, joined with any further lines that a function's parameters take."""
     holder = (item.node.child_by_field_name("declarator") or item.node) if item.kind == "def" else None
     parameters = holder and holder.child_by_field_name("parameters")
     last = max(number, source.line_number(parameters.end_byte - 1)) if parameters else number
     rows = [_text(source, each, item).strip() for each in range(number, last + 1)]
-    return " ".join(rows[:_MOST_HEADING_LINES] + ["..."] * (len(rows) > _MOST_HEADING_LINES))
+    return " ".join([*rows[:_MAX_HEADING_LINES], "..."] if len(rows) > _MAX_HEADING_LINES else rows)
 
 
 def _enclosing(source: SourceFile, item: Item) -> Item:
-    """The innermost function or class, or else the innermost scope, or else the item itself."""
+    """Return the innermost function or class around an item, or else the innermost scope, or else the item itself."""
     around = source.around(item)
     return [item, *around, *(each for each in around if each.kind != "scope")][-1]
 
 
 def _window(source: SourceFile, item: Item, lines: range, room: int) -> dict[int, str]:
-    length = min(_MOST_LINES, len(lines))
+    """Return the numbered lines around an item that fit in `room` characters."""
+    length = min(_MAX_LINES, len(lines))
     while True:
         start = max(lines.start, min(source.line_number(item.start) - length // 3, lines.stop - length))
         rows = {number: f"{number}\t{_text(source, number, item)}" for number in range(start, start + length)}
@@ -73,10 +77,11 @@ def _span(source: SourceFile, item: Item) -> range:
     return range(source.line_number(node.start_byte), last + 1)
 
 
-def _place(scope: Scope, source: SourceFile, item: Item, lines: range) -> str:
+def _location(scope: Scope, source: SourceFile, item: Item, lines: range) -> str:
     owners = ".".join(source.owners(item))
     numbers = f"{lines[0]}-{lines[-1]}" if len(lines) > 1 else lines[0]
-    return f"{scope.name(source.file)}:{numbers}{' in ' * bool(owners)}{clip(owners)}:"
+    inside = f" in {clip(owners)}" if owners else ""
+    return f"{scope.name(source.file)}:{numbers}{inside}:"
 
 
 def _text(source: SourceFile, number: int, item: Item) -> str:

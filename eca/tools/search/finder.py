@@ -1,4 +1,4 @@
-"""Finding files and lines: with `rg` where it can, and otherwise with the same results in Python.
+"""Finds files and lines with `rg` where possible, and otherwise with a Python fallback that gives the same results.
 
 Lines are counted first and fetched afterwards, so a pattern that matches a million of them costs little more than
 one that matches ten.
@@ -18,7 +18,7 @@ from eca.tools.search import ripgrep, scan
 from eca.tools.search.globs import Glob
 from eca.tools.search.scope import Scope
 
-_SECONDS = 30
+_TIMEOUT_SECONDS = 30
 _COUNT = re.compile(r"([^\0]+)\0(\d+)\r?\n")
 _LINE = re.compile(rb"([^\0]+)\0(\d+):(?:(\d+):)?(.*)\n")
 
@@ -44,30 +44,30 @@ class Finder:
         bases = (scope.root if self._is_folder else scope.root.parent, scope.context.workspace)
         self._glob = Glob(glob, bases) if glob.strip() else None
         self._names = self._glob.names if self._glob else []
-        self.seconds = min(_SECONDS, scope.context.limits.command_seconds)
+        self.seconds = min(_TIMEOUT_SECONDS, scope.context.limits.command_seconds)
 
     def files(self) -> list[str]:
-        with self._in_time():
+        with self._reporting_timeout():
             output = ripgrep.in_folder(self._scope, ["--files"], self._names, self.seconds)
         found = self._scope.walk() if output is None else os.fsdecode(output).split("\0")[:-1]
         return sorted(
-            file for file in {*found, *self._scope.tracked} if self._selects(file) and self._scope.shows(file)
+            file for file in {*found, *self._scope.tracked} if self._selects(file) and self._scope.may_list(file)
         )
 
     def counts(self, pattern: str) -> dict[str, int]:
-        """How many lines match in each text file that has any."""
-        with self._in_time():
+        """Count the matching lines in each text file that has any."""
+        with self._reporting_timeout():
             if self._is_folder:
                 output = self._count_in_folder(pattern) + self._count_in_files(pattern, self._scope.tracked)
             else:
                 output = self._count_in_files(pattern, [str(self._scope.root)])
         counts = dict(_COUNT.findall(os.fsdecode(output)))
-        return {file: int(counts[file]) for file in sorted(counts) if self._opens(file)}
+        return {file: int(counts[file]) for file in sorted(counts) if self._may_search(file)}
 
     def lines(self, pattern: str, files: Sequence[str], max_count: int) -> list[Line]:
-        """The first matching lines of each of the files, which `counts` has named."""
-        options = ["--no-heading", "--line-number", "--column", f"--max-count={max_count}", *_matching(pattern)]
-        with self._in_time():
+        """Return the first `max_count` matching lines of each file. The files must come from `counts`."""
+        options = ["--no-heading", "--line-number", "--column", f"--max-count={max_count}", *_pattern_options(pattern)]
+        with self._reporting_timeout():
             output = ripgrep.in_files(files, options, self.seconds)
             if output is None:
                 output = self._scan(pattern, files, as_text=True, max_count=max_count)
@@ -77,22 +77,22 @@ class Finder:
         )
 
     def _count_in_folder(self, pattern: str) -> bytes:
-        output = ripgrep.in_folder(self._scope, ["--count", *_matching(pattern)], self._names, self.seconds)
+        output = ripgrep.in_folder(self._scope, ["--count", *_pattern_options(pattern)], self._names, self.seconds)
         if output is None:
-            output = self._scan(pattern, list(filter(self._opens, self._scope.walk())), as_text=False)
+            output = self._scan(pattern, list(filter(self._may_search, self._scope.walk())), as_text=False)
         return output
 
     def _count_in_files(self, pattern: str, files: Sequence[str]) -> bytes:
-        if not (texts := [file for file in files if self._opens(file) and _is_text(file)]):
+        if not (texts := [file for file in files if self._may_search(file) and _is_text(file)]):
             return b""
-        output = ripgrep.in_files(texts, ["--count", *_matching(pattern)], self.seconds)
+        output = ripgrep.in_files(texts, ["--count", *_pattern_options(pattern)], self.seconds)
         return self._scan(pattern, texts, as_text=True) if output is None else output
 
     def _selects(self, file: str) -> bool:
         return self._glob is None or self._glob.selects(file)
 
-    def _opens(self, file: str) -> bool:
-        return self._selects(file) and self._scope.opens(file)
+    def _may_search(self, file: str) -> bool:
+        return self._selects(file) and self._scope.may_search(file)
 
     def _scan(self, pattern: str, files: Sequence[str], *, as_text: bool, max_count: int | None = None) -> bytes:
         job = {
@@ -109,7 +109,7 @@ class Finder:
         return done.stdout
 
     @contextmanager
-    def _in_time(self) -> Iterator[None]:
+    def _reporting_timeout(self) -> Iterator[None]:
         try:
             yield
         except subprocess.TimeoutExpired:
@@ -126,5 +126,5 @@ def _is_text(file: str) -> bool:
         return False
 
 
-def _matching(pattern: str) -> list[str]:
+def _pattern_options(pattern: str) -> list[str]:
     return ["--crlf", f"--regexp={pattern}"]

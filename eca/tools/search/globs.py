@@ -8,33 +8,36 @@ from pathlib import Path
 from eca.core.text import composed
 from eca.tools.context import ToolError
 
-_MOST_CHOICES = 256
+_MAX_EXPANSIONS = 256
 _INNERMOST_BRACES = re.compile(r"\{([^{}]*,[^{}]*|\w+)\}")
 
-Segments = Sequence[re.Pattern[str] | None]  # None stands for `**`
+Segments = Sequence[re.Pattern[str] | None]  # None represents `**`
 
 
 class Glob:
-    """Selects absolute paths. A glob with a slash is read from any of `bases`, since models assume either."""
+    """Matches absolute paths. A glob with a slash may be relative to any of `bases`, since models vary in this."""
 
     def __init__(self, text: str, bases: Sequence[Path]) -> None:
         self._prefixes = list(dict.fromkeys(composed(str(base)).rstrip("/") + "/" for base in bases))
-        parts = {part.strip() for each in _expand(composed(text)) for part in each.split(",")}
+        parts = {part.strip() for each in _expand_braces(composed(text)) for part in each.split(",")}
         globs = [self._relative(part) for part in parts if part]
-        wanted = [each for each in globs if not each.startswith("!")] or ["*"]
-        self._names = {each.rpartition("/")[2] for each in wanted}
-        self._wanted = _AnyOf(wanted, self._prefixes)
-        self._unwanted = _AnyOf([each[1:] for each in globs if each.startswith("!")], self._prefixes)
+        included = [each for each in globs if not each.startswith("!")] or ["*"]
+        self._names = {each.rpartition("/")[2] for each in included}
+        self._included = _AnyOf(included, self._prefixes)
+        self._excluded = _AnyOf([each[1:] for each in globs if each.startswith("!")], self._prefixes)
 
     @property
     def names(self) -> list[str]:
-        """Plain globs of which every selected file's name matches one. Empty if there are no such globs."""
+        """Simple file-name globs that together cover every selected file, for `rg` to filter by.
+
+        Empty if there are no such globs.
+        """
         plain = all(re.fullmatch(r"\*?[\w.-]+\*?[\w.-]*", name, re.ASCII) for name in self._names)
         return sorted(self._names) if plain else []
 
     def selects(self, file: str) -> bool:
         file = composed(file)
-        return self._wanted.matches(file) and not self._unwanted.matches(file)
+        return self._included.matches(file) and not self._excluded.matches(file)
 
     def _relative(self, glob: str) -> str:
         glob = glob + "**" if glob.endswith("/") else glob
@@ -46,7 +49,7 @@ class _AnyOf:
         self._prefixes = prefixes
         globs = [re.sub(r"^\*\*/(?=[^/]+$)", "", each) for each in globs]
         self._paths = [_segments(each) for each in globs if "/" in each]
-        # Most globs are of a name alone, and one regex can try them all.
+        # Most globs match only the file's name, and one regex can try them all.
         self._name = re.compile("|".join(_name_regex(each) for each in globs if "/" not in each) or "(?!)")
 
     def matches(self, file: str) -> bool:
@@ -60,10 +63,10 @@ class _AnyOf:
         )
 
 
-def _expand(glob: str) -> list[str]:
+def _expand_braces(glob: str) -> list[str]:
     done, pending = list[str](), [glob]
     for each in pending:
-        if len(pending) > _MOST_CHOICES:
+        if len(pending) > _MAX_EXPANSIONS:
             raise ToolError("The glob has too many choices in braces. Use a wildcard instead.")
         if braces := _INNERMOST_BRACES.search(each):
             pending += (each[: braces.start()] + one.strip() + each[braces.end() :] for one in braces[1].split(","))
@@ -81,13 +84,13 @@ def _segments(glob: str) -> Segments:
 
 
 def _name_regex(part: str) -> str:
-    """A name also matches itself, because web frameworks have folders such as `[id]`."""
+    """Translate one segment of a glob. It also matches literally, because web frameworks have folders like `[id]`."""
     literal = re.escape(re.sub(r"\\(.)", r"\1", part))
     return rf"{fnmatch.translate(part.replace('[^', '[!'))}|{literal}\Z"
 
 
 def _matches(glob: Segments, path: Sequence[str]) -> bool:
-    """Works from the end, where most paths fail."""
+    """Whether a path matches a glob. Compares from the last segment, where most paths fail."""
     if not glob:
         return not path
     *before, last = glob

@@ -1,4 +1,4 @@
-"""Finding lines by regular expression."""
+"""The `grep` tool, which finds lines by regular expression."""
 
 import re
 import warnings
@@ -10,7 +10,7 @@ from eca.core.text import one_line, valid_unicode
 from eca.tools.context import ToolContext, ToolError
 from eca.tools.registry import Effect, tool
 from eca.tools.search.finder import Finder
-from eca.tools.search.report import MOST_RESULTS, clip, left_out, page
+from eca.tools.search.report import MAX_RESULTS, clip, omitted_note, page
 from eca.tools.search.scan import is_binary
 from eca.tools.search.scope import Scope
 
@@ -42,20 +42,20 @@ def grep(
     if not counts:
         return _no_match(scope, pattern, include)
     preceding = accumulate(counts.values(), initial=0)
-    first_files = [file for file, before in zip(counts, preceding, strict=False) if before < MOST_RESULTS]
-    lines = finder.lines(regex, first_files, MOST_RESULTS)
+    first_files = [file for file, before in zip(counts, preceding, strict=False) if before < MAX_RESULTS]
+    lines = finder.lines(regex, first_files, MAX_RESULTS)
 
-    def rest(shown: int) -> str:
+    def describe_rest(shown: int) -> str:
         files = Counter(counts)
         files -= Counter(line.file for line in lines[:shown])
-        return left_out(scope, files, "line", "Narrow `pattern`, `path` or `include`.")
+        return omitted_note(scope, files, "line", "Narrow `pattern`, `path` or `include`.")
 
     rows = (f"{scope.name(line.file)}:{line.number}:{clip(line.text, line.column)}" for line in lines)
-    return page(scope, rows, sum(counts.values()), rest)
+    return page(scope, rows, sum(counts.values()), describe_rest)
 
 
 def _portable(pattern: str) -> str:
-    """The pattern in a form that Python takes, and that rg reads the same way or refuses."""
+    """Rewrite a pattern so that Python accepts it, and `rg` either reads it the same way or rejects it."""
     if not pattern:
         raise ToolError("`pattern` is empty. Give a regex, or use `glob` to list files.")
     spellings = _POSIX_CLASSES | _NEEDLESS_ESCAPES | {"\0": r"\x00"}

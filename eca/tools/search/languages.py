@@ -13,6 +13,8 @@ from eca.tools.context import ToolError
 
 
 class Language(BaseModel):
+    """One entry of `languages.yaml`: a tree-sitter grammar, and the patterns for each kind of code."""
+
     model_config = ConfigDict(extra="forbid", defer_build=True)
 
     name: str
@@ -30,12 +32,12 @@ class Language(BaseModel):
         return tree_sitter.Parser(_grammar(self.grammar)).parse(data).root_node
 
     def query(self, kind: str) -> tree_sitter.Query:
-        """Captures each piece of code of this kind as @node."""
+        """Return a query that captures each piece of code of this kind as @node."""
         return _query(self.name, kind)
 
 
 def languages(name: str = "") -> list[Language]:
-    """The languages that a name, an alias or a suffix stands for; with no name, all of them."""
+    """Return the languages that have this name, alias or suffix. With no name, return all of them."""
     known = [each for each in _table().values() if each.grammar]
     key = name.strip().lower().removeprefix(".")
     named = [each for each in known if key in ("", each.name, *each.aliases, *each.suffixes)]

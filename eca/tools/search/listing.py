@@ -1,4 +1,4 @@
-"""Finding files by place and by name."""
+"""The `list_dir` and `glob` tools, which find files by folder and by name."""
 
 import os
 from collections import Counter
@@ -10,7 +10,7 @@ from eca.core.text import count, one_line, valid_unicode
 from eca.tools.context import ToolContext, ToolError
 from eca.tools.registry import Effect, tool
 from eca.tools.search.finder import Finder
-from eca.tools.search.report import left_out, page
+from eca.tools.search.report import omitted_note, page
 from eca.tools.search.scope import Scope
 
 
@@ -25,12 +25,12 @@ def list_dir(context: ToolContext, path: str = ".") -> str:
     entries.sort(key=lambda entry: (not entry.is_dir(follow_symlinks=False), entry.name))
     if not entries:
         some_ignored = any(entry.name != ".git" and not _is_hidden(scope, entry) for entry in ignored)
-        return f"There is nothing in {scope.where}{' but ignored files' * some_ignored}."
+        return f"There is nothing in {scope.where}{' but ignored files' if some_ignored else ''}."
 
-    def rest(shown: int) -> str:
+    def describe_rest(shown: int) -> str:
         return f"[{count(len(entries) - shown, 'more entry', 'more entries')} not shown. Narrow it with `glob`.]"
 
-    return page(scope, (_describe(scope, entry) for entry in entries), len(entries), rest)
+    return page(scope, (_describe(scope, entry) for entry in entries), len(entries), describe_rest)
 
 
 @tool(Effect.READ)
@@ -47,11 +47,11 @@ def glob(
             "To look in an ignored folder or outside the workspace, give it as `path`."
         )
 
-    def rest(shown: int) -> str:
+    def describe_rest(shown: int) -> str:
         folders = Counter(file.rpartition("/")[0] for file in files[shown:])
-        return left_out(scope, folders, "file", "Narrow `pattern` or `path`.")
+        return omitted_note(scope, folders, "file", "Narrow `pattern` or `path`.")
 
-    return page(scope, map(scope.name, files), len(files), rest)
+    return page(scope, map(scope.name, files), len(files), describe_rest)
 
 
 def _folder(context: ToolContext, path: str) -> Scope:
@@ -62,7 +62,7 @@ def _folder(context: ToolContext, path: str) -> Scope:
 
 
 def _is_hidden(scope: Scope, entry: os.DirEntry[str]) -> bool:
-    """A link to a hidden file would give away its name."""
+    """Whether an entry is hidden or links to a hidden file. Listing such a link would reveal the file's name."""
     hidden = scope.privacy.is_hidden
     return hidden(entry.path) or (entry.is_symlink() and hidden(os.path.realpath(entry.path)))
 
@@ -70,4 +70,4 @@ def _is_hidden(scope: Scope, entry: os.DirEntry[str]) -> bool:
 def _describe(scope: Scope, entry: os.DirEntry[str]) -> str:
     if entry.is_symlink():
         return f"{scope.name(entry.path)} -> {valid_unicode(str(Path(entry.path).readlink()))}"
-    return scope.name(entry.path) + "/" * entry.is_dir()
+    return scope.name(entry.path) + ("/" if entry.is_dir() else "")

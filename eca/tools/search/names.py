@@ -14,6 +14,8 @@ _ARGUMENTS = re.compile(r"(?<=\w)(?<!operator)!?(\(.*)?$")
 
 
 class Name(NamedTuple):
+    """A name split into its qualifiers and its last part: `Cart.total` is `["Cart"]` and `total`."""
+
     qualifiers: Sequence[str]
     last: str
 
@@ -24,7 +26,7 @@ class Name(NamedTuple):
         return cls([each for each in qualifiers if each not in ("", "crate")], last)
 
     def may_be_in(self, source: SourceFile) -> bool:
-        """A check that needs no parsing."""
+        """Whether every qualifier occurs in the file's path or text. This is a quick check that needs no parsing."""
         return all(each in source.file or each.encode() in source.data for each in self.qualifiers)
 
     def qualifies(self, source: SourceFile, item: Item) -> bool:

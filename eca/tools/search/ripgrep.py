@@ -1,4 +1,4 @@
-"""Running the system's `rg` so that it sees the same files as `Scope.walk`."""
+"""Runs the system's `rg` so that it sees the same files as `Scope.walk`."""
 
 import re
 import shutil
@@ -9,14 +9,14 @@ from eca.core.ignore import Rules, patterns
 from eca.tools.search.scope import Scope
 
 # The user's own settings are left out, or results would depend on whether rg is installed.
-_ALWAYS = ("--no-config", "--no-messages", "--no-ignore-messages", "--color=never", "--null", "--with-filename")
-_WALK = (
+_COMMON_OPTIONS = ("--no-config", "--no-messages", "--no-ignore-messages", "--color=never", "--null", "--with-filename")
+_WALK_OPTIONS = (
     "--hidden",
     "--glob=!.git",
     "--no-require-git",
     "--no-ignore-dot",
     "--no-ignore-global",
-    # rg looks for these past the top of the repository, and misreads their anchors. It is given ours instead.
+    # rg looks for these ignore files above the repository and misreads their anchors, so it gets eca's rules instead.
     "--no-ignore-parent",
     "--no-ignore-exclude",
     "--ignore-file=/dev/stdin",
@@ -24,25 +24,25 @@ _WALK = (
 
 
 def in_folder(scope: Scope, options: Sequence[str], names: Sequence[str], seconds: float) -> bytes | None:
-    """The output for a folder's files, or only for those whose name matches one of the globs in `names`."""
-    walk = [*_WALK] if scope.reads_gitignore else [*_WALK, "--no-ignore-vcs"]
+    """Run `rg` on the scope's folder. If `names` has globs, search only the files whose name matches one."""
+    walk = [*_WALK_OPTIONS] if scope.reads_gitignore else [*_WALK_OPTIONS, "--no-ignore-vcs"]
     if names:  # as a type, because --glob would bring ignored files back
         walk += [*(f"--type-add=wanted:{name}" for name in names), "--type=wanted"]
-    return _run([*walk, *options, "--", str(scope.root)], "\n".join(_from_the_root(scope.rules)), seconds)
+    return _run([*walk, *options, "--", str(scope.root)], "\n".join(_as_root_ignore_file(scope.rules)), seconds)
 
 
 def in_files(files: Sequence[str], options: Sequence[str], seconds: float) -> bytes | None:
-    """A stray NUL, as in a log, does not end the search of a file that is named."""
+    """Run `rg` on the given files as text, so that a stray NUL, as in a log, does not end the search of a file."""
     return _run(["--no-ignore", "--text", *options, "--", *files], "", seconds)
 
 
 def _run(arguments: Sequence[str], stdin: str, seconds: float) -> bytes | None:
-    """None if there is no rg, or if it cannot do this search, as with a look-ahead."""
+    """Return the output of `rg`, or None if it is not installed or cannot do this search, as with a look-ahead."""
     if not (program := shutil.which("rg")):
         return None
     try:
         done = subprocess.run(
-            [program, *_ALWAYS, *arguments],
+            [program, *_COMMON_OPTIONS, *arguments],
             input=stdin.encode(errors="replace"),
             capture_output=True,
             cwd="/",
@@ -50,14 +50,17 @@ def _run(arguments: Sequence[str], stdin: str, seconds: float) -> bytes | None:
         )
     except OSError:
         return None
-    # 1 is no match, and 2 with no message is a file that could not be read.
+    # Exit code 1 means no match, and 2 with no message means that a file could not be read.
     return done.stdout if done.returncode in (0, 1) or (done.returncode == 2 and not done.stderr) else None
 
 
-def _from_the_root(rules: Rules) -> Iterator[str]:
-    """The rules as the lines of one ignore file in `/`."""
+def _as_root_ignore_file(rules: Rules) -> Iterator[str]:
+    """Rewrite the rules as the lines of a single ignore file located in `/`."""
     for folder, text in rules.files:
         anchor = re.sub(r"[][*?{}\\]", r"\\\g<0>", folder).replace("\n", "?")
         for each in patterns(text):
             glob = re.sub(r"(?<!\\)[{}]", r"\\\g<0>", each.glob)  # git has no braces
-            yield "!" * each.negated + (anchor if each.anchored else "**/") + glob + "/" * each.folders_only
+            negation = "!" if each.negated else ""
+            prefix = anchor if each.anchored else "**/"
+            suffix = "/" if each.folders_only else ""
+            yield negation + prefix + glob + suffix

@@ -1,4 +1,4 @@
-"""A stand-in for `rg`, which prints what it would print.
+"""A Python fallback for `rg`, which prints its results in the same format.
 
 Python cannot interrupt a runaway regex from another thread, so this runs as a script in a process of its own.
 It imports nothing of eca, to start fast.
@@ -24,7 +24,7 @@ def is_binary(file: str) -> bool:
 
 
 def matches(regex: re.Pattern[str], file: str, as_text: bool) -> Iterator[tuple[int, re.Match[str]]]:
-    if is_binary(file):  # asked first, because such a file may be one enormous line
+    if is_binary(file):  # checked first, because such a file may be one enormous line
         raise BinaryFileError
     with open(file, encoding="utf-8-sig", errors="replace", newline="\n") as lines:  # noqa: PTH123
         for number, line in enumerate(lines, 1):

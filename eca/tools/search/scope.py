@@ -1,4 +1,4 @@
-"""Which files a search may look at."""
+"""Decides which files a search may look at."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -17,14 +17,17 @@ _PLACEHOLDERS = {".gitignore", ".gitkeep", ".keep"}
 
 @dataclass(frozen=True)
 class Scope:
-    """A file, or a folder with the rules in force in it. Files are absolute strings: a Path costs too much in bulk."""
+    """The file or folder to search, with the ignore rules that apply in it.
+
+    Files are passed around as absolute strings, because `Path` objects are too slow in bulk.
+    """
 
     context: ToolContext
     root: Path
     privacy: Privacy
     rules: Rules
-    reads_gitignore: bool  # not inside an ignored folder that was asked for by name
-    _tracked: Future[list[str]]  # git works this out while rg searches
+    reads_gitignore: bool  # False inside an ignored folder that the call named explicitly
+    _tracked: Future[list[str]]  # git computes this while rg searches
 
     @classmethod
     def of(cls, context: ToolContext, path: str) -> "Scope":
@@ -47,6 +50,7 @@ class Scope:
 
     @property
     def where(self) -> str:
+        """The root's name, for use in messages."""
         return "the workspace" if self.root == self.context.workspace else self.name(self.root)
 
     @property
@@ -57,19 +61,22 @@ class Scope:
     def name(self, file: Path | str) -> str:
         return valid_unicode(self.context.name(Path(file)))
 
-    def shows(self, file: str) -> bool:
+    def may_list(self, file: str) -> bool:
         return not self.privacy.is_hidden(file, is_folder=False)
 
-    def opens(self, file: str) -> bool:
-        """Whether the content may be searched. A secret that is named outright was approved before the call."""
-        return self.shows(file) and (not self.privacy.is_secret(file) or file == str(self.root))
+    def may_search(self, file: str) -> bool:
+        """Whether the file's content may be searched.
+
+        A secret file is searched only if the call names it, in which case the call has already been approved.
+        """
+        return self.may_list(file) and (not self.privacy.is_secret(file) or file == str(self.root))
 
     def walk(self) -> Iterator[str]:
-        """The regular files in a folder that are not ignored. Links are never followed."""
+        """Yield the regular files below the root that are not ignored. Links are never followed."""
         folders = [(str(self.root), self.rules)]
         while folders:
             folder, rules = folders.pop()
-            for entry in _kept(folder, rules):
+            for entry in _unignored_entries(folder, rules):
                 if entry.is_file(follow_symlinks=False):
                     yield entry.path
                 elif entry.is_dir(follow_symlinks=False) and not self.privacy.is_hidden(entry.path):
@@ -87,8 +94,8 @@ def _check_readable(root: Path) -> None:
 
 
 def _rules_in(folder: Path, workspace: Path) -> Rules | None:
-    """The rules in force in a folder, or None if they ignore it or all that it holds."""
-    # Starting at the workspace applies its .gitignore even where it is no repository.
+    """Return the ignore rules that apply in a folder, or None if they ignore the folder or everything in it."""
+    # Starting at the workspace applies its .gitignore even if the workspace is not a git repository.
     start = workspace if folder.is_relative_to(workspace) else folder
     rules = rules_above(start).adding(start)
     for part in folder.relative_to(start).parts:
@@ -96,12 +103,12 @@ def _rules_in(folder: Path, workspace: Path) -> Rules | None:
         if rules.ignore(str(start), is_folder=True):
             return None
         rules = rules.adding(start)
-    if folder != workspace and all(entry.name in _PLACEHOLDERS for entry in _kept(folder, rules)):
+    if folder != workspace and all(entry.name in _PLACEHOLDERS for entry in _unignored_entries(folder, rules)):
         return None
     return rules
 
 
-def _kept(folder: Path | str, rules: Rules) -> Sequence[os.DirEntry[str]]:
+def _unignored_entries(folder: Path | str, rules: Rules) -> Sequence[os.DirEntry[str]]:
     try:
         return children(folder, rules)[0]
     except OSError:

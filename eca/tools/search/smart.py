@@ -1,4 +1,4 @@
-"""Finding text in one kind of code: in calls only, say, or in comments only."""
+"""The `smart_search` tool, which finds text in one kind of code, such as only calls or only comments."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -58,7 +58,7 @@ def _any_of(choices: Iterable[str]) -> re.Pattern[str]:
 
 def _wildcards(text: str) -> str:
     first, *others = [re.escape(part).replace(r"\ ", " ") for part in re.split(r"\.?\*+", text) if part] or [""]
-    if len(others) > 1:  # atomic groups, or many wildcards could backtrack for ever
+    if len(others) > 1:  # without atomic groups, many wildcards could backtrack for ever
         return first + "".join(f"(?>.*?{part})" for part in others)
     return ".*".join([first, *others]) or ".+"
 
@@ -77,7 +77,7 @@ def _in_text(source: SourceFile, template: Template | None, regex: re.Pattern[st
 
 
 def _lines(source: SourceFile, item: Item, regex: re.Pattern[str]) -> Iterator[Item]:
-    """The item, narrowed to the match in each of its lines that has one."""
+    """Yield a copy of the item for each of its lines that matches, narrowed to start at the match."""
     start = item.start
     for line in source.data[item.start : item.end].split(b"\n"):
         text = line.decode(errors="surrogateescape")

@@ -1,4 +1,4 @@
-"""One parsed file, and what can be asked of it."""
+"""A parsed source file, and the queries that the search tools run on it."""
 
 import re
 from bisect import bisect_right
@@ -14,11 +14,11 @@ from eca.tools.search.languages import Language
 
 DEFINITIONS = ("def", "class", "scope")
 
-# The grammars name things alike, so one description finds the name in `*a::b<T>(int)`, `self.b[0]` and `(a, b)`.
+# The grammars name their nodes alike, so these rules find the name in `*a::b<T>(int)`, `self.b[0]` and `(a, b)`.
 _NAME = re.compile(r"identifier(_pattern)?$|^(operator_name|destructor_name|primitive_type)$")
 _SEVERAL_NAMES = re.compile(r"(_list|_pattern|_specifier)$")
 _BARE_WRAPPER = re.compile(r"declarator|type|unary|non_null")
-_TOWARDS_THE_NAME = (
+_FIELDS_LEADING_TO_NAME = (
     *("name", "declarator", "attribute", "property", "field", "function"),
     *("value", "type", "operand", "object", "array", "argument"),
 )
@@ -27,7 +27,7 @@ _QUALIFIERS = re.compile(r"(?<![\w$])(?:[\w$]+(?:\??\.|::|->))+$")
 
 
 class Item(NamedTuple):
-    """A piece of code. Its subject, from `start` to `end`, is its name or else the text that it is found by."""
+    """A piece of code. The bytes from `start` to `end` are its subject: its name, or else the text to match."""
 
     kind: str
     node: Node
@@ -37,6 +37,8 @@ class Item(NamedTuple):
 
 
 class SourceFile:
+    """One source file, which is parsed when it is first queried."""
+
     def __init__(self, file: str, data: bytes, language: Language) -> None:
         self.file = file
         self.data = data
@@ -48,13 +50,14 @@ class SourceFile:
         return self._language.parse(self.data)
 
     def items(self, *kinds: str) -> list[Item]:
-        """In the order of the text, and of `kinds` where one name is of several."""
+        """Return the items of these kinds in source order. Items at the same position follow the order of `kinds`."""
         for kind in kinds:
             if kind not in self._items:
                 self._items[kind] = list(self._find(kind))
         return sorted((item for kind in kinds for item in self._items[kind]), key=lambda item: item.start)
 
     def uses(self, name: str) -> Iterator[Item]:
+        """Yield each use of an identifier, outside comments and strings."""
         for word in re.finditer(rb"(?<![\w$])%s(?![\w$])" % re.escape(name.encode()), self.data):
             node = self.root.named_descendant_for_byte_range(*word.span())
             is_name = node and node.byte_range == word.span() and _NAME.search(node.type)
@@ -62,7 +65,10 @@ class SourceFile:
                 yield Item("reference", node, *word.span())
 
     def around(self, item: Item) -> list[Item]:
-        """The definitions that hold an item's subject, outermost first. A definition holds its own name."""
+        """Return the definitions that contain an item's subject, outermost first.
+
+        A definition contains its own name.
+        """
         return [each for each in self._definitions if each.node.start_byte <= item.start < each.node.end_byte]
 
     def owners(self, item: Item) -> list[str]:
@@ -72,7 +78,7 @@ class SourceFile:
         return list(dict.fromkeys(names))  # `typedef struct T {} T` is one definition
 
     def qualifiers(self, item: Item) -> list[str]:
-        """What is written before an item's name, as in `a.b.name` and `A<T>::name`, or as a Go method's receiver."""
+        """Return the names written before an item's name, as in `a.b.name`, `A<T>::name` or a Go method's receiver."""
         if item.owner:
             return re.findall(r"\w+", _TYPE_ARGUMENTS.sub("", self.text(*item.owner.byte_range)))
         before = self.text(max(0, item.start - 120), item.start).rpartition("\n")[2]
@@ -100,7 +106,7 @@ class SourceFile:
         return bisect_right(self._line_starts, offset)
 
     def line(self, number: int, offset: int) -> Line:
-        """A line, whose column is at `offset` if that lies in it."""
+        """Return a line by its number. Its column is that of the byte `offset` if the line contains it, or else 0."""
         start, end = self._line_starts[number - 1 : number + 1]
         return Line.of(self.file, number, self.data[start : end - 1], offset - start if start <= offset < end else 0)
 
@@ -126,6 +132,7 @@ class SourceFile:
 
 
 def _names(target: Node) -> Iterator[Node]:
+    """Yield the identifiers that a captured node names, looking through wrappers such as `*a`, `a.b` and `(a, b)`."""
     pending = [target]
     while pending:
         node = pending.pop()
@@ -134,7 +141,7 @@ def _names(target: Node) -> Iterator[Node]:
         elif _SEVERAL_NAMES.search(node.type):
             others = [node.child_by_field_name(field) for field in ("type", "key", "right")]
             pending += (child for child in node.named_children if child not in others)
-        elif inner := next(filter(None, map(node.child_by_field_name, _TOWARDS_THE_NAME)), None):
+        elif inner := next(filter(None, map(node.child_by_field_name, _FIELDS_LEADING_TO_NAME)), None):
             pending.append(inner)
         elif _BARE_WRAPPER.search(node.type):
             pending += [child for child in node.named_children if child.type != "type_arguments"][-1:]

@@ -1,4 +1,4 @@
-"""Finding where a name is defined and where it is used."""
+"""The `find_symbol` and `find_references` tools, which find where a name is defined and where it is used."""
 
 import re
 from collections.abc import Iterator
@@ -17,13 +17,13 @@ from eca.tools.search.source import DEFINITIONS, Item, SourceFile
 def find_symbol(context: ToolContext, name: Annotated[str, "Such as total or Cart.total"], path: str = ".") -> str:
     """Find where a function, type or variable is defined, in Python, JS, TS, Go, Rust, Java, C or C++. It gives the
     signature and the lines, not the body."""
-    scope, wanted = Scope.of(context, path), _exact(name)
+    scope, wanted = Scope.of(context, path), _parse_identifier(name)
     word = re.escape(wanted.last)
-    needle = rf"(^|[^.\w]){word}(\W|$)|\.{word}([^(\w]|$)"  # a file that only has `.name(` does not define it
-    search = CodeSearch(scope, languages(), needle, is_lesser=SourceFile.is_local)
+    prefilter = rf"(^|[^.\w]){word}(\W|$)|\.{word}([^(\w]|$)"  # a file that only has `.name(` does not define it
+    search = CodeSearch(scope, languages(), prefilter, is_secondary=SourceFile.is_local)
     hits = search.run_qualified(lambda source: _definitions(source, wanted.last), [wanted])
-    if hits.best:
-        hits.lesser.clear()
+    if hits.primary:
+        hits.secondary.clear()
     else:
         hits.notes.append("Only local variables have this name:")
     return hits.report(
@@ -35,9 +35,9 @@ def find_symbol(context: ToolContext, name: Annotated[str, "Such as total or Car
 @tool(Effect.READ)
 def find_references(context: ToolContext, name: str, path: str = ".") -> str:
     """Find the uses of an identifier in code, leaving out comments and strings."""
-    scope, wanted = Scope.of(context, path), _exact(name)
-    needle = rf"(^|\W){re.escape(wanted.last)}(\W|$)"
-    hits = CodeSearch(scope, languages(), needle).run(lambda source: source.uses(wanted.last))
+    scope, wanted = Scope.of(context, path), _parse_identifier(name)
+    prefilter = rf"(^|\W){re.escape(wanted.last)}(\W|$)"
+    hits = CodeSearch(scope, languages(), prefilter).run(lambda source: source.uses(wanted.last))
     if wanted.qualifiers:
         hits.notes.append(f"Types are not inferred, so these are all the uses of `{wanted.last}`:")
     return hits.report(
@@ -46,7 +46,7 @@ def find_references(context: ToolContext, name: str, path: str = ".") -> str:
 
 
 def _definitions(source: SourceFile, name: str) -> Iterator[Item]:
-    """Of the assignments to one variable, only the first defines it."""
+    """Yield the definitions of a name. Only the first assignment to a variable counts as its definition."""
     defined: set[tuple[str, ...]] = set()
     for item in source.items(*DEFINITIONS, "member", "assignment"):
         if source.subject(item) == name:
@@ -57,7 +57,7 @@ def _definitions(source: SourceFile, name: str) -> Iterator[Item]:
             defined.add(holder)
 
 
-def _exact(text: str) -> Name:
+def _parse_identifier(text: str) -> Name:
     name = Name.parse(text)
     if not re.fullmatch(r"[#~]?[\w$]+|operator[!-~]{1,3}", name.last):
         raise ToolError("`name` must be one identifier, such as `total` or `Cart.total`. For a pattern, use `grep`.")
