@@ -1,4 +1,4 @@
-"""Memory in which nothing is kept or claimed without its source. What is named here is public; the rest is not."""
+"""Project memory, in which every fact and claim needs a source. Only the names exported here are public."""
 
 from eca.core.errors import EcaError
 from eca.memory.facts import Fact

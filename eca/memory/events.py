@@ -1,4 +1,4 @@
-"""The log's records as memory sees them: who said or did what, in which words."""
+"""Converts the log's records into memory events: who said or did what, and the text to index."""
 
 import re
 from collections.abc import Iterator
@@ -15,15 +15,17 @@ from eca.memory.checks import is_check
 
 Kind = Literal["user", "assistant", "tool", "file", "test", "state"]
 
-_ECHOES = ("recall", "remember", "read_output", "todo_list")  # their results only repeat what is indexed already
+_UNINDEXED_TOOLS = ("recall", "remember", "read_output", "todo_list")  # they only repeat what is already indexed
 _FILE_TOOLS = ("read", "write", "edit", "apply_patch")
-_WHOLE_MESSAGE = 4000
-_PASSAGE = 800
+_MAX_WHOLE_MESSAGE_CHARS = 4000
+_MAX_PASSAGE_CHARS = 800
 _BREAKS = (re.compile(r"(?s).*\n"), re.compile(r"(?s).*[.!?\u3002]\s*"), re.compile(r"(?s).*\s"))
 
 
 @dataclass(frozen=True)
 class MemoryEvent:
+    """A record of the log, with the title and text by which memory indexes and shows it."""
+
     record: Record
     kind: Kind
     title: str  # the speaker, or the call and how it ended
@@ -45,12 +47,19 @@ class MemoryEvent:
         return datetime.fromtimestamp(self.record.at).date().isoformat()
 
     def passages(self) -> Iterator[tuple[int, int]]:
-        """The stretches that are found and shown whole. A long text is cut between lines, sentences or words."""
+        """Yield the start and end of each passage, which is the unit that search finds and shows.
+
+        A long text is split between lines, sentences or words.
+        """
         text, start = self.text, 0
-        longest = _WHOLE_MESSAGE if self.is_message and len(text) <= _WHOLE_MESSAGE else _PASSAGE
-        while len(text) - start > longest:
-            breaks = (each.match(text, start + longest // 2, start + longest) for each in _BREAKS)
-            stop = next((found.end() for found in breaks if found), start + longest)
+        max_chars = (
+            _MAX_WHOLE_MESSAGE_CHARS
+            if self.is_message and len(text) <= _MAX_WHOLE_MESSAGE_CHARS
+            else _MAX_PASSAGE_CHARS
+        )
+        while len(text) - start > max_chars:
+            breaks = (each.match(text, start + max_chars // 2, start + max_chars) for each in _BREAKS)
+            stop = next((found.end() for found in breaks if found), start + max_chars)
             yield start, stop
             start = stop
         yield start, len(text)
@@ -62,14 +71,20 @@ class MemoryEvents:
         self._blobs = blobs
 
     def of(self, record: Record) -> MemoryEvent | None:
-        """Passages are offsets into these texts, so a change here needs a migration that empties the index."""
+        """Convert a record to an event, or return None if memory ignores it.
+
+        The index stores offsets into the events' texts, so changing those texts needs a migration that empties the
+        index.
+        """
         match record:
             case Said():
                 title = one_line(record.speaker, 60) or record.role
                 return MemoryEvent(record, record.role, title, record.text, record.speaker, record.session)
             case Request() | Decision() if record.text:
                 return MemoryEvent(record, "user", "user", record.text)
-            case Reply(fault=None) if text := "\n".join(filter(None, [record.text, *map(_written, record.calls)])):
+            case Reply(fault=None) if text := "\n".join(
+                filter(None, [record.text, *map(_long_arguments, record.calls)])
+            ):
                 return MemoryEvent(record, "assistant", "assistant", text)
             case Result(todos=list(todos)):
                 return MemoryEvent(record, "state", "todos", "\n".join(map(str, todos)))
@@ -85,10 +100,10 @@ class MemoryEvents:
         return None
 
     def _result(self, result: Result) -> MemoryEvent | None:
-        # A fact's source outlives its thread, and then has no reply before it.
+        # A fact's source is kept when its thread is removed, and then has no reply before it.
         reply = self._log.nearest(result.id, Reply)
         call = reply.calls[result.call] if isinstance(reply, Reply) else None
-        if call and call.name in _ECHOES:
+        if call and call.name in _UNINDEXED_TOOLS:
             return None
         files = (*result.seen, *file_names(result.changes))
         about_files = result.changes or (call and call.name in _FILE_TOOLS)
@@ -98,7 +113,9 @@ class MemoryEvents:
         return MemoryEvent(result, kind, title + ending, self._blobs.output(result), files=files)
 
 
-def _written(call: Call) -> str:
-    """What a call holds beyond what its result's title shows, such as a file's new content."""
+def _long_arguments(call: Call) -> str:
+    """Return a call's text arguments if they are too long for its result's title, such as a file's new content."""
     texts = [value for value in call.values.values() if isinstance(value, str)]
-    return "\n".join([f"{call.name}:", *texts]) if sum(map(len, texts)) > 100 and call.name not in _ECHOES else ""
+    return (
+        "\n".join([f"{call.name}:", *texts]) if sum(map(len, texts)) > 100 and call.name not in _UNINDEXED_TOOLS else ""
+    )

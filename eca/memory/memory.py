@@ -1,4 +1,4 @@
-"""One project's memory, as one branch of the log sees it. The graph's nodes and the library both work through this."""
+"""One project's memory, as seen from one branch of the log. Both the graph's nodes and the library use this module."""
 
 import json
 import re
@@ -27,16 +27,18 @@ from eca.memory.packing import Item, Pack
 from eca.memory.search.catalogue import Catalogue, Passage
 from eca.memory.search.index import Index
 from eca.memory.search.query import Query, any_name
-from eca.memory.search.ranking import Clues, Ranked, rank, rank_facts
+from eca.memory.search.ranking import Features, Ranked, rank, rank_facts
 
 if TYPE_CHECKING:
-    from eca.memory.search.embedder import Meanings
+    from eca.memory.search.embedder import PassageVectors
 
-_SMALLEST_ITEM = 30
+_MIN_ITEM_CHARS = 30
 _READ_AHEAD = 64
 
 
 class Retrieval(BaseModel):
+    """The record of one search: its query, and the scores of the items that it returned."""
+
     at: datetime
     thread: str | None
     query: str
@@ -44,6 +46,8 @@ class Retrieval(BaseModel):
 
 
 class Memory:
+    """Searches a project's facts and one branch's history, and checks the sources of new facts."""
+
     def __init__(
         self, database: Database, project: str, workspace: Path, thread: str | None = None, embedder: str = ""
     ) -> None:
@@ -54,7 +58,7 @@ class Memory:
         self.catalogue = Catalogue(Index(database, self._log, self.events))
 
     def take_in(self, result: Result) -> None:
-        """Index the branch as far as this result, and keep the fact that it states, if any."""
+        """Index the branch up to this result, and save the fact that the result carries, if any."""
         self.catalogue.index.update(result.id)
         if result.lesson:
             self.facts.add(result.lesson, self._thread, origin=result.id)
@@ -71,7 +75,11 @@ class Memory:
         before: int | None = None,
         skipping: Collection[int] = (),
     ) -> Pack:
-        """Facts, then passages from before that record. Each must match the query, but for `every_fact` and `fill`."""
+        """Pack the best facts, and then the best passages, into `budget` characters.
+
+        Only items that match the query are included, except that `every_fact` admits any fact and `fill` admits
+        unrelated passages. Passages come from the records before `before`, leaving out the records in `skipping`.
+        """
         parsed, ranked = self._rank(query, head if before != 0 else 0)
         ranked = [each for each in ranked if each.passage.record < (before or head + 1)]
         ranked = [each for each in ranked if each.passage.record not in skipping and (fill or each.is_related)]
@@ -79,40 +87,47 @@ class Memory:
         pack = Pack(budget - reserved)
         for fact, signals in rank_facts(parsed, facts):
             if signals or every_fact:
-                pack.offer(Item.of_fact(fact, signals))
+                pack.add_if_fits(Item.of_fact(fact, signals))
         pack.room += reserved
-        fitting = (each for each in ranked if each.passage.stop - each.passage.start + _SMALLEST_ITEM < pack.room)
+        fitting = (each for each in ranked if each.passage.stop - each.passage.start + _MIN_ITEM_CHARS < pack.room)
         for each, event in self._with_events(fitting):
-            pack.offer(Item.of_passage(each.passage, event, each.signals))
+            pack.add_if_fits(Item.of_passage(each.passage, event, each.signals))
         if pack.items:
-            self._note_down(parsed.text, pack.items)
+            self._log_retrieval(parsed.text, pack.items)
         return pack
 
     def learn(self, content: str, key: str, refs: Sequence[str], branch: Branch) -> NewFact:
-        """Raises unless the refs are sources on this branch or, with none given, the branch holds one."""
-        content, key = sourcing.checked(content, key)
+        """Build a fact with its sources, without saving it.
+
+        Raises `Unsourced` if a ref is not a valid source on this branch, or if no refs are given and a search of the
+        branch finds no source.
+        """
+        content, key = sourcing.validate_fact(content, key)
         sources = [self._source(ref.strip(), branch) for ref in dict.fromkeys(refs)]
         if not sources:
             _, ranked = self._rank(f"{key} {content}", branch.head if branch.records else 0)
             found = (
                 event for _, event in self._with_events(iter(ranked[:_READ_AHEAD])) if sourcing.is_valid_source(event)
             )
-            near = list({event.record.id: event for event in found}.values())[:10]
-            if not (sources := sourcing.find_sources(f"{key} {content}", near) or sourcing.find_sources(content, near)):
-                raise sourcing.no_source(near or self._latest_witnesses(branch))
-        return sourcing.lesson_from(content, key, sources, self._workspace)
+            candidates = list({event.record.id: event for event in found}.values())[:10]
+            if not (
+                sources := sourcing.find_sources(f"{key} {content}", candidates)
+                or sourcing.find_sources(content, candidates)
+            ):
+                raise sourcing.no_source_error(candidates or self._recent_sources(branch))
+        return sourcing.build_fact(content, key, sources, self._workspace)
 
     def state(self, content: str, key: str = "") -> Fact:
-        """Keep a fact on the user's word, which goes into the log as its source."""
-        content, key = sourcing.checked(content, key)
+        """Save a fact that the user states. The statement is added to the log as the fact's source."""
+        content, key = sourcing.validate_fact(content, key)
         said = Said(role="user", text=content)
         with self._database.transaction(sync=True):
             self._log.append(None, said)
-            lesson = sourcing.lesson_from(content, key, [MemoryEvent(said, "user", "user", content)], self._workspace)
-            return self.facts.get(self.facts.add(lesson))
+            new_fact = sourcing.build_fact(content, key, [MemoryEvent(said, "user", "user", content)], self._workspace)
+            return self.facts.get(self.facts.add(new_fact))
 
     def read(self, ref: str, branch: Branch) -> str | None:
-        """The whole text of an event on this branch, or of a fact's source on any."""
+        """Return the full text of an event on this branch, or of a fact's source on any branch."""
         record = branch.find(id_of(ref))
         if not record and any(ref in fact.sources for fact in self.facts.all(branch)):
             record = self._log.get(id_of(ref))
@@ -131,19 +146,24 @@ class Memory:
             return Query.parse(query), []
         # "Last week" counts from the latest thing that happened, which in a live thread is now.
         parsed = Query.parse(query, self.catalogue.speakers, date.fromtimestamp(passages[-1].at))
-        meaning = self._meanings.closeness(parsed.as_spoken, passages, self._texts) if self._embedder else {}
-        return parsed, rank(parsed, self.catalogue, meaning)
+        similarity = (
+            self._vectors.similarities(parsed.in_first_person, passages, self._texts_to_embed) if self._embedder else {}
+        )
+        return parsed, rank(parsed, self.catalogue, similarity)
 
     @cached_property
-    def _meanings(self) -> "Meanings":
-        from eca.memory.search.embedder import Meanings, load_embedder
+    def _vectors(self) -> "PassageVectors":
+        from eca.memory.search.embedder import PassageVectors, load_embedder
 
-        return Meanings(self._database, load_embedder(self._embedder))
+        return PassageVectors(self._database, load_embedder(self._embedder))
 
-    def _texts(self, passages: Sequence[Passage]) -> list[str]:
-        """For the embedder. Speakers' names would drown what is said, and are a signal of their own."""
+    def _texts_to_embed(self, passages: Sequence[Passage]) -> list[str]:
+        """Return the text to embed for each passage.
+
+        Speakers' names are removed, because they would outweigh the content and are ranked by a separate signal.
+        """
         texts, names = [], re.compile(rf",? ?{any_name(self.catalogue.speakers)}")
-        for each, event in self._with_events(Ranked(passage, Clues()) for passage in passages):
+        for each, event in self._with_events(Ranked(passage, Features()) for passage in passages):
             text = event.text[each.passage.start : each.passage.stop]
             texts.append(names.sub("", text) if event.is_message else f"{event.title}: {text}")
         return texts
@@ -162,10 +182,10 @@ class Memory:
             raise sourcing.Unsourced(f"Not remembered: {ref} is neither the user's words nor a tool's output.")
         return event
 
-    def _latest_witnesses(self, branch: Branch) -> Iterator[MemoryEvent]:
+    def _recent_sources(self, branch: Branch) -> Iterator[MemoryEvent]:
         return filter(sourcing.is_valid_source, filter(None, map(self.events.of, reversed(branch.records[-20:]))))
 
-    def _note_down(self, query: str, items: Sequence[Item]) -> None:
+    def _log_retrieval(self, query: str, items: Sequence[Item]) -> None:
         scores = [(item.ref, {name: round(value, 2) for name, value in item.signals.items()}) for item in items]
         row = {"project": self._project, "thread": self._thread, "at": time.time(), "query": one_line(query, 300)}
         self._database.write(insert(RETRIEVAL), row | {"scores": json.dumps(scores, separators=(",", ":"))})

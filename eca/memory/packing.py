@@ -1,4 +1,4 @@
-"""Fitting whole items, each with its source, into a number of characters."""
+"""Fits whole search results, each with its source, into a budget of characters."""
 
 from collections.abc import Iterator
 
@@ -10,7 +10,7 @@ from eca.memory.search.catalogue import Passage
 
 
 class Item(BaseModel):
-    """A fact, or a passage of an event, as it was found."""
+    """One search result: a fact, or a passage of an event."""
 
     ref: str
     kind: str
@@ -50,23 +50,23 @@ class Item(BaseModel):
 
 
 class Pack:
-    """Items are offered best first, and are shown in the order in which they happened, under their dates."""
+    """The items that fit in a budget. Add them best first; they print in chronological order, under their dates."""
 
     def __init__(self, budget: int) -> None:
         self.room = budget
         self.items: list[Item] = []
         self._days: set[str] = set()
-        self._texts: set[str] = set()
+        self._seen: set[str] = set()
 
-    def offer(self, item: Item) -> None:
+    def add_if_fits(self, item: Item) -> None:
         cost = len(str(item)) + 1 + (len(item.day) + 1 if item.day and item.day not in self._days else 0)
-        # A file that was read twice is worth showing once. The same words from another speaker or day are news.
-        gist = f"{item.day} {item.label} {item.text}" if item.kind in ("user", "assistant", "fact") else item.text
-        if cost <= self.room and gist not in self._texts:
+        # A file that was read twice is shown once, but the same words from another speaker or day are no duplicate.
+        identity = f"{item.day} {item.label} {item.text}" if item.kind in ("user", "assistant", "fact") else item.text
+        if cost <= self.room and identity not in self._seen:
             self.room -= cost
             self.items.append(item)
             self._days.add(item.day)
-            self._texts.add(gist)
+            self._seen.add(identity)
 
     def __str__(self) -> str:
         return "\n".join(self._lines())

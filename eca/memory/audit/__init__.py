@@ -1,1 +1,1 @@
-"""Checking the claims of an answer against the log."""
+"""Checks the claims in an answer against the log."""

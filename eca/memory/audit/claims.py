@@ -1,4 +1,4 @@
-"""Picking out what an answer asserts. Prose only raises the question; the log alone answers it.
+"""Extracts the claims that an answer makes. Whether a claim is supported is decided by the auditor, from the log.
 
 The patterns are narrow on purpose: advice, plans, conditions and general knowledge must pass untouched.
 """
@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from eca.memory.search.entities import ERROR, PATH
 
-_LONGEST = 50_000
+_MAX_ANSWER_CHARS = 50_000
 _FENCED = re.compile(r"^ *```.*?(?:^ *```|\Z)", re.DOTALL | re.MULTILINE)
 _SENTENCE = re.compile(r"(?<=[.!?])(?<!\b\d\.)\s+|\n")
 _NO_STATEMENT = re.compile(
@@ -17,7 +17,7 @@ _NO_STATEMENT = re.compile(
     r"suppose|assum\w+|for (example|instance)|e\.g|such as)\b|^In [A-Z]\w*(?![\w./-])|"
     r"^(\W*|\d+\. )(Create|Add|Write|Put|Move|Make|Run|Open|Use|Edit|Update|Keep|Check|Verify)\b"
 )
-# What follows one of these is not asserted, though what comes before it may be.
+# The text after one of these words is not a claim, although the text before it may be.
 _HEDGE = re.compile(
     r"\b(should|would|could|might|may|can|will|must|once|until|when(ever)?|make sure|ensures?|you|"
     r"to (verify|check|confirm|see))\b|'ll\b|\b(plan|goal|criteria|definition of done|steps?):",
@@ -33,8 +33,8 @@ _DESCRIBES = re.compile(
 _LOCATES = re.compile(
     r"\b(defined|implemented|declared|handled|configured|set|located|lives|is|are) in (the (file )?)?$"
 )
-_OPENS = re.compile(r"(^|[-*:] )(In|Inside|According to|Looking at) (the (file )?)?$")
-_HANDLED = re.compile(
+_INTRODUCES = re.compile(r"(^|[-*:] )(In|Inside|According to|Looking at) (the (file )?)?$")
+_WORKED_ON = re.compile(
     r"\b(I|[Ww]e)('ve| have)? (also |just |then )?(read|checked|looked at|inspected|reviewed|opened|examined|updated|"
     r"changed|edited|modified|fixed|created|wrote|rewrote|added|removed)( \w+){0,5}? (the (file )?)?$"
 )
@@ -59,53 +59,59 @@ _OBSERVED = re.compile(
     r"([Ii]t|tests?|build|suite|command|run|script|call|import) (raised|threw)|"
     r"(tests?|build|suite|command|run) (fails?|crashes) with)( an?| the( error)?)?:? $"
 )
-_RUNNERS_SUMMARY = re.compile(r"\b(\d+ passed)\b[^\n]{0,40} in \d[\d.]* ?s")
+_RUNNER_SUMMARY = re.compile(r"\b(\d+ passed)\b[^\n]{0,40} in \d[\d.]* ?s")
 _REF = re.compile(r"(?:[\[(]|\b(?i:refs?|see|evidence)[:= ]+)((?:e\d{1,18}\b[, ]*)+)")
 
 
-class AboutFile(NamedTuple):
+class FileClaim(NamedTuple):
     path: str
-    specific: bool  # it cannot be meant as any file of that name
+    specific: bool  # the sentence means one particular file, not any file with that name
 
     @property
-    def is_common_knowledge(self) -> bool:
-        """Much can be said of such a name where there is no such file."""
+    def is_well_known(self) -> bool:
+        """Whether the name is a product or a conventional file, which an answer can discuss from general knowledge."""
         return bool(_PRODUCT.fullmatch(self.path) or (_CONVENTIONAL.fullmatch(self.path) and not self.specific))
 
 
-class AboutTests(NamedTuple):
+class TestClaim(NamedTuple):
     words: str
     passed: bool
     number: str | None
 
 
 def sentences(answer: str) -> list[str]:
-    """The parts that assert something, without emphasis. Of code blocks, only a test runner's last line does."""
-    prose = re.sub(r"[`*\"]", "", _FENCED.sub("", answer[:_LONGEST])).replace("\u2019", "'")
+    """Return the parts of an answer that assert something, without Markdown emphasis.
+
+    Code blocks are skipped, except for a test runner's summary line.
+    """
+    prose = re.sub(r"[`*\"]", "", _FENCED.sub("", answer[:_MAX_ANSWER_CHARS])).replace("\u2019", "'")
     stated = (each.strip() for each in _SENTENCE.split(prose) if not _NO_STATEMENT.search(each))
-    logs = [] if "example" in prose else _RUNNERS_SUMMARY.findall(answer[:_LONGEST])
+    logs = [] if "example" in prose else _RUNNER_SUMMARY.findall(answer[:_MAX_ANSWER_CHARS])
     return [*(_HEDGE.split(each, maxsplit=1)[0] for each in stated), *logs]
 
 
-def about_files(sentence: str) -> Iterator[AboutFile]:
+def file_claims(sentence: str) -> Iterator[FileClaim]:
+    """Yield the files that a sentence describes, or says were read or changed."""
     for found in PATH.finditer(sentence):
         before = sentence[max(0, found.start() - 80) : found.start()]
         after = re.sub(r"^:\d+(-\d+)?", "", sentence[found.end() : found.end() + 80])
         if _DENIAL.search(before) or re.search(r"\b([Aa]n?|[Cc]reate|new) $", before):
             continue
-        handled = bool(_HANDLED.search(before))
-        if handled or _DESCRIBES.match(after) or _LOCATES.search(before) or _OPENS.search(before):
-            yield AboutFile(found[0].removeprefix("./"), handled or "/" in found[0] or before.endswith("he file "))
+        worked_on = bool(_WORKED_ON.search(before))
+        if worked_on or _DESCRIBES.match(after) or _LOCATES.search(before) or _INTRODUCES.search(before):
+            yield FileClaim(found[0].removeprefix("./"), worked_on or "/" in found[0] or before.endswith("he file "))
 
 
-def about_tests(sentence: str) -> Iterator[AboutTests]:
+def test_claims(sentence: str) -> Iterator[TestClaim]:
+    """Yield a sentence's claims that tests passed or failed."""
     for found in _TEST_RESULT.finditer(sentence):
         is_instruction = re.search(r"\b(make|makes|get|so|that|why)\s*$", sentence[: found.start()], re.IGNORECASE)
         if not is_instruction and not _DENIAL.search(sentence[: found.end()]):
-            yield AboutTests(found[0].strip(), "fail" not in found[0].lower(), found["count"])
+            yield TestClaim(found[0].strip(), "fail" not in found[0].lower(), found["count"])
 
 
-def about_errors(sentence: str) -> Iterator[str]:
+def error_claims(sentence: str) -> Iterator[str]:
+    """Yield the names of the errors that a sentence says occurred."""
     for found in ERROR.finditer(sentence):
         before = sentence[max(0, found.start() - 80) : found.start()]
         if _OBSERVED.search(before) and not _DENIAL.search(before):
@@ -113,6 +119,6 @@ def about_errors(sentence: str) -> Iterator[str]:
 
 
 def cited_refs(answer: str) -> list[str]:
-    """Only where they are plainly citations: e4 is also a chess move."""
-    prose = re.sub(r"`[^`\n]*\w[\[(][^`\n]*`", "", _FENCED.sub("", answer[:_LONGEST]))
+    """Return the refs that an answer clearly cites. A bare `e4` does not count: it could be a chess move."""
+    prose = re.sub(r"`[^`\n]*\w[\[(][^`\n]*`", "", _FENCED.sub("", answer[:_MAX_ANSWER_CHARS]))
     return [ref for group in _REF.findall(prose) for ref in re.findall(r"e\d+", group)]

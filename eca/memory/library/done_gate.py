@@ -1,4 +1,7 @@
-"""The library's gate on DONE. The graph needs no such search of the past: it runs the check itself, last of all."""
+"""Decides from the log whether the library may accept DONE.
+
+The graph does not need this, because it runs the check itself after the last change.
+"""
 
 from eca.core.branch import Branch
 from eca.core.records import Check, Evidence
@@ -7,8 +10,12 @@ from eca.memory.checks import SHOWS_FAILURES, hides_failure, is_check, may_chang
 
 
 def why_not_done(branch: Branch) -> str | None:
-    """None if, since the last change, a check has run, and the latest test run and the latest other check passed."""
-    passed: set[bool] = set()  # for each of those two, whether it is the test run
+    """Return the reason why the work is not done, or None if it is.
+
+    The work is done if a check has run since the last change, and both the latest test run and the latest other check
+    since then passed.
+    """
+    passed: set[bool] = set()  # holds True once a test run has passed, and False once another check has
     for each in branch.latest(Evidence):
         named = f"`{one_line(each.command, 60)}` ({each.ref})" if each.command else each.ref
         if not isinstance(each, Check) and (each.changes or may_change(each.command)):

@@ -20,12 +20,12 @@ from eca.memory.search.index import Index
 from eca.memory.sourcing import files_named
 
 _INLINE_CHARS = 12_000
-_WRITERS = ("write", "edit", "patch", "create", "delete", "remove", "replace", "insert", "move", "rename")
+_WRITE_VERBS = ("write", "edit", "patch", "create", "delete", "remove", "replace", "insert", "move", "rename")
 _HEAD = select(NOTEBOOK.c.head).where(NOTEBOOK.c.project == bindparam("name"))
-_MOVE = update(NOTEBOOK).where(NOTEBOOK.c.project == bindparam("name"))
+_SET_HEAD = update(NOTEBOOK).where(NOTEBOOK.c.project == bindparam("name"))
 
 
-class Notebook:
+class ProjectLog:
     def __init__(self, database: Database, project: str, root: Path, index: Index) -> None:
         self._database, self._project, self._root, self._index = database, project, root, index
         self.log, self.blobs = Log(database), Blobs(database)
@@ -37,25 +37,27 @@ class Notebook:
 
     @property
     def branch(self) -> Branch:
-        """All of it. Searching does without, so that a long memory opens quickly."""
+        """The whole branch, loaded on demand. Search does not use it, so that a long memory opens quickly."""
         records = self._branch.records
         records += self.log.ancestors(self.head, after=records[-1].id if records else 0)
         return self._branch
 
     def append(self, *records: Record) -> str:
-        """All or none. Returns the ref of the last."""
+        """Append the records in one transaction, and index them. Returns the ref of the last one."""
         with self._database.transaction(sync=True):
             if not (head := self.head):
                 self._database.write(insert(NOTEBOOK), {"project": self._project, "head": 0})
             for record in records:
                 self.log.append(head or None, record)
                 head = record.id
-            self._database.write(_MOVE, {"name": self._project, "head": head})
+            self._database.write(_SET_HEAD, {"name": self._project, "head": head})
             self._index.update(head)
         return records[-1].ref
 
-    def exchange(self, name: str, args: Mapping[str, Any], output: str, exit_code: int | None) -> tuple[Reply, Result]:
-        """A call and its result, in the form in which the graph records them."""
+    def build_exchange(
+        self, name: str, args: Mapping[str, Any], output: str, exit_code: int | None
+    ) -> tuple[Reply, Result]:
+        """Build the records of a tool call and its result, in the form in which the graph writes them."""
         arguments = valid_unicode(json.dumps(dict(args), default=str, ensure_ascii=False))
         command = next((args[key] for key in ("command", "cmd") if args.get(key)), "")
         result = Result(
@@ -68,12 +70,11 @@ class Notebook:
         )
         path = next((args[key] for key in ("path", "file_path", "file", "filename") if args.get(key)), None)
         action = name.lower()
-        if (
-            path and result.command.isidentifier() and not is_check(result.command)
-        ):  # an editor tool's `view` or `insert`
+        # For an editor tool, `command` is an action such as `view` or `insert`, and not a shell command.
+        if path and result.command.isidentifier() and not is_check(result.command):
             action, result.command = result.command, ""
-        if not result.command and result.ok and any(verb in action for verb in _WRITERS) and "todo" not in action:
-            result.changes = [_changed(str(path or "files"))]
+        if not result.command and result.ok and any(verb in action for verb in _WRITE_VERBS) and "todo" not in action:
+            result.changes = [_reported_change(str(path or "files"))]
         if result.ok and not (
             may_change(result.command) or is_check(result.command) or only_lists(result.command or "-")
         ):
@@ -81,5 +82,5 @@ class Notebook:
         return Reply(target=Target(), calls=[Call(id="", name=valid_unicode(name), arguments=arguments)]), result
 
 
-def _changed(path: str) -> Change:
+def _reported_change(path: str) -> Change:
     return Change(valid_unicode(path), None, Version("skipped", "it was only reported"))

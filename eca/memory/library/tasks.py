@@ -1,4 +1,4 @@
-"""Where the work stands, read from the log: as lines for a prompt, and as a map."""
+"""Reads the progress of the work from the log, and formats it as lines for a prompt or as a flowchart."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -23,7 +23,10 @@ class TaskNode(BaseModel):
 
 
 def task_nodes(branch: Branch) -> list[TaskNode]:
-    """In order. A message is a goal if work follows it, and a run of changes is one node."""
+    """List a branch's goals, todos, changes, checks, verdicts and outcomes, in order.
+
+    A user's message is a goal if work follows it. Consecutive changes are merged into one node.
+    """
     nodes: list[TaskNode] = []
     goal: TaskNode | None = None
     changed: list[str] = []
@@ -44,12 +47,12 @@ def task_nodes(branch: Branch) -> list[TaskNode]:
             nodes.append(
                 TaskNode(kind="change", text=f"changed {some(list(dict.fromkeys(changed)), 5)}", ref=record.ref)
             )
-        nodes += _judgement(record)
+        nodes += _result_nodes(record)
     return nodes
 
 
 def task_state(nodes: Sequence[TaskNode]) -> list[str]:
-    """The latest goal, the open todos, and the latest change, check and verdict."""
+    """Format the latest goal, the open todos, and the latest change, check and verdict, one per line."""
     latest = {node.kind: node for node in nodes if node.kind != "todo"}
     open_todos = [node for node in nodes if node.status == "open"][:20]
     kept = {id(node) for node in (*latest.values(), *open_todos)}
@@ -57,10 +60,10 @@ def task_state(nodes: Sequence[TaskNode]) -> list[str]:
 
 
 def task_map(nodes: Sequence[TaskNode]) -> str:
-    """As a Mermaid flowchart: the events in a line, and each todo hanging from its goal."""
+    """Draw the nodes as a Mermaid flowchart: the events in a chain, and each todo attached to its goal."""
     lines, goal = ["flowchart TD"], None
     for number, node in enumerate(nodes):
-        # Mermaid reads `#35;` as a character, and nothing in it as syntax or HTML.
+        # Escape special characters as codes such as `#35;`, so that Mermaid does not read them as syntax or HTML.
         label = re.sub(r"[^\w .,:/-]", lambda found: f"#{ord(found[0])};", f"{one_line(node.text, 80)} ({node.ref})")
         shape = '(["{}"])' if node.kind in ("goal", "outcome") else '["{}"]'
         lines.append(f"    n{number}{shape.format(label)}{f':::{node.status}' if node.status else ''}")
@@ -80,7 +83,7 @@ def _update(node: TaskNode, todo: Todo, record: Record) -> None:
         node.text, node.ref, node.status = text, record.ref, "open" if todo.is_open else "good"
 
 
-def _judgement(record: Record) -> Iterator[TaskNode]:
+def _result_nodes(record: Record) -> Iterator[TaskNode]:
     if isinstance(record, Check) or (isinstance(record, Result) and is_check(record.command)):
         text = f"{one_line(record.command)}: {record.outcome if record.ending else 'exit code unknown'}"
         status: Literal["good", "bad"] = "good" if record.exit_code == 0 else "bad"

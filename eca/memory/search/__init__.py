@@ -1,1 +1,1 @@
-"""Indexing the log, and ranking its passages for a query."""
+"""Indexes the log, and ranks its passages for a query."""

@@ -1,4 +1,4 @@
-"""The passages that one branch can see, in order. Ranking looks at these alone, so no other branch can leak in."""
+"""The passages of one branch, in order. Ranking looks only at these, so nothing leaks in from another branch."""
 
 import sys
 from collections import Counter, defaultdict
@@ -9,6 +9,8 @@ from eca.memory.search.index import Index
 
 
 class Passage(NamedTuple):
+    """An indexed part of an event's text, from `start` to `stop`. `terms` is its length in search terms."""
+
     id: int
     record: int
     start: int
@@ -26,20 +28,22 @@ class Passage(NamedTuple):
 
 
 class Catalogue:
+    """One branch's passages, held in memory. A passage's position is its index in `passages`."""
+
     def __init__(self, index: Index) -> None:
         self.index = index
         self._head = 0
-        self._start_afresh()
+        self._reset()
 
     def advance(self, head: int) -> None:
-        """Take in the branch up to `head`, which must descend from the last one given."""
+        """Load the branch's passages up to `head`, which must descend from the previous head."""
         self.index.update(head)
         if self.passages and not self.index.has(self.passages[0].id):
-            self._start_afresh()  # `eca gc` has emptied the index
+            self._reset()  # `eca gc` has emptied the index
         new = list(map(Passage._make, self.index.passages(head, after=self._head)))
-        self.index.postings.cover([passage.id for passage in new])
+        self.index.postings.prepare([passage.id for passage in new])
         for passage in new:
-            self._places[passage.id] = len(self.passages)
+            self._positions[passage.id] = len(self.passages)
             self.sessions[passage.session].append(len(self.passages))
             self.passages.append(passage)
             self.session_of.append(sys.intern(passage.session))
@@ -49,19 +53,19 @@ class Catalogue:
             self.terms += passage.terms
         self._head = head
 
-    def uses(self, term: str) -> dict[int, int]:
-        """How often a term is used, by place in `passages`."""
-        places, uses = self._places, self.index.postings.uses(term, self.passages[0].id)
-        return {places[passage]: count for passage, count in uses.items() if passage in places}
+    def frequencies(self, term: str) -> dict[int, int]:
+        """Count a term's occurrences in each passage that has it, by position."""
+        positions, counts = self._positions, self.index.postings.frequencies(term, self.passages[0].id)
+        return {positions[passage]: count for passage, count in counts.items() if passage in positions}
 
-    def _start_afresh(self) -> None:
+    def _reset(self) -> None:
         self.passages: list[Passage] = []
-        # Two of their fields again, packed close: a search visits thousands, and would wait on memory for each.
+        # Two passage fields, copied into flat lists: a search reads thousands, and this avoids CPU cache misses.
         self.session_of: list[str] = []
         self.length_of: list[int] = []
         self.sessions: defaultdict[str, list[int]] = defaultdict(list)
         self.speakers: set[str] = set()
         self.kinds: Counter[Kind] = Counter()
         self.terms = 0
-        self._places: dict[int, int] = {}
+        self._positions: dict[int, int] = {}
         self._head = 0

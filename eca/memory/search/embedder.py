@@ -1,4 +1,4 @@
-"""Judging closeness in meaning with a small ONNX model. It needs the `embeddings` extra."""
+"""Measures similarity of meaning with a small ONNX model. It needs the `embeddings` extra."""
 
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -22,11 +22,11 @@ except ImportError as error:
 
 DEFAULT = "Xenova/all-MiniLM-L6-v2"
 _FILES = ("onnx/model_quantized.onnx", "tokenizer.json")
-_MOST_TOKENS = 128
-_BATCH = 256  # passages between two writes, so that a stopped run keeps what it has worked out
-_NEAREST = 1000
-_SAMPLE = 30
-_UNRELATED = 0.1  # a cosine; it stands in for the median where the passages are few and all alike
+_MAX_TOKENS = 128
+_BATCH = 256  # passages between two writes, so that a stopped run keeps the vectors that it has computed
+_MAX_RESULTS = 1000
+_MIN_SAMPLE = 30
+_MAX_BASELINE = 0.1  # a cosine; used in place of the median when the passages are few and all alike
 
 Vectors = NDArray[np.float32]
 
@@ -40,7 +40,7 @@ class Embedder:
             options.intra_op_num_threads = 1
             self._session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
             self._tokenizer = Tokenizer.from_file(tokenizer).compile()
-        except Exception as error:  # the three libraries share no narrower class
+        except Exception as error:  # the three libraries share no narrower exception class
             raise UsageError(
                 f"Cannot load the embedder {self.name}: {error}\nSet `embedder` to `default`, or to a Hugging Face "
                 f"repository or a folder that holds {' and '.join(_FILES)}."
@@ -48,8 +48,11 @@ class Embedder:
         self._inputs = {each.name for each in self._session.get_inputs()}
 
     def embed(self, text: str) -> Vectors:
-        """One text at a time: a quantized model's answer would otherwise depend on the rest of its batch."""
-        encoded = self._tokenizer.encode(text, padding=None, truncation=Truncation(max_length=_MOST_TOKENS))
+        """Return a text's unit vector.
+
+        Texts are not batched, because a quantized model's result would then depend on the rest of the batch.
+        """
+        encoded = self._tokenizer.encode(text, padding=None, truncation=Truncation(max_length=_MAX_TOKENS))
         ids = np.array([encoded.ids], dtype=np.int64)
         given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         mean: Vectors = self._session.run(None, {name: given[name] for name in self._inputs})[0][0].mean(axis=0)
@@ -65,8 +68,8 @@ def load_embedder(name: str) -> Embedder:
     return Embedder(name)
 
 
-class Meanings:
-    """The vectors of a catalogue's passages. Each is worked out when a search first needs it, and is then stored."""
+class PassageVectors:
+    """The vectors of a catalogue's passages. Each is computed when a search first needs it, and is then stored."""
 
     def __init__(self, database: Database, embedder: Embedder) -> None:
         self._database = database
@@ -74,25 +77,34 @@ class Meanings:
         self._ids: list[int] = []
         self._vectors: Vectors = np.empty((0, 0), np.float32)
 
-    def closeness(
+    def similarities(
         self, query: str, passages: Sequence[Passage], texts: Callable[[Sequence[Passage]], list[str]]
     ) -> dict[int, float]:
-        """By place, nearest to the query first: how much nearer they are than the ordinary passage."""
+        """Return how much more similar to the query each passage is than a typical passage.
+
+        The result is keyed by position, most similar first.
+        """
         if self._ids and self._ids[0] != passages[0].id:
             self._ids = []
         if new := passages[len(self._ids) :]:
             batches = [self._load(new[start : start + _BATCH], texts) for start in range(0, len(new), _BATCH)]
-            self._vectors = np.concatenate([self._vectors] * bool(self._ids) + batches)
+            self._vectors = np.concatenate([self._vectors, *batches] if self._ids else batches)
             self._ids += (passage.id for passage in new)
-            # What all passages share says nothing of any. A few are no sample of that, so they count for less.
-            self._mean = self._vectors.sum(axis=0) / (len(self._vectors) + _SAMPLE)
+            # Vectors are centred on their mean, since what all passages share cannot tell them apart. The mean of only
+            # a few passages is unreliable, so it is shrunk towards zero.
+            self._mean = self._vectors.sum(axis=0) / (len(self._vectors) + _MIN_SAMPLE)
             self._lengths = np.sqrt(1 - 2 * self._vectors @ self._mean + self._mean @ self._mean)
-        wanted = self._embedder.embed(query)
-        wanted -= self._mean * (wanted @ self._mean) / (self._mean @ self._mean) * (len(passages) > _SAMPLE)
-        cosines = (self._vectors @ wanted - self._mean @ wanted) / self._lengths / np.linalg.norm(wanted)
-        ordinary = min(float(np.median(cosines)), _UNRELATED)
-        nearest = np.argsort(-cosines)[:_NEAREST]
-        return {int(place): float(cosines[place]) - ordinary for place in nearest if cosines[place] > ordinary}
+        query_vector = self._embedder.embed(query)
+        if len(passages) > _MIN_SAMPLE:
+            query_vector -= self._mean * (query_vector @ self._mean) / (self._mean @ self._mean)
+        cosines = (
+            (self._vectors @ query_vector - self._mean @ query_vector) / self._lengths / np.linalg.norm(query_vector)
+        )
+        baseline = min(float(np.median(cosines)), _MAX_BASELINE)
+        nearest = np.argsort(-cosines)[:_MAX_RESULTS]
+        return {
+            int(position): float(cosines[position]) - baseline for position in nearest if cosines[position] > baseline
+        }
 
     def _load(self, passages: Sequence[Passage], texts: Callable[[Sequence[Passage]], list[str]]) -> Vectors:
         name, ids = self._embedder.name, [passage.id for passage in passages]
@@ -103,5 +115,5 @@ class Meanings:
             made = [self._embedder.embed(text).astype(np.float16).tobytes() for text in texts(missing)]
             found |= {passage.id: vector for passage, vector in zip(missing, made, strict=True)}
             rows = [{"passage": each.id, "model": name, "vector": found[each.id]} for each in missing]
-            self._database.write(self._database.insert_new(EMBEDDING), rows)  # a fork may have been quicker
+            self._database.write(self._database.insert_new(EMBEDDING), rows)  # a fork may have stored them first
         return np.array([np.frombuffer(found[each], np.float16) for each in ids], np.float32)

@@ -1,4 +1,4 @@
-"""What search knows of English. Text in other languages is matched word for word."""
+"""The English word lists that search uses. Text in other languages is matched word for word."""
 
 _STOP_WORDS = """
     a about above after again against all also am an and any are aren as at be because been before being below between
@@ -10,7 +10,7 @@ _STOP_WORDS = """
     yours yourself yourselves
 """
 
-# Forms that a stemmer cannot join, each after its plain form.
+# Irregular forms that a stemmer cannot reduce, written as `base:form,form`.
 _IRREGULAR = """
     become:became begin:began,begun break:broke,broken bring:brought build:built buy:bought catch:caught
     child:children choose:chose,chosen come:came draw:drew,drawn drink:drank drive:drove,driven eat:ate,eaten
@@ -24,9 +24,7 @@ _IRREGULAR = """
 
 STOP_WORDS = frozenset(_STOP_WORDS.split())
 IRREGULAR = {
-    form: plain
-    for plain, _, forms in (entry.partition(":") for entry in _IRREGULAR.split())
-    for form in forms.split(",")
+    form: base for base, _, forms in (entry.partition(":") for entry in _IRREGULAR.split()) for form in forms.split(",")
 }
 MONTHS = (
     *("january", "february", "march", "april", "may", "june"),

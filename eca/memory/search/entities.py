@@ -1,4 +1,7 @@
-"""The named things in a text. A passage that defines or is about one outranks those that only mention it."""
+"""Extracts entities, such as files, functions and errors, from text.
+
+A passage that defines an entity or is about it outranks those that only mention it.
+"""
 
 import re
 from collections import defaultdict
@@ -32,23 +35,25 @@ _PREFERENCE = re.compile(
 
 
 class Entity(NamedTuple):
+    """Something that an event defines or is about, such as a file, a function or an error."""
+
     kind: Kind
     name: str
 
     @property
     def terms(self) -> set[str]:
         if self.kind in ("command", "goal", "preference"):
-            return set()  # they are phrases, which their words find
+            return set()  # these are phrases, which search already finds by their words
         return {name_term(self.name), name_term(self.name.rpartition("/")[2])}
 
 
 def entities(event: MemoryEvent, text: str) -> set[Entity]:
-    """Those of one passage of an event."""
-    return {*_of_the_event(event), *_in_code(text), *(_preferences(text) if event.kind == "user" else ())}
+    """Return the entities of an event, given the text of one of its passages."""
+    return {*_event_entities(event), *_in_code(text), *(_preferences(text) if event.kind == "user" else ())}
 
 
 def entities_on(branch: Branch, events: MemoryEvents) -> dict[Entity, list[str]]:
-    """Each with the refs of the events that hold it."""
+    """Return each entity on a branch, with the refs of the events that contain it."""
     found = defaultdict(list)
     for event in filter(None, map(events.of, branch.records)):
         for entity in sorted(entities(event, event.text)):
@@ -56,7 +61,7 @@ def entities_on(branch: Branch, events: MemoryEvents) -> dict[Entity, list[str]]
     return dict(found)
 
 
-def _of_the_event(event: MemoryEvent) -> Iterator[Entity]:
+def _event_entities(event: MemoryEvent) -> Iterator[Entity]:
     yield from (Entity("file", path) for path in (*event.files[:20], *PATH.findall(event.title)))
     if isinstance(event.record, Evidence) and event.record.command:
         yield Entity("command", one_line(event.record.command))

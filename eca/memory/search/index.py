@@ -14,7 +14,7 @@ from eca.memory.search.postings import Postings
 from eca.memory.search.terms import terms
 from eca.memory.search.traits import traits
 
-# Records are indexed in the order of their branch, so all before an indexed one are too.
+# Records are indexed in the order of their branch, so every record before an indexed one is indexed too.
 _unindexed = line_back(lambda line: ~exists().where(PASSAGE.c.record == line.c.id))
 _UNINDEXED = records_on(_unindexed).where(~exists().where(PASSAGE.c.record == RECORD.c.id))
 _since = line_back(lambda line: line.c.parent > bindparam("after"))
@@ -37,13 +37,13 @@ class Index:
             if events:
                 self._database.exclude(f"index {events[0].record.id}")
                 if self._database.rows(_IS_INDEXED, {"record": events[0].record.id}):
-                    return self.update(head)  # a fork with the same past was quicker
+                    return self.update(head)  # a fork with the same history indexed it first
             for event in events:
                 self._add(event)
         return None
 
     def passages(self, head: int, after: int) -> Sequence[Row[*tuple[Any, ...]]]:
-        """Those of the branch's records after that one, in order."""
+        """Return the passages of the branch that ends in `head`, in order, from the records after `after`."""
         return self._database.rows(_PASSAGES, {"head": head, "after": after}) if head > after else []
 
     def has(self, passage: int) -> bool:

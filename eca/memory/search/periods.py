@@ -1,4 +1,4 @@
-"""The stretch of time that a query names, as in "on 8 May 2023", "in June" or "two weeks ago"."""
+"""Parses the period of time that a query names, as in "on 8 May 2023", "in June" or "two weeks ago"."""
 
 import re
 from contextlib import suppress

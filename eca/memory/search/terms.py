@@ -1,4 +1,4 @@
-"""Text as search terms. A term holds no ASCII punctuation, so no query can become search syntax."""
+"""Splits text into search terms. A term has no ASCII punctuation, so a query can never be read as search syntax."""
 
 import re
 import unicodedata
@@ -14,12 +14,13 @@ _INDIC = "\u0900-\u0963\u0966-\u0dff"  # `\w` would break these at each vowel si
 _WORD = re.compile(rf"[{_UNSPACED}]+|(?:[^\W{_UNSPACED}]+|[{_INDIC}]+)+")
 _ASCII_WORD = re.compile(r"\w+")
 _IS_UNSPACED = re.compile(rf"[{_UNSPACED}]")
-_SEAM = re.compile(r"_+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_IDENTIFIER_BOUNDARY = re.compile(r"_+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _ACCENT = re.compile("[\u0300-\u036f]")
-_LONGEST = 80
+_MAX_TERM_CHARS = 80
 
 
 def terms(text: str) -> list[str]:
+    """Return a text's terms: stemmed words without stop words, and both the parts and the whole of each identifier."""
     if text.isascii():
         words = _ASCII_WORD.findall(text)
     else:
@@ -28,15 +29,15 @@ def terms(text: str) -> list[str]:
 
 
 def name_term(name: str) -> str:
-    """The term of an entity. It is the same for `parse_args` and `parseArgs`, and is never an ordinary word's."""
-    return "§" + re.sub(r"[\W_]+", "", name.casefold())[-_LONGEST:]
+    """Return an entity's term. It is the same for `parse_args` and `parseArgs`, and never equals an ordinary term."""
+    return "§" + re.sub(r"[\W_]+", "", name.casefold())[-_MAX_TERM_CHARS:]
 
 
 @lru_cache(maxsize=4096)
 def _terms_of(word: str) -> tuple[str, ...]:
     if _IS_UNSPACED.match(word):
         return (*word, *(word[start : start + 2] for start in range(len(word) - 1)))
-    parts = [part.casefold() for part in _SEAM.split(word[:_LONGEST]) if part]
+    parts = [part.casefold() for part in _IDENTIFIER_BOUNDARY.split(word[:_MAX_TERM_CHARS]) if part]
     whole = ["".join(parts)] if len(parts) > 1 else []
-    stem = Stemmer("english", 0).stemWord  # one cannot be shared between threads, and costs little
+    stem = Stemmer("english", 0).stemWord  # a stemmer is not thread-safe, and is cheap to create
     return tuple(stem(IRREGULAR.get(each, each)) for each in parts + whole if each not in STOP_WORDS)

@@ -174,5 +174,5 @@ def test_the_users_own_report_is_a_source_but_their_wish_is_not(memory, objectio
 )
 def test_a_claim_is_always_words_of_the_answer(answer):
     for sentence in claims.sentences(answer):
-        found = [*(each[0] for each in claims.about_files(sentence)), *claims.about_errors(sentence)]
-        assert all(each in sentence for each in [*found, *(each.words for each in claims.about_tests(sentence))])
+        found = [*(each[0] for each in claims.file_claims(sentence)), *claims.error_claims(sentence)]
+        assert all(each in sentence for each in [*found, *(each.words for each in claims.test_claims(sentence))])
