@@ -1,4 +1,4 @@
-"""eca from Python. What this module exports is public; see docs/api.md."""
+"""The Python API. What this module exports is public; see docs/api.md."""
 
 from eca.api.client import Eca
 from eca.api.run import Run

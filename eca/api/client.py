@@ -1,4 +1,4 @@
-"""The way in for a Python program."""
+"""The `Eca` class, through which a Python program uses eca."""
 
 import inspect
 import re
@@ -32,8 +32,10 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 class Eca:
+    """Starts, continues and inspects threads. The methods that run a thread return a `Run` at once."""
+
     def __init__(self, home: str | Path | None = None) -> None:
-        """`home` is the state folder; by default the command line's."""
+        """Open the state folder `home`, which by default is the one that the command line uses."""
         self._engine = Engine(Home(Path(home).expanduser().resolve()) if home else None)
         self._tools: dict[str, Tool] = {}
         self._runs = WeakSet[Run]()
@@ -45,13 +47,16 @@ class Eca:
         self.close()
 
     def close(self) -> None:
-        """Runs that are still going stop after their present step, and can be resumed."""
+        """Stop each active run after its current step, and close the database. The threads can be resumed later."""
         for run in list(self._runs):
             run.stop()
         self._engine.close()
 
     def tool(self, *, read_only: bool = False) -> Callable[[F], F]:
-        """Offer a function to the model in the runs begun from now on. Unless it is `read_only`, each call asks."""
+        """Decorate a function to offer it to the model as a tool, in the runs that start from now on.
+
+        Each call needs approval, unless the tool is `read_only`.
+        """
 
         def register(function: F) -> F:
             kinds = {each.kind for each in inspect.signature(function).parameters.values()}
@@ -61,10 +66,13 @@ class Eca:
                 or inspect.iscoroutinefunction(function)
                 or inspect.isgeneratorfunction(function)
             ):
-                raise UsageError("A tool must be a plain function of named arguments: not async, and no generator.")
+                raise UsageError("A tool must be a plain function with named arguments, and not async or a generator.")
             tool = Tool(Effect.READ, function) if read_only else Tool(Effect.REMOTE, function, "It may do anything.")
             if tool.name in TOOLS or not re.fullmatch(r"[A-Za-z_]\w{0,63}", tool.name, re.ASCII):
-                raise UsageError(f"A tool cannot be called `{tool.name}`. Give the function another, plain name.")
+                raise UsageError(
+                    f"A tool cannot be called `{tool.name}`. Rename the function: use ASCII letters, digits and "
+                    "underscores, and avoid the names of eca's own tools."
+                )
             try:
                 if not tool.schema["description"]:
                     raise UsageError(f"Give `{tool.name}` a docstring, which tells the model what it does.")
@@ -80,7 +88,7 @@ class Eca:
     def start(self, task: str, *, thread: str | None = None, once: bool = False, **options: Unpack[Options]) -> Run:
         """Start a new thread, or follow up a finished one. With `once`, a repeated call resumes the thread instead."""
         if once and not thread:
-            raise UsageError("`once` needs a `thread`, by which a repeated call finds the first.")
+            raise UsageError("`once` needs a `thread`, so that a repeated call can find the same thread.")
         return self._run(
             thread or self._engine.new_id(),
             options,
@@ -88,15 +96,19 @@ class Eca:
         )
 
     def resume(self, thread: str, **options: Unpack[Options]) -> Run:
+        """Continue a thread from its latest step. A thread that is waiting or finished returns its result again."""
         return self._run(thread, options, Session.resume)
 
     def approve(self, thread: str, *, always: bool = False, **options: Unpack[Options]) -> Run:
+        """Approve the call or phase that a thread waits on, and continue. `always` also allows such calls in future."""
         return self._run(thread, options, lambda session: session.approve(always=always))
 
     def reject(self, thread: str, reason: str = "", **options: Unpack[Options]) -> Run:
+        """Reject the call or phase that a thread waits on, and continue. The model is given the `reason`."""
         return self._run(thread, options, lambda session: session.reject(reason))
 
     def answer(self, thread: str, text: str, **options: Unpack[Options]) -> Run:
+        """Answer the question that a thread waits on, and continue."""
         return self._run(thread, options, lambda session: session.answer(text))
 
     def fork(
@@ -108,7 +120,7 @@ class Eca:
         into: str | Path | None = None,
         harness: str | Path | None = None,
     ) -> Forked:
-        """It is not run."""
+        """Create a new thread from step `at` of another, with its own copy of the files. Use `resume` to run it."""
         return self._engine.fork(thread, str(at), name, Path(into) if into else None, str(harness) if harness else None)
 
     def rewind(self, thread: str, to: int | str, *, force: bool = False) -> Rewound:
@@ -117,17 +129,20 @@ class Eca:
 
     @contextmanager
     def graph(self, thread: str, **options: Unpack[Options]) -> Iterator["CompiledGraph"]:
-        """The thread's compiled LangGraph graph, with the thread's steps as its checkpoints."""
+        """Open the thread's compiled LangGraph graph, whose checkpoints are the thread's steps."""
         with self._open_engine() as engine, engine.bound_graph(thread, RunArgs.of(options)) as graph:
             yield graph
 
     def as_node(
         self, task: str | Callable[[Any], str], output: str = "result", **options: Unpack[Options]
     ) -> Callable[..., dict[str, Any]]:
-        """A node for your own `StateGraph`. Each visit runs `task` in a thread, and writes the result to `output`."""
+        """Make a node for your own `StateGraph`. Each visit runs `task` in a new thread.
+
+        The node writes the result to the key `output` of your state.
+        """
         from eca.api.node import TaskNode
 
-        RunArgs.of(options)  # a wrong option is reported now, and not when the node first runs
+        RunArgs.of(options)  # report an invalid option now, and not when the node first runs
 
         def run(thread: str, step: int | None, action: Action) -> Stopped:
             return self._run(thread, options if step is None else options | Options(at=step), action).result()
@@ -144,14 +159,14 @@ class Eca:
         return self._engine.history(thread)
 
     def diff(self, thread: str) -> bytes:
-        """The thread's changes as a patch. What that lacks is reported through `warnings.warn`."""
+        """Return the thread's changes as a patch. Anything left out of the patch is reported with `warnings.warn`."""
         found = self._engine.diff(thread)
         for text in found.warnings:
             warnings.warn(text, stacklevel=2)
         return found.patch
 
     def _open_engine(self) -> Engine:
-        """Each run has a database connection of its own."""
+        """Open a new engine, so that each run has its own database connection."""
         return Engine(self._engine.home, tools=list(self._tools.values()))
 
     def _run(self, thread: str, options: Options, action: Callable[[Session], Stopped]) -> Run:

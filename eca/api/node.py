@@ -16,13 +16,13 @@ from eca.core.state import Status
 from eca.engine.engine import Engine
 from eca.engine.session import Action
 
-_NO_TASK = "00000000-0000-0000-0000-000000000000"  # under which LangGraph stores the value of `Command(resume=...)`
+_NO_TASK = "00000000-0000-0000-0000-000000000000"  # LangGraph stores a `Command(resume=...)` under this task id
 
 
 @dataclass(frozen=True)
 class TaskNode:
     engine: Engine
-    run: Callable[[str, int | None, Action], Stopped]  # takes a thread, the step that is answered, and what to do
+    run: Callable[[str, int | None, Action], Stopped]  # takes a thread, the step being answered, and the action
     task: str | Callable[[Any], str]
     output: str
 
@@ -36,28 +36,35 @@ class TaskNode:
 
         asked = 0
         while waiting := result.status is Status.WAITING and result.waiting:
-            # LangGraph runs a node again from its top, and hands it the earlier answers in order. Skip those.
-            shown = {"thread": thread, **waiting.model_dump(mode="json")}
+            # LangGraph reruns a node from the start, and replays the earlier answers in order. Skip those answers.
+            payload = {"thread": thread, **waiting.model_dump(mode="json")}
             for _ in range(asked, self.engine.count_waits(thread)):
-                answer, asked = interrupt(shown), asked + 1
+                answer, asked = interrupt(payload), asked + 1
                 _forget_resume_value(config)
-            result = self.run(thread, waiting.step, methodcaller("settle", Decision.from_answer(answer, waiting)))
+            result = self.run(thread, waiting.step, methodcaller("respond", Decision.from_answer(answer, waiting)))
 
         if result.status in (Status.ERROR, Status.INTERRUPTED):
             raise EcaError(
-                " ".join([f"Thread {thread} stopped, and goes on when this node runs again.", *result.warnings])
+                " ".join([f"Thread {thread} stopped. It will continue when this node runs again.", *result.warnings])
             )
         return {self.output: result.model_dump(mode="json")}
 
 
 def _thread_for(config: RunnableConfig) -> str:
-    """One id for each visit of the node. The namespace ends in the task's id, which is the same after a restart."""
+    """Derive a thread id that is unique to this visit of the node, and stays the same after a restart.
+
+    The checkpoint namespace ends in LangGraph's task id, which has both properties.
+    """
     host = config["configurable"]
     return "node-" + digest(f"{host.get('thread_id')} {host['checkpoint_ns']}".encode())[:12]
 
 
 def _forget_resume_value(config: RunnableConfig) -> None:
-    """Without this, `invoke(None)` would give a node's last answer to its next interrupt, and approve that unseen."""
+    """Clear the resume value that LangGraph has stored.
+
+    Otherwise `invoke(None)` would give the last answer to the node's next interrupt, and so approve something that
+    nobody has seen.
+    """
     host = config["configurable"]
     root = {"thread_id": host["thread_id"], "checkpoint_ns": "", "checkpoint_id": host["checkpoint_map"][""]}
     host["__pregel_checkpointer"].put_writes({"configurable": root}, [("__resume__", None)], _NO_TASK)

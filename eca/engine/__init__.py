@@ -1,1 +1,1 @@
-"""The one API that every front end calls."""
+"""The engine: the one API that every front end calls."""

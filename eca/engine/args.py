@@ -20,22 +20,22 @@ def _never() -> bool:
 
 @dataclass(frozen=True)
 class RunArgs:
-    """Whatever is left out stays as the thread has it."""
+    """The options for one run. An option that is left out keeps the value that the thread has stored."""
 
     flags: Flags = field(default_factory=Flags)
     workspace: Path | None = None
     harness: Harness | str | None = None
-    should_pause: Callable[[], bool] = _never  # asked between steps; a pause leaves the thread as interrupted
+    should_pause: Callable[[], bool] = _never  # checked between steps; a pause leaves the thread as interrupted
     trace: Path | None = None
     is_worker: bool = False
-    at_step: int | str | None = None  # the step at which the person saw the question that they answer
+    at_step: int | str | None = None  # the step whose question the person is answering
     restore: bool = False  # apply the thread's changes to `workspace`
-    are_defaults: bool = False  # the flags are those of a prompt or a server, and were not given with this task
-    wait_seconds: float = 0.5  # for another process to release the thread
+    are_defaults: bool = False  # the flags came from starting the prompt or `eca serve`, and not with this task
+    wait_seconds: float = 0.5  # how long to wait for another process to release the thread
 
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> Self:
-        """Check the options of a command or of an API call. `None` and `()` stand for an option that was not given."""
+        """Validate the options of a command or an API call. `None` and `()` mean that an option was not given."""
         for name in given.keys() - Options.__annotations__.keys():
             raise UsageError(f"There is no option `{name}`.{suggest(name, Options.__annotations__)}")
         try:
@@ -43,8 +43,8 @@ class RunArgs:
                 {key: value for key, value in given.items() if value not in (None, ())}
             )
         except ValidationError as error:
-            raise UsageError(f"Correct an option: {problems(error)}") from None
-        flags = cast(Flags, {key: _valid(value) for key, value in options.items() if key in Flags.__annotations__})
+            raise UsageError(f"An option is invalid: {problems(error)}") from None
+        flags = cast(Flags, {key: _valid_text(value) for key, value in options.items() if key in Flags.__annotations__})
         if env_file := options.get("env_file"):
             flags["env_file"] = str(Path(env_file).resolve())
         if "hide" in options:
@@ -63,8 +63,8 @@ def _validator() -> TypeAdapter[Options]:
     return TypeAdapter(Options)
 
 
-def _valid(value: object) -> object:
-    """The value without the lone surrogates that a command line's undecodable bytes become."""
+def _valid_text(value: object) -> object:
+    """Make text valid Unicode. Undecodable bytes on a command line reach Python as lone surrogates."""
     if isinstance(value, list):
-        return list(map(_valid, value))
+        return list(map(_valid_text, value))
     return valid_unicode(value) if isinstance(value, str) else value

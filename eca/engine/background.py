@@ -1,4 +1,4 @@
-"""Running a thread in a process of its own, which can be stopped alone and outlives a killed parent."""
+"""Runs a thread in its own process, which can be stopped separately and keeps running if its parent is killed."""
 
 import multiprocessing
 import signal
@@ -19,44 +19,51 @@ from eca.engine.engine import Engine
 from eca.engine.session import Session
 from eca.engine.setup import resolve_settings
 
-# Each is forked from one that has done the slow imports.
+# Each process is forked from a server process that has already done the slow imports.
 _PROCESSES = multiprocessing.get_context("forkserver")
 _PRELOADED = ["eca.engine.driver", "openai.resources"]
 
 
 class Background:
     def __init__(self, home: Home, thread: str, args: RunArgs, action: Callable[[Session], Stopped]) -> None:
-        """Returns once the input is stored, or raises what was wrong with it. `action` must be picklable."""
-        self._thread, (_, self._news) = thread, fork_off(_run, home, thread, args, action)
+        """Start the process, and return once it has stored the input. `action` must be picklable.
+
+        If the process rejects the input, its error is raised here.
+        """
+        self._thread, (_, self._pipe) = thread, start_process(_run, home, thread, args, action)
         self._latest = self._receive()
 
     def result(self) -> Stopped:
+        """Wait for the run to stop, and return its result."""
         while not isinstance(self._latest, Stopped):
             self._latest = self._receive()
         return self._latest
 
     def _receive(self) -> Started | Stopped:
         try:
-            news: Started | Stopped | Exception = self._news.recv()
+            message: Started | Stopped | Exception = self._pipe.recv()
         except EOFError:
             raise EcaError(f"The process that ran thread {self._thread} has died. Resume the thread.") from None
-        if isinstance(news, Exception):
-            raise news
-        return news
+        if isinstance(message, Exception):
+            raise message
+        return message
 
 
 def send_message(engine: Engine, thread: str, text: str, args: RunArgs, defaults: Flags) -> None:
-    """Queue the user's message for a thread that is running, or else continue the thread with it in the background."""
+    """Queue the user's message if the thread is running. Otherwise, continue the thread with it in the background."""
     found = engine.store.threads.get(thread)
     if engine.listing(thread).status not in (Status.RUNNING, Status.QUEUED):
         Background(engine.home, found.id, args, methodcaller("say", text))
     elif not engine.steer(thread, text, resolve_settings(engine.home, Path(found.project), defaults)):
-        with suppress(Busy):  # the thread's own process has taken the message up
+        with suppress(Busy):  # the thread's own process is handling the message
             Background(engine.home, found.id, RunArgs(wait_seconds=5), Session.resume)
 
 
-def fork_off(function: Callable[..., None], *arguments: object) -> tuple[int, Connection]:
-    """Returns the process's id, and a pipe whose other end it gets as a last argument, and which ends when it does."""
+def start_process(function: Callable[..., None], *arguments: object) -> tuple[int, Connection]:
+    """Call a function in a new process. Returns the process's id and the reading end of a pipe.
+
+    The function gets the writing end as its last argument. The pipe closes when the process exits.
+    """
     _PROCESSES.set_forkserver_preload([function.__module__, *_PRELOADED])
     ours, theirs = _PROCESSES.Pipe(duplex=False)
     with theirs:
@@ -66,22 +73,22 @@ def fork_off(function: Callable[..., None], *arguments: object) -> tuple[int, Co
 
 
 def interrupt_all() -> None:
-    """Each stops as at Ctrl-C, and can be resumed."""
+    """Stop every background process as Ctrl-C would. Their threads can be resumed."""
     for process in multiprocessing.active_children():
         process.terminate()
 
 
 def _run(home: Home, thread: str, args: RunArgs, action: Callable[[Session], Stopped], parent: Connection) -> None:
-    def tell(news: Event | Exception) -> None:
-        if isinstance(news, Started | Stopped | Exception):
-            with suppress(BrokenPipeError):  # nobody need be listening
-                parent.send(news)
+    def notify(message: Event | Exception) -> None:
+        if isinstance(message, Started | Stopped | Exception):
+            with suppress(BrokenPipeError):  # the parent may have stopped listening
+                parent.send(message)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent gets a terminal's Ctrl-C too, and passes it on
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        with suppress(KeyboardInterrupt), Engine(home) as engine, engine.session(thread, args, tell) as session:
+        with suppress(KeyboardInterrupt), Engine(home) as engine, engine.session(thread, args, notify) as session:
             for result in session.results(action):
-                tell(result)
+                notify(result)
     except (EcaError, OSError) as error:
-        tell(error)
+        notify(error)

@@ -20,7 +20,10 @@ from eca.graph.machine import compile_graph
 
 
 class BoundGraph:
-    """Reading takes no lock. The thread is locked from the first node of a run until that run stops."""
+    """Binds a compiled graph to one thread. Reading takes no lock; a run locks the thread from its first node on.
+
+    The lock is released when the run stops.
+    """
 
     def __init__(self, store: Store, thread: str, open_session: Callable[[], AbstractContextManager[Session]]) -> None:
         self._store, self._thread, self._open_session = store, thread, open_session
@@ -39,7 +42,7 @@ class BoundGraph:
         return self._store.steps.head(self._thread)
 
     def _interrupts(self, step: Step) -> list[PendingWrite]:
-        """The interrupt that LangGraph would have stored for a step that waits. It is keyed by the next task's id."""
+        """Build the interrupt that LangGraph would have stored for a waiting step, keyed by the next task's id."""
         if not (waiting := waiting_at(step, self._store)):
             return []
         config = {"thread_id": self._thread, "checkpoint_id": step.id}
@@ -51,7 +54,7 @@ class BoundGraph:
             driver = self._driver = self._driver or self._open_driver(name, state)
             with tracing_context(enabled=False):
                 return driver.machine.run_node(name, driver.head.state)
-        except BaseException:  # an interrupt too
+        except BaseException:  # including LangGraph's interrupt
             self._driver = None
             with self._running:  # the session sees the exception as it closes
                 raise

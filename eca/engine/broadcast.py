@@ -1,6 +1,7 @@
-"""How other processes watch a step that is under way, and stop it.
+"""Lets other processes watch a running step, and stop it.
 
-The log has each step once it is done. Until then, what streams is in a file that is emptied at every step.
+A step reaches the log only when it is done. Until then, its streamed output is written to a file, which is emptied
+after every step.
 """
 
 import json
@@ -16,13 +17,13 @@ from eca.core.events import Delta, Emit, Event, Retrying, StepSaved
 from eca.core.home import Home
 from eca.core.locks import holding, is_held
 
-# A process that no longer listens for this one ignores it, so a late request harms nothing.
+# SIGURG is ignored by default, so a stop request that arrives after the run has ended is harmless.
 STOP = signal.SIGURG
-_MOST_BYTES = 500_000
+_MAX_BYTES = 500_000
 
 
 class Stream(BaseModel):
-    """All that the step under way has streamed."""
+    """Everything that the current step has streamed so far."""
 
     text: str = ""
     reasoning: str = ""
@@ -32,7 +33,10 @@ class Stream(BaseModel):
 
 @contextmanager
 def broadcasting(home: Home, thread: str, emit: Emit, *, is_stoppable: bool) -> Iterator[Emit]:
-    """Gives an `emit` that also writes to the file. Its first line names the process, if that can be stopped."""
+    """Yield an `emit` function that also writes streamed output to the thread's file.
+
+    The file's first line is this process's id, or 0 if the run cannot be stopped by a signal.
+    """
     path, is_stoppable = home.live(thread), is_stoppable and threading.current_thread() is threading.main_thread()
     with ExitStack() as stack:
         if is_stoppable:
@@ -40,22 +44,22 @@ def broadcasting(home: Home, thread: str, emit: Emit, *, is_stoppable: bool) -> 
         stack.enter_context(holding(path, busy=f"Thread {thread} is in use by another eca process."))
         stack.callback(path.unlink)
         file = stack.enter_context(path.open("wb", buffering=0))
-        start = file.write(b"%d\n" % (os.getpid() * is_stoppable))
+        start = file.write(b"%d\n" % (os.getpid() if is_stoppable else 0))
 
-        def tell(event: Event) -> None:
-            if file.tell() > (start if isinstance(event, StepSaved | Retrying) else _MOST_BYTES):
+        def write_and_emit(event: Event) -> None:
+            if file.tell() > (start if isinstance(event, StepSaved | Retrying) else _MAX_BYTES):
                 file.truncate(file.seek(start))
             if isinstance(event, Delta | Retrying):
                 text = event.text if isinstance(event, Delta) else event.message
                 file.write(json.dumps([event.type, text]).encode() + b"\n")
             emit(event)
 
-        yield tell
+        yield write_and_emit
 
 
 @contextmanager
 def stoppable() -> Iterator[None]:
-    """Let `STOP` raise KeyboardInterrupt, once."""
+    """Make the `STOP` signal raise KeyboardInterrupt, the first time that it arrives."""
     before = signal.signal(STOP, _stop_once)
     try:
         yield
@@ -73,14 +77,14 @@ def stream_of(home: Home, thread: str) -> Stream:
 
 
 def stop(home: Home, thread: str) -> bool:
-    """As Ctrl-C would. Returns whether there was a run to stop."""
+    """Stop the thread's run as Ctrl-C would. Returns whether there was a run to stop."""
     if process := int(next(iter(_lines(home, thread)), 0)):
         os.kill(process, STOP)
     return bool(process)
 
 
 def _lines(home: Home, thread: str) -> list[bytes]:
-    """Whole lines, and none that a killed process has left."""
+    """Read the complete lines of the thread's file. A file that a killed process left behind counts as empty."""
     try:
         return home.live(thread).read_bytes().split(b"\n")[:-1] if is_held(home.live(thread)) else []
     except FileNotFoundError:

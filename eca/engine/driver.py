@@ -27,6 +27,8 @@ from eca.workspace.snapshots import Snapshots
 
 
 class Driver:
+    """Builds the nodes' `RunContext`, runs the graph, and stores a step for each node that runs."""
+
     def __init__(
         self,
         store: Store,
@@ -62,14 +64,15 @@ class Driver:
             emit=emit,
         )
         self.machine = Machine(graph_of(state, store), self._run, self._store_step, self._before_node)
-        self._folder = os.open(self._run.workspace, os.O_RDONLY)  # while it is open, no new folder can take its inode
+        # Keep the folder open, so that a replacement cannot reuse its inode and go unnoticed.
+        self._workspace_fd = os.open(self._run.workspace, os.O_RDONLY)
 
     def close(self) -> None:
-        os.close(self._folder)
+        os.close(self._workspace_fd)
 
     def drive(self) -> None:
         if self._trace:
-            self._trace.begin()
+            self._trace.start_node_clock()
         try:
             self.machine.run_from(self.head)
         except KeyboardInterrupt:
@@ -79,7 +82,7 @@ class Driver:
 
     def compact(self) -> None:
         head, state = self.head, self.head.state
-        self._run.follow(state)
+        self._run.sync_toolbox(state)
         report = compact_all(state, self._run)
         state.head = self._run.journal.head
         add_step(self._store, head.thread, head, state, report.summary, report.evidence, usage=report.usage)
@@ -87,27 +90,27 @@ class Driver:
 
     def _before_node(self, name: str) -> None:
         workspace = self._run.workspace
-        if not (workspace.is_dir() and os.path.samestat(os.fstat(self._folder), workspace.stat())):
+        if not (workspace.is_dir() and os.path.samestat(os.fstat(self._workspace_fd), workspace.stat())):
             raise EcaError(
-                f"The workspace {workspace} was removed or replaced while the thread ran. To go on in another folder, "
-                f"run `eca resume {self.head.thread} -C DIR`, with --restore if that lacks the thread's changes."
+                f"The workspace {workspace} was removed or replaced while the thread ran. To continue in another "
+                f"folder, run `eca resume {self.head.thread} -C DIR`. Add --restore if DIR lacks the thread's changes."
             )
         if self._should_pause():
             raise Paused
 
-    def _store_step(self, made: Transition) -> None:
+    def _store_step(self, transition: Transition) -> None:
         fault_point("checkpoint.before")
         self.head = head = add_step(
             self._store,
             self.head.thread,
             self.head,
-            made.state,
-            made.summary,
-            made.evidence,
-            checkpoint=made.checkpoint,
-            usage=made.usage,
+            transition.state,
+            transition.summary,
+            transition.evidence,
+            checkpoint=transition.checkpoint,
+            usage=transition.usage,
         )
         fault_point("checkpoint.after")
         if self._trace:
-            self._trace.step(head, self._run.journal)
+            self._trace.record_step(head, self._run.journal)
         self._emit(StepSaved(step=head.number, node=head.node, summary=head.summary, usage=head.usage))

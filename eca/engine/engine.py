@@ -1,4 +1,7 @@
-"""The way in for every front end. Each operation imports what it needs, so that looking at a thread is quick."""
+"""`Engine`, the entry point for every front end.
+
+Each method imports what it needs, so that the commands that only read a thread start quickly.
+"""
 
 import secrets
 from collections.abc import Callable, Iterator, Sequence
@@ -49,7 +52,10 @@ class Engine:
     def __init__(
         self, home: Home | None = None, warn: Callable[[str], None] = lambda text: None, tools: Sequence["Tool"] = ()
     ) -> None:
-        """`tools` are the calling program's own, which its runs are offered."""
+        """Open the store, and finish any rewind that a kill interrupted.
+
+        `tools` are the calling program's own tools, which are offered to the model in this engine's runs.
+        """
         self.home = home or Home()
         self.store = Store(self.home)
         self._warn = warn
@@ -59,7 +65,7 @@ class Engine:
                 with self._writing(thread):
                     pass
             except Busy:
-                pass  # the rewind is still going on
+                pass  # another process is still rewinding the thread
             except EcaError as error:
                 warn(str(error))
 
@@ -80,16 +86,17 @@ class Engine:
 
     @contextmanager
     def session(self, thread: str, args: RunArgs, emit: Emit) -> Iterator["Session"]:
-        """Become the thread's one writer, to run it."""
+        """Lock the thread, and yield a session that can run it."""
         from eca.engine.session import Session
 
         with self._writing(check_id(thread), args.wait_seconds):
             yield Session(self.store, thread, args, self._servers, emit)
 
     def steer(self, thread: str, text: str, settings: Settings) -> bool:
-        """Queue a message, which the model gets at the thread's next request. It needs no lock.
+        """Queue a message that the model gets with the thread's next request. This does not need the thread's lock.
 
-        Returns False if the task has ended meanwhile. Its process may then miss the message, so resume the thread.
+        Returns False if the task has ended meanwhile. The thread's process may then have missed the message, so the
+        caller should resume the thread.
         """
         if found := self.store.threads.find(thread):
             refuse_mention(text, found, self.home)
@@ -97,7 +104,7 @@ class Engine:
         return not found or self.store.steps.head(thread).next is not None
 
     def doubled_budgets(self, thread: str) -> Flags:
-        """Twice the latest task's budgets, or twice what it has used where that is more."""
+        """Return flags that double each budget of the latest task, or double the amount used if that is larger."""
         state = self._step(thread).state
         options, used = self.store.options(state), state.task.usage
         budgets = Flags(max_steps=2 * max(options.step_budget(self.store.harness(state)), state.task.steps))
@@ -108,7 +115,7 @@ class Engine:
         return budgets
 
     def count_waits(self, thread: str) -> int:
-        """How many questions and approvals the thread has put to a person, on any of its branches."""
+        """Count the times that the thread has waited for a person, on any of its branches."""
         interrupts = self.graph(thread).interrupts
         states = (step.state for step in self.store.steps.all(thread) if step.next in interrupts)
         asked = (
@@ -118,6 +125,7 @@ class Engine:
 
     @contextmanager
     def bound_graph(self, thread: str, args: RunArgs) -> Iterator["CompiledGraph"]:
+        """Yield the thread's compiled graph, for a program that uses LangGraph's own methods."""
         from eca.engine.bound_graph import BoundGraph
 
         name = self.store.threads.get(thread).id
@@ -125,21 +133,22 @@ class Engine:
             yield bound.compiled
 
     def graph(self, thread: str | None = None) -> Graph:
-        """The graph that a thread runs on, by default the agent's."""
+        """The graph that a thread runs on or, with no thread, the agent's graph."""
         return graph_of(self._step(thread).state, self.store) if thread else AGENT
 
     def stop(self, thread: str) -> None:
-        """As Ctrl-C would, in whichever process runs it."""
+        """Stop a running or queued thread as Ctrl-C would, whichever process runs it."""
         found = self.store.threads.get(thread)
         if not (self.store.queue.withdraw(found.id) if found.repository else broadcast.stop(self.home, found.id)):
             where = " on this machine. Stop it where it runs" if self.store.is_in_use(thread) else ""
             raise UsageError(f"Thread {thread} is not running{where}.")
 
     def stream(self, thread: str) -> broadcast.Stream:
+        """What the thread's current step has streamed so far."""
         return broadcast.stream_of(self.home, check_id(thread))
 
     def threads(self) -> list[Listing]:
-        """Oldest first."""
+        """List all threads, oldest first."""
         threads, heads = self.store.threads.all(), self.store.steps.heads()
         return [Listing.of(thread, heads[thread.id], self.store) for thread in threads if thread.id in heads]
 
@@ -160,6 +169,7 @@ class Engine:
         return Listing.of(self.store.threads.get(thread), self._step(thread), self.store)
 
     def timeline(self, thread: str, after: int = -1) -> list["TimelineEntry"]:
+        """List the steps numbered above `after`, on every branch, with what each added to the conversation."""
         from eca.engine.views.timeline import entries
 
         return list(entries(self.store, self.store.threads.get(thread).id, after))
@@ -177,6 +187,7 @@ class Engine:
         return [Checkpoint.of(step, rewound=step.key not in keys) for step in steps]
 
     def moment(self, thread: str, step: str) -> "StepDetails":
+        """The details of one step: its state, its evidence and its model request."""
         from eca.engine.views.inspection import StepDetails
 
         return StepDetails.within(self.store.threads.get(thread), self._step(thread, step), self.store)
@@ -206,7 +217,10 @@ class Engine:
     def replay(
         self, thread: str, start: str | None, harness: str | None, show: Callable[[Checkpoint, list[Record]], None]
     ) -> "Difference | None":
-        """`show` gets each step that came out the same, with the records that it cites."""
+        """Replay a thread from its log, and return the first difference from the recording, if there is one.
+
+        `show` is called for each step that came out the same, with the records that the step cites.
+        """
         from eca.engine.history.replay import replay
 
         steps = self.store.steps.branch(self._step(thread))
@@ -214,11 +228,11 @@ class Engine:
         if all(step.key != first.key for step in steps):
             raise UsageError(f"Step {start} is on a branch that was rewound. Fork at its last step, and replay that.")
 
-        def cited(step: Step) -> None:
+        def show_step(step: Step) -> None:
             show(Checkpoint.of(step), [each for ref in step.evidence if (each := self.store.log.get(id_of(ref)))])
 
         chosen = [step for step in steps if step.number >= first.number]
-        return replay(self.store, chosen, self._harness(thread, harness), cited)
+        return replay(self.store, chosen, self._harness(thread, harness), show_step)
 
     def fork(
         self, thread: str, at: str, name: str | None = None, into: Path | None = None, harness: str | None = None
@@ -231,12 +245,15 @@ class Engine:
     def rewind(self, thread: str, to: str, *, force: bool = False) -> Rewound:
         target = self._step(thread, to)
         with self._writing(thread):
-            found, kept = self.store.threads.get(thread), self.store.options(self._step(thread).state).flags
-            settings = resolve_settings(self.home, Path(found.project), Flags(), kept)
+            found, stored_flags = self.store.threads.get(thread), self.store.options(self._step(thread).state).flags
+            settings = resolve_settings(self.home, Path(found.project), Flags(), stored_flags)
             return rewind.rewind(self.store, found, target, settings, force=force)
 
     def undo_task(self, thread: str, *, force: bool = False) -> tuple[Rewound, bool]:
-        """Rewind to before the latest task. Also says whether that was the first task, which stays as step 0."""
+        """Rewind to before the latest task, and also return whether that was the thread's first task.
+
+        The first task's input is step 0, which cannot be removed, so the thread is then rewound to that step.
+        """
         *earlier, head = self.store.steps.branch(self._step(thread))
         request = head.state.task.request
         before = next((step for step in reversed(earlier) if step.state.task.request != request), None)
@@ -248,6 +265,7 @@ class Engine:
         return Memories(self.store, folder, thread)
 
     def collect(self, threads: Sequence[str], days: float | None, *, dry_run: bool = False) -> "Collected":
+        """Remove the named threads and the finished ones older than `days`, and free their stored content."""
         from eca.engine.admin.gc import Collected, choose, collect
 
         chosen = choose(self.store, threads, days)
@@ -262,9 +280,9 @@ class Engine:
 
     @contextmanager
     def _writing(self, thread: str, timeout: float = 0.5) -> Iterator[None]:
-        """Hold the thread's lock, and first complete any rewind that a kill cut short."""
+        """Hold the thread's lock, after first finishing any rewind that a kill interrupted."""
         with self.store.writing(thread, timeout):
             if (found := self.store.threads.find(thread)) and found.restoring:
-                for warning in rewind.complete(self.store, found):
+                for warning in rewind.finish_rewind(self.store, found):
                     self._warn(warning)
             yield

@@ -1,4 +1,4 @@
-"""Continuing a thread in another folder, which must hold the thread's changes."""
+"""Continues a thread in another folder, after making sure that the folder has the thread's changes."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -28,33 +28,39 @@ class Move:
     store: Store
     head: Step
     old: Path
-    new: Path  # may be the same path, as when CI checks out the repository anew
+    new: Path  # may equal `old`, as when CI checks out the repository again at the same path
 
     @cached_property
     def _branch(self) -> Branch:
         return branch_so_far(self.head, self.store)
 
     @cached_property
-    def _under_way(self) -> list[str]:
+    def _task_files(self) -> list[str]:
         """The files that the unfinished task has changed."""
         return file_names(self._branch.changes(self.head.state.task.request)) if self.head.next else []
 
     @property
     def is_to_fresh_checkout(self) -> bool:
-        """Whether even the files that the task did not change are all newer than the thread's last record."""
-        if not self._under_way:
+        """Whether the folder looks like a new checkout.
+
+        It does if even the files that the task did not change are all newer than the thread's last record.
+        """
+        if not self._task_files:
             return False
-        changed, since = {name.partition("/")[0] for name in self._under_way}, file_clock(self._branch.records[-1].at)
+        changed, since = {name.partition("/")[0] for name in self._task_files}, file_clock(self._branch.records[-1].at)
         others = [each for each in self.new.iterdir() if each.name not in changed]
         has_files = any(each.is_file() for each in others)
         return has_files and bool(repository_root(self.new)) and all(changed_at(each) > since for each in others)
 
-    def carry_out(self, secret: str, *, may_restore: bool) -> list[str]:
-        """Refuse a folder that lacks the thread's changes or, with `may_restore`, apply them. Returns warnings."""
+    def apply(self, secret: str, *, may_restore: bool) -> list[str]:
+        """Check that the new folder has the thread's changes, and return any warnings.
+
+        Missing changes are applied if `may_restore` is set. Otherwise they are a `UsageError`.
+        """
         if self.new != self.old and self.old.is_dir():
-            self._refuse_in_mid_command()
+            self._refuse_if_command_unrecorded()
         missing, conflicts = self._compare(Snapshots(self.store, self.new, secret), may_restore)
-        blocking = [name for name in conflicts if name in self._under_way] + restore.obstacles(missing, self.new)
+        blocking = [name for name in conflicts if name in self._task_files] + restore.obstacles(missing, self.new)
         if blocking:
             raise UsageError(
                 f"{self.new} lacks the thread's changes, and its own version of {some(blocking)} conflicts with them. "
@@ -67,28 +73,28 @@ class Move:
                 "Add --restore, with -C, to apply them there."
             )
         restore.apply(missing, self.new, self.store.blobs)
-        # The user may well have rewritten what an earlier task wrote.
-        return [f"{some(conflicts)} differs from what an earlier task wrote, and was left."] if conflicts else []
+        # Only warn about these conflicts, since the user may have rewritten what an earlier task wrote.
+        return [f"{some(conflicts)} differs from what an earlier task wrote, and was left as is."] if conflicts else []
 
     def _compare(self, snapshots: Snapshots, may_restore: bool) -> tuple[list[Change], list[str]]:
-        """The changes that the folder lacks, and the paths where its own version conflicts."""
+        """Return the changes that the new folder lacks, and the paths where its own version conflicts with them."""
         missing, conflicts, latest = [], [], self.head.state.snapshot
-        is_staying = self.new == self.old and not may_restore
+        is_same_folder = self.new == self.old and not may_restore
         for change in self._branch.changes():
-            is_earlier = change.path not in self._under_way
-            if change.why_not_covered or change.is_folder or (is_earlier and is_staying):
+            is_from_earlier_task = change.path not in self._task_files
+            if change.why_not_covered or change.is_folder or (is_from_earlier_task and is_same_folder):
                 continue
             present = snapshots.keep(change.path)
-            if is_earlier and latest and self.store.trees.find(latest, change.path) == present:
-                continue  # the user has changed it since, and it has moved with their change
+            if is_from_earlier_task and latest and self.store.trees.find(latest, change.path) == present:
+                continue  # the user edited the file after that task, and the new folder has their version
             try:
                 if (wanted := _with_change(present, change, self.store)) != present:
                     missing.append(Change(change.path, present, wanted))
             except _Conflict:
-                conflicts += [] if is_staying and not self.is_to_fresh_checkout else [change.path]
+                conflicts += [] if is_same_folder and not self.is_to_fresh_checkout else [change.path]
         return missing, conflicts
 
-    def _refuse_in_mid_command(self) -> None:
+    def _refuse_if_command_unrecorded(self) -> None:
         thread, intent = self.head.thread, InFlight.after(self.head.state.head, self.store.log).open_intent
         if intent and intent.job and intent.snapshot and Jobs(self.store.home.jobs(thread), {}).has_started(intent.job):
             raise UsageError(
@@ -98,7 +104,7 @@ class Move:
 
 
 def _with_change(present: Version | None, change: Change, store: Store) -> Version | None:
-    """What a path holds once the change is applied to it."""
+    """Return the version that a path has once the change is merged into it. Raises `_Conflict` if it cannot be."""
     _, before, after = change
     if present and before and after and present.kind == before.kind == after.kind == "file":
         if (merged := merge(*(store.blobs.get(each.content) for each in (present, before, after)))) is None:
@@ -112,5 +118,5 @@ def _with_change(present: Version | None, change: Change, store: Store) -> Versi
 
 
 def _content(version: Version | None) -> Version | None:
-    """A version less its mode, which differs between clones."""
+    """A version without its file mode, which can differ between clones."""
     return None if version in (None, FOLDER) else version and version._replace(mode=0)

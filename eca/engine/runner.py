@@ -1,4 +1,4 @@
-"""Getting a thread ready to run, and running its graph. A session uses this once it has stored its input."""
+"""Prepares a thread and runs its graph. A session uses this after it has stored the user's input."""
 
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
@@ -42,16 +42,20 @@ class Runner:
         self.has_started = False  # whether the graph has run in this session
 
     def is_for_workers(self, thread: Thread) -> bool:
+        """Whether the thread runs on workers and this process is not one, so that it can only queue the thread."""
         return bool(thread.repository) and not self.args.is_worker
 
-    def set_up(self, thread: Thread, state: State | None, called_on: str, *, needs_model: bool = True) -> Setup:
+    def set_up(self, thread: Thread, state: State | None, task_agent: str, *, needs_model: bool = True) -> Setup:
+        """Resolve the run's setup and check that it can run. If the workspace has moved, check the new folder too."""
         home, workspace = self._store.home, thread.workspace
         if self.args.restore and not (self.args.workspace and state):
-            raise UsageError("--restore lays a thread's changes over another folder. Name the thread, and give -C DIR.")
-        setup = set_up(self._store, thread, state, self.args, called_on)
+            raise UsageError(
+                "--restore applies a thread's changes to another folder. Name the thread, and give -C DIR."
+            )
+        setup = set_up(self._store, thread, state, self.args, task_agent)
         if not self.has_started and (warning := distrust(home, Path(thread.project))):
             self._emit(Notice(type="warning", text=warning))
-        Toolbox(setup.harness, agent=setup.persona)
+        Toolbox(setup.harness, agent=setup.persona)  # built only to report an unknown tool now
         if self.is_for_workers(thread):
             return setup
         if needs_model:
@@ -64,23 +68,28 @@ class Runner:
             move = Move(self._store, self._store.steps.head(self._id), Path(workspace), thread.folder())
             is_named = self.args.workspace and (move.new != move.old or not self.args.are_defaults)
             if is_named or move.is_to_fresh_checkout:
-                for warning in move.carry_out(setup.settings.secret, may_restore=self.args.restore):
+                for warning in move.apply(setup.settings.secret, may_restore=self.args.restore):
                     self._emit(Notice(type="warning", text=warning))
         return setup
 
-    def adopt(self, setup: Setup, state: State) -> None:
+    def apply_setup(self, setup: Setup, state: State) -> None:
+        """Write the setup into the state."""
         setup.write_into(state, self._store)
         if self.args.flags.get("context_window") and not self.has_started:
-            state.windows = {}  # the user knows better now, as after restarting a server with a larger window
+            state.windows = {}  # the flag overrides learned sizes: the server may have a larger window now
             self._store.windows.forget(setup.settings.model_at_endpoint)
 
-    def keep(self, thread: Thread, head: Step, state: State, setup: Setup, why: str = "Options changed") -> Step:
-        """New options are a step of their own. They add no record, so the journal still finds a call in flight."""
-        self.adopt(setup, state)
+    def save_setup(self, thread: Thread, head: Step, state: State, setup: Setup, why: str = "Options changed") -> Step:
+        """Store the setup, as a new step if the state has changed, and return the thread's latest step.
+
+        The step adds no record to the log, so the journal still finds a call that is in flight.
+        """
+        self.apply_setup(setup, state)
         self._store.threads.save(thread)
         return head if state == head.state else add_step(self._store, self._id, head, state, why)
 
     def drive(self, thread: Thread, setup: Setup, work: Callable[["Driver"], None] | None = None) -> Stopped:
+        """Run the graph, or `work` if it is given, and return the result. A thread for workers is only queued."""
         store = self._store
         if self.is_for_workers(thread):
             thread.model, thread.error = setup.settings.model, None
@@ -93,26 +102,30 @@ class Runner:
             work(driver) if work else driver.drive()
         result = self.result(thread)
         if trace:
-            trace.hear(result)
+            trace.record_event(result)
         return result
 
     @contextmanager
     def driving(
         self, thread: Thread, setup: Setup, trace: Trace | None = None, *, is_stoppable: bool = True
     ) -> Iterator["Driver"]:
-        """Ctrl-C stops the thread's commands, and an error is stored with the thread. Both are raised again."""
+        """Yield a driver for the thread.
+
+        On Ctrl-C the thread's commands are stopped, and on an error its message is stored with the thread. In both
+        cases the exception is raised again.
+        """
         store, settings = self._store, setup.settings
         thread.model, thread.error = settings.model, None
 
-        def tell(event: Event) -> None:
+        def trace_and_emit(event: Event) -> None:
             if trace:
-                trace.hear(event)
+                trace.record_event(event)
             self._emit(event)
 
         with closing(Jobs(store.home.jobs(self._id), command_environment(settings.secret))) as jobs:
             try:
                 store.threads.save(thread)
-                with broadcasting(store.home, self._id, tell, is_stoppable=is_stoppable) as emit:
+                with broadcasting(store.home, self._id, trace_and_emit, is_stoppable=is_stoppable) as emit:
                     if not self.has_started:
                         self.has_started = True
                         emit(Started(thread=self._id, workspace=thread.workspace, model=settings.model))
@@ -125,7 +138,7 @@ class Runner:
                 jobs.stop_all()
                 raise
             except (EcaError, OSError) as error:
-                remedy = "" if isinstance(error, EcaError) else f". Fix that, then run `eca resume {self._id}`."
+                remedy = "" if isinstance(error, EcaError) else f". Fix the problem, then run `eca resume {self._id}`."
                 thread.error = settings.redact(valid_unicode(f"{error}{remedy}"))
                 with suppress(EcaError):  # the database may be what failed
                     store.threads.save(thread)

@@ -1,4 +1,4 @@
-"""One process's turn at a thread, for as long as it holds the thread's lock."""
+"""A session: what one process can do with a thread while it holds the thread's lock."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -39,7 +39,10 @@ if TYPE_CHECKING:
 
 
 class Session:
-    """Each method checks everything before it stores anything, and stores the user's input before the slow imports."""
+    """Starts or continues one thread.
+
+    Each method validates everything before it stores anything, and stores the user's input before the slow imports.
+    """
 
     def __init__(self, store: Store, thread: str, args: RunArgs, servers: Pool, emit: Emit) -> None:
         self._store = store
@@ -52,42 +55,43 @@ class Session:
         return self._runner.args
 
     def start(self, text: str, queued: Steering | None = None, source: Repository | None = None) -> Stopped:
-        """Begin a task: in a new thread, or as a follow-up.
+        """Start a task, in a new thread or as a follow-up in an existing one.
 
-        `queued` is what of the inbox the text stands for. A new thread with a `source` is for workers to run.
+        If the text came from the inbox, `queued` names the messages to remove from there. A new thread with a `source`
+        repository is queued for workers to run.
         """
         text, store = check_text(text, "task"), self._store
-        known = store.threads.find(self._id)
-        if source and known:
-            raise UsageError(f'There is a thread {self._id}. Follow it up with: eca run "TASK" --thread {self._id}')
-        head = store.steps.head(self._id) if known else None
+        existing = store.threads.find(self._id)
+        if source and existing:
+            raise UsageError(f'Thread {self._id} already exists. Follow it up with: eca run "TASK" --thread {self._id}')
+        head = store.steps.head(self._id) if existing else None
         if head and head.next and not has_just_jumped(head, store):
-            ways = "` or `".join(how_to_continue(self._id, waiting_at(head, store)))
+            commands = "` or `".join(how_to_continue(self._id, waiting_at(head, store)))
             raise UsageError(
-                f"Thread {self._id} is in the middle of a task. Continue it with `{ways}`. "
+                f"Thread {self._id} is in the middle of a task. Continue it with `{commands}`. "
                 f"To drop that task for a new one, first run `eca rewind {self._id} --to {head.number}`."
             )
-        thread = known or self._new_thread(source)
+        thread = existing or self._new_thread(source)
         before = head.state if head else None
-        called_on = mentioned_agent(text, thread, store.home)
-        setup = self._runner.set_up(thread, before, called_on)
+        task_agent = mentioned_agent(text, thread, store.home)
+        setup = self._runner.set_up(thread, before, task_agent)
         request = Request(text=setup.settings.redact(text))
         with store.database.transaction(sync=True):
-            if not known:
+            if not existing:
                 thread.title = one_line(request.text)
                 store.threads.add(thread)
             store.log.append(before.head if before else None, request)
             store.inbox(self._id).clear(queued)
-            task = Task(request=request.id, agent=called_on, first_todo=len(before.todos) + 1 if before else 1)
+            task = Task(request=request.id, agent=task_agent, first_todo=len(before.todos) + 1 if before else 1)
             task.must_check = bool(self._args.flags.get("verify")) and not (queued or self._args.are_defaults)
             state = before or State(version=GRAPH_VERSION, head=0, options="", harness="", task=task)
             state.after, state.head, state.task = None, request.id, task
-            self._runner.adopt(setup, state)
+            self._runner.apply_setup(setup, state)
             add_step(store, self._id, head, state, f"Task: {one_line(request.text)}", [request.ref])
         return self._runner.drive(thread, setup)
 
     def once(self, text: str) -> Stopped:
-        """Start the thread with this task or, if that has been done, resume it. It is safe to repeat."""
+        """Start the thread with this task, or resume it if it was already started. It is safe to call this again."""
         if not self._store.threads.find(self._id):
             return self.start(text)
         state, project = self._store.steps.head(self._id).state, Path(self._store.threads.get(self._id).project)
@@ -96,14 +100,15 @@ class Session:
         if first.text != settings.redact(check_text(text, "task")):
             raise UsageError(
                 f'Thread {self._id} began with another task: "{one_line(first.text)}". '
-                "Name a new thread, or leave out --once to follow this one up."
+                "Name a new thread, or leave out --once to add this task as a follow-up."
             )
         return self.resume()
 
     def results(self, action: "Action") -> Iterator[Stopped]:
-        """The action's result. A message that was queued too late for its task then begins the next, and so on.
+        """Run the action and yield its result, then run each message that was queued too late for its task.
 
-        After a task that did not succeed the message stays queued, or the next task's result would hide that.
+        Each such message starts a new task, whose result is yielded too. After a task that did not succeed, the message
+        stays queued, because the next task's result would hide the failure.
         """
         result = action(self)
         while not self._store.steps.head(self._id).next and (queued := self._store.inbox(self._id).waiting()):
@@ -116,7 +121,7 @@ class Session:
         yield result
 
     def resume(self) -> Stopped:
-        """Go on from the last checkpoint. A thread that waits or has finished gives its result again."""
+        """Continue from the latest step. A thread that is waiting or finished returns its result again."""
         thread, head = self._store.threads.get(self._id), self._store.steps.head(self._id)
         state = head.state
         ending = state.task.ending if head.next is None else None
@@ -131,10 +136,10 @@ class Session:
         self._screen_again_if_changed(head, state, setup)
         if ending and ending.status is Status.LIMIT and not setup.options.spent_budget(state.task, setup.harness):
             state.after = state.task.ending = None
-        is_unasked = head.next in ("plan", "act") and not InFlight.after(state.head, self._store.log).has(Reply)
-        if is_unasked and self._store.inbox(self._id).waiting():
-            state.after = None  # back through `recall`, so that the request holds what was queued
-        head = self._runner.keep(thread, head, state, setup)
+        is_before_request = head.next in ("plan", "act") and not InFlight.after(state.head, self._store.log).has(Reply)
+        if is_before_request and self._store.inbox(self._id).waiting():
+            state.after = None  # go through `recall` again, so that the request includes the queued message
+        head = self._runner.save_setup(thread, head, state, setup)
         if head.next is None or waiting_at(head, self._store):
             return self._runner.result(thread)
         if not self._runner.is_for_workers(thread):
@@ -142,7 +147,11 @@ class Session:
         return self._runner.drive(thread, setup)
 
     def say(self, text: str) -> Stopped:
-        """Take the user's words as they fit: a task, an answer, a reason to reject, or a stopped task's new course."""
+        """Handle a message from the user according to the thread's state.
+
+        The message becomes a new task, the answer to a question, the reason for a rejection, or new directions for a
+        task that was stopped.
+        """
         thread = self._store.threads.find(self._id)
         head = self._store.steps.head(self._id) if thread else None
         if not (thread and head and head.next) or has_just_jumped(head, self._store):
@@ -152,7 +161,7 @@ class Session:
             return self.answer(text) if waiting.kind == "question" else self.reject(text)
         text, state = check_text(text, "message"), head.state
         setup = self._runner.set_up(thread, state, state.task.agent)
-        # What the model was about to do may be the very thing that the user stopped.
+        # Cancel the pending calls, since they may be exactly what the user wanted to stop.
         state.task.calls_cancelled = True
         if is_only_screened(head, self._store):
             state.screen_again()
@@ -160,16 +169,16 @@ class Session:
             state.after = None
         with self._store.database.transaction(sync=True):
             self._store.inbox(self._id).add(setup.settings.redact(text))
-            self._runner.keep(thread, head, state, setup, "The user changed course")
+            self._runner.save_setup(thread, head, state, setup, "The user changed course")
         return self._runner.drive(thread, setup)
 
     def compact(self) -> Stopped:
-        """Put a summary in the place of all that the model has seen."""
+        """Replace the model's whole view of the conversation with a summary."""
         thread, head = self._store.threads.get(self._id), self._store.steps.head(self._id)
         if thread.repository:
-            raise UsageError(f"Workers run thread {self._id}, and compact it as it needs.")
+            raise UsageError(f"Thread {self._id} runs on workers, which compact it when needed.")
         if head.next:
-            raise UsageError(f"Thread {self._id} is in the middle of a task. Let that end first.")
+            raise UsageError(f"Thread {self._id} is in the middle of a task. Compact it when the task has ended.")
         stopped = self._runner.drive(
             thread, self._runner.set_up(thread, head.state, ""), lambda driver: driver.compact()
         )
@@ -178,12 +187,12 @@ class Session:
         return stopped
 
     def approve(self, *, always: bool = False) -> Stopped:
-        thread, waiting = self._awaited("approve")
+        thread, waiting = self._require_waiting("approve")
         if always and not waiting.rules:
             raise UsageError(f"No rule can cover what thread {self._id} waits for. Approve it without --always.")
-        if always and thread.repository:  # this machine's projects are not the workers'
-            kept = self._store.options(self._store.steps.head(self._id).state).flags
-            allowed = [*(kept | self._args.flags).get("allow", ()), *waiting.rules]
+        if always and thread.repository:  # workers cannot read this machine's project settings, so use a flag
+            stored_flags = self._store.options(self._store.steps.head(self._id).state).flags
+            allowed = [*(stored_flags | self._args.flags).get("allow", ()), *waiting.rules]
             self._runner.args = replace(self._args, flags=self._args.flags | Flags(allow=allowed))
         elif always:
             project = self._store.home.project(Path(thread.project))
@@ -192,17 +201,17 @@ class Session:
         return self._decide(thread, Decision())
 
     def reject(self, reason: str = "") -> Stopped:
-        thread, _ = self._awaited("reject")
+        thread, _ = self._require_waiting("reject")
         return self._decide(thread, Decision(approved=False, text=reason.strip() and check_text(reason, "reason")))
 
     def answer(self, text: str, *, by_position: bool = False) -> Stopped:
-        """`by_position` says that the person was shown the options' positions, and may have typed one."""
-        thread, waiting = self._awaited("answer")
+        """Answer the thread's question. With `by_position`, the text may be the number of an option that was shown."""
+        thread, waiting = self._require_waiting("answer")
         text = check_text(text, "answer")
         return self._decide(thread, Decision(text=waiting.chosen(text) if by_position else text))
 
-    def settle(self, decision: Decision) -> Stopped:
-        """Answer whatever the thread waits for."""
+    def respond(self, decision: Decision) -> Stopped:
+        """Apply a decision to whatever the thread waits for: a question, a call or a phase."""
         waiting = waiting_at(self._store.steps.head(self._id), self._store)
         if waiting and waiting.kind == "question":
             return self.answer(decision.text)
@@ -210,43 +219,48 @@ class Session:
 
     @contextmanager
     def open_driver(self) -> Iterator["Driver"]:
-        """Get ready as `resume` does, for a caller that runs the graph itself."""
+        """Prepare the thread as `resume` does, and yield a driver for a caller that runs the graph itself."""
         thread, head = self._store.threads.get(self._id), self._store.steps.head(self._id)
         if self._runner.is_for_workers(thread):
-            raise UsageError(f"Workers run thread {self._id}. Continue it with `approve`, `answer` or `resume`.")
+            raise UsageError(f"Thread {self._id} runs on workers. Continue it with `approve`, `answer` or `resume`.")
         setup = self._runner.set_up(thread, state := head.state, state.task.agent)
         if head.next != "approve_tool":  # that node checks the rules itself
             self._screen_again_if_changed(head, state, setup)
-        self._runner.keep(thread, head, state, setup)
+        self._runner.save_setup(thread, head, state, setup)
         with self._runner.driving(thread, setup, is_stoppable=False) as driver:
             yield driver
 
     def _screen_again_if_changed(self, head: Step, state: State, setup: Setup) -> None:
+        """Send a screened call back to `screen` if the rules or the agent have changed since."""
         rules = self._store.options(state).rules, self._store.persona(state)
         if is_only_screened(head, self._store) and (setup.options.rules, setup.persona) != rules:
             state.screen_again()
 
-    def _awaited(self, verb: str) -> tuple[Thread, Waiting]:
+    def _require_waiting(self, verb: str) -> tuple[Thread, Waiting]:
+        """Return the thread and what it waits for. Raises `UsageError` if `verb` is not a valid response to that."""
         thread, head = self._store.threads.get(self._id), self._store.steps.head(self._id)
         if (seen := self._args.at_step) is not None and str(seen) not in (str(head.number), head.id):
             raise UsageError(
                 f"Thread {self._id} is at step {head.number} now, not {seen}, so your answer was not used. "
                 f"`eca show {self._id}` shows what it waits for."
             )
-        self._runner.args = replace(self._args, at_step=None)  # a later question of this session is shown afresh
+        self._runner.args = replace(self._args, at_step=None)  # it does not apply to this session's later questions
         waiting = waiting_at(head, self._store)
         if waiting and (waiting.kind == "question") == (verb == "answer"):
             return thread, waiting
-        ways = how_to_continue(self._id, waiting) if head.next else [f'eca run "TASK" --thread {self._id}']
-        raise UsageError(f"Thread {self._id} has nothing to {verb}. Continue it with `{'` or `'.join(ways)}`.")
+        commands = how_to_continue(self._id, waiting) if head.next else [f'eca run "TASK" --thread {self._id}']
+        raise UsageError(f"Thread {self._id} has nothing to {verb}. Continue it with `{'` or `'.join(commands)}`.")
 
     def _decide(self, thread: Thread, decision: Decision) -> Stopped:
-        """The answer goes into the journal, where the node finds it. LangGraph's own resume can lose it to a kill."""
+        """Write the decision to the journal, where the waiting node finds it, and run the thread.
+
+        LangGraph's own `Command(resume=...)` is not used, because a kill can lose its value.
+        """
         head = self._store.steps.head(self._id)
         setup = self._runner.set_up(thread, head.state, head.state.task.agent)
         decision.text = setup.settings.redact(decision.text)
         with self._store.database.transaction(sync=True):
-            self._runner.keep(thread, head, head.state, setup)
+            self._runner.save_setup(thread, head, head.state, setup)
             self._store.log.append(head.state.head, decision)
         return self._runner.drive(thread, setup)
 

@@ -1,4 +1,4 @@
-"""Where a thread stands. It is worked out from the latest step and the lock, so no kill can leave it wrong."""
+"""A thread's status and result. Both come from its latest step and its lock, so a kill cannot make them stale."""
 
 from eca.checkpoints.in_flight import InFlight
 from eca.checkpoints.steps import Step
@@ -13,6 +13,7 @@ from eca.engine.steps import graph_of
 
 
 def waiting_at(step: Step, store: Store) -> Waiting | None:
+    """Return what the thread asks a person at this step, or None if it asks nothing or has its answer."""
     if step.next is None or step.next not in graph_of(state := step.state, store).interrupts:
         return None
     waiting = state.task.waiting
@@ -22,13 +23,13 @@ def waiting_at(step: Step, store: Store) -> Waiting | None:
 
 
 def has_just_jumped(head: Step, store: Store) -> bool:
-    """Whether nothing has happened since a fork or a rewind, so that the task in hand may give way to a new one."""
+    """Whether nothing has happened since a fork or a rewind, so that a new task may replace the current one."""
     record = head.state.head
     return isinstance(store.log.get(record), Jump) and not InFlight.after(record, store.log).has(Intent)
 
 
 def is_only_screened(head: Step, store: Store) -> bool:
-    """Whether a call has been judged, and nobody has yet acted on the judgement."""
+    """Whether the latest step screened a call, and nothing has acted on that ruling yet."""
     state = head.state
     if state.after != "screen" or head.next not in ("approve_tool", "run_tool", "verify"):
         return False
@@ -50,7 +51,7 @@ def status_of(thread: Thread, head: Step, store: Store) -> Status:
 
 
 def branch_so_far(head: Step, store: Store) -> Branch:
-    """The thread's records up to its latest step, and those that a stopped node wrote after it."""
+    """The thread's records up to its latest step, plus those that an unfinished node has written since."""
     branch = store.branch(head.state)
     branch.records += InFlight.after(branch.head, store.log).records if head.next else []
     return branch
@@ -63,10 +64,10 @@ def result_of(thread: Thread, head: Step, store: Store) -> Stopped:
         outcome = next(branch.latest(Outcome))
         return Stopped(thread=thread.id, usage=task.usage, **outcome.model_dump())
     waiting = waiting_at(head, store)
-    onward = Status.QUEUED if thread.repository and store.queue.ticket(thread.id) else Status.INTERRUPTED
+    unfinished = Status.QUEUED if thread.repository and store.queue.ticket(thread.id) else Status.INTERRUPTED
     return Stopped(
         thread=thread.id,
-        status=Status.ERROR if thread.error else Status.WAITING if waiting else onward,
+        status=Status.ERROR if thread.error else Status.WAITING if waiting else unfinished,
         changed_files=file_names(branch.changes(task.request)),
         warnings=[thread.error] if thread.error else [],
         waiting=waiting,
@@ -75,6 +76,7 @@ def result_of(thread: Thread, head: Step, store: Store) -> Stopped:
 
 
 def how_to_continue(thread: str, waiting: Waiting | None) -> list[str]:
+    """The commands with which a person can continue an unfinished thread."""
     if waiting is None:
         return [f"eca resume {thread}"]
     at = f"--at {waiting.step}"

@@ -10,6 +10,7 @@ from eca.graph.definition import Graph
 
 
 def graph_of(state: State, store: Store) -> Graph:
+    """The graph that a thread with this state runs on."""
     return AGENT
 
 
@@ -25,7 +26,7 @@ def add_step(
     number: int | None = None,
     usage: Usage | None = None,
 ) -> Step:
-    """With no `checkpoint`, the step is an input: no node made it."""
+    """Store a new step after `parent`. Without a `checkpoint`, the step is an input and not a node's run."""
     edge = graph_of(state, store).route(state)
     step = Step(
         thread=thread,

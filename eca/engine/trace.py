@@ -1,4 +1,4 @@
-"""What the harness did and how long it took, as JSON Lines. It holds no text of a user, a model or a tool."""
+"""The trace: what eca did and how long it took, as JSON Lines. It holds no text from the user, the model or a tool."""
 
 import itertools
 import json
@@ -21,6 +21,7 @@ Entry = tuple[str, dict[str, Any]]
 
 
 def check_trace(path: Path) -> None:
+    """Raise `UsageError` if the trace file cannot be written."""
     try:
         path.open("a").close()
     except OSError as error:
@@ -28,7 +29,7 @@ def check_trace(path: Path) -> None:
 
 
 class Trace:
-    """One run. A span is written as it ends, so a killed run's last ones are missing."""
+    """Writes the trace of one run. A span is written when it ends, so a killed run lacks its last spans."""
 
     def __init__(self, path: Path, head: Step, harness: Harness) -> None:
         self._path, self._harness, self._state = path, harness, head.state
@@ -36,24 +37,24 @@ class Trace:
         self._began = self._last = time.monotonic()
         self._write("harness", {"thread": head.thread, **harness.identity, "genes": harness.genes})
 
-    def hear(self, event: Event) -> None:
+    def record_event(self, event: Event) -> None:
         if isinstance(event, Retrying):
             self._write("policy.retries", event.model_dump(exclude={"type", "message"}))
         elif isinstance(event, Stopped):
             ended = {"thread": event.thread, "status": event.status, **event.usage.model_dump()}
-            self._write("span.agent", ended | {"duration_ms": _since(self._began)})
+            self._write("span.agent", ended | {"duration_ms": _ms_since(self._began)})
 
-    def begin(self) -> None:
-        """The slow imports are no part of the first node."""
+    def start_node_clock(self) -> None:
+        """Start timing the first node now, so that its duration does not include the slow imports."""
         self._last = time.monotonic()
 
-    def step(self, step: Step, branch: Branch) -> None:
-        before, now, took = self._state, step.state, _since(self._last)
+    def record_step(self, step: Step, branch: Branch) -> None:
+        before, now, took = self._state, step.state, _ms_since(self._last)
         self._state, self._last, written = now, time.monotonic(), branch.between(before.head, now.head)
         for kind, data in _spans(step, written, branch):
             self._write(kind, {"step": step.number, **data, "duration_ms": took})
-        policies = [entry for record in written for entry in _recorded(record, now, self._harness)]
-        for kind, data in (*policies, *_ruled(step, before, now, branch)):
+        policies = [entry for record in written for entry in _record_policies(record, now, self._harness)]
+        for kind, data in (*policies, *_state_policies(step, before, now, branch)):
             self._write(f"policy.{kind}", {"step": step.number, **data})
 
     def _write(self, kind: str, data: dict[str, Any]) -> None:
@@ -76,7 +77,8 @@ def _spans(step: Step, written: Sequence[Record], branch: Branch) -> Iterator[En
     yield "span.node", {"node": step.node, "next": step.next, "why": step.why}
 
 
-def _recorded(record: Record, state: State, harness: Harness) -> Iterator[Entry]:
+def _record_policies(record: Record, state: State, harness: Harness) -> Iterator[Entry]:
+    """Yield the policy events that a record shows."""
     match record:
         case Compaction():
             yield "context", {"action": "compacted", **record.model_dump(include={"fold", "cut", "cap"})}
@@ -102,7 +104,8 @@ def _recorded(record: Record, state: State, harness: Harness) -> Iterator[Entry]
             yield "skills", {"action": "offered", **harness.skills.model_dump()}
 
 
-def _ruled(step: Step, before: State, now: State, branch: Branch) -> Iterator[Entry]:
+def _state_policies(step: Step, before: State, now: State, branch: Branch) -> Iterator[Entry]:
+    """Yield the policy events that a step's change of state shows."""
     task = now.task
     for name in task.reminded[len(before.task.reminded) :] if step.node == "recall" else ():
         yield "budgets" if name.endswith(" steps") else "guards", {"action": "reminded", "reminder": name}
@@ -115,5 +118,5 @@ def _ruled(step: Step, before: State, now: State, branch: Branch) -> Iterator[En
         yield "skills", {"action": "loaded"}
 
 
-def _since(moment: float) -> float:
+def _ms_since(moment: float) -> float:
     return round((time.monotonic() - moment) * 1000, 1)

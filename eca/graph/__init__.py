@@ -1,1 +1,1 @@
-"""The state machine."""
+"""The state machine: its edges, how it is compiled with LangGraph, and how it is drawn."""

@@ -1,4 +1,4 @@
-"""The agent's graph. From each node the first edge whose condition holds is taken; conditions read only the state."""
+"""The agent's graph. After a node, the first edge whose condition holds is taken. Conditions read only the state."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from eca.nodes.context import Node
 
 
-def _ruled(ruling: Ruling) -> Condition:
+def _ruling_is(ruling: Ruling) -> Condition:
     return lambda state: state.task.call and state.task.call.ruling is ruling
 
 
@@ -36,18 +36,18 @@ _EDGES: dict[str | None, tuple[Edge, ...]] = {
     "plan": (_CALLS, _CHECK, _ANSWERED, _OVERFLOWED, _UNUSABLE),
     "act": (_CALLS, _CHECK, _ANSWERED, _OVERFLOWED, _UNUSABLE),
     "screen": (
-        Edge("run_tool", "the call is allowed", _ruled(Ruling.RUN)),
-        Edge("approve_tool", "the call needs approval", _ruled(Ruling.APPROVE)),
-        Edge("confirm_phase", "a plan is proposed", _ruled(Ruling.PROPOSE)),
-        Edge("ask_user", "the model has a question", _ruled(Ruling.ASK)),
-        Edge("recover", "the call only repeats", _ruled(Ruling.REPEAT)),
+        Edge("run_tool", "the call is allowed", _ruling_is(Ruling.RUN)),
+        Edge("approve_tool", "the call needs approval", _ruling_is(Ruling.APPROVE)),
+        Edge("confirm_phase", "a plan is proposed", _ruling_is(Ruling.PROPOSE)),
+        Edge("ask_user", "the model has a question", _ruling_is(Ruling.ASK)),
+        Edge("recover", "the call only repeats", _ruling_is(Ruling.REPEAT)),
         _CHECK,
         _ANSWERED,
         Edge("record", "the call is refused"),
     ),
     "approve_tool": (
-        Edge("run_tool", "the call is approved", _ruled(Ruling.RUN)),
-        Edge("verify", "the check is approved", _ruled(Ruling.SUBMIT)),
+        Edge("run_tool", "the call is approved", _ruling_is(Ruling.RUN)),
+        Edge("verify", "the check is approved", _ruling_is(Ruling.SUBMIT)),
         Edge("record", "the call is rejected"),
     ),
     "confirm_phase": (Edge("record", "the phase is decided"),),

@@ -1,4 +1,4 @@
-"""What a graph is made of. This module does not import LangGraph, so commands that only read start quickly."""
+"""The types that define a graph. This module does not import LangGraph, so that read-only commands start quickly."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -20,10 +20,10 @@ class Edge(NamedTuple):
 
 @dataclass(frozen=True)
 class Graph:
-    edges: Mapping[str | None, tuple[Edge, ...]]  # by the node that they leave; None is the start
+    edges: Mapping[str | None, tuple[Edge, ...]]  # keyed by source node; None is the start
     interrupts: frozenset[str]  # the nodes that can wait for a person
     load_nodes: Callable[[], Mapping[str, "Node"]]
 
     def route(self, state: State) -> Edge:
-        """The first edge out of the node that ran last whose condition holds."""
+        """Return the edge to take: the first one out of the node that ran last whose condition holds."""
         return next(edge for edge in self.edges[state.after] if edge.when(state))

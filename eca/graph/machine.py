@@ -1,4 +1,4 @@
-"""Compiling a graph with LangGraph, and running it."""
+"""Compiles a graph with LangGraph, and runs it."""
 
 import sys
 from collections.abc import Callable
@@ -24,6 +24,8 @@ CompiledGraph = CompiledStateGraph[State, None, State, State]
 def compile_graph(
     graph: Graph, run_node: Callable[[str, State], State], saver: StepSaver | None = None
 ) -> CompiledGraph:
+    """Build the LangGraph graph. Every node calls `run_node` with its own name."""
+
     def update(name: str, state: State) -> dict[str, Any]:
         return dict(run_node(name, state))
 
@@ -35,14 +37,14 @@ def compile_graph(
         if name:
             builder.add_node(name, partial(update, name))
         builder.add_conditional_edges(name or START, next_node, [edge.to or END for edge in edges])
-    # A task's budgets end it; LangGraph's limit would stop a long one halfway.
-    # Each step must be stored before the next node starts, since a resume runs only that one node again.
+    # No recursion limit: a task is limited by its budgets, and LangGraph's limit would stop a long task halfway.
+    # Sync durability: each step must be stored before the next node starts, since a resume reruns only one node.
     return builder.compile(saver).with_config(recursion_limit=sys.maxsize, configurable={"__pregel_durability": "sync"})
 
 
 @dataclass(frozen=True)
 class Transition:
-    """What one node did."""
+    """What one node did: the state that it left, and its report."""
 
     checkpoint: str
     state: State
@@ -52,11 +54,11 @@ class Transition:
 
 
 class Paused(Exception):
-    """Raise this before a node to leave the thread at its latest step."""
+    """Raised by `before_node` to stop the run and leave the thread at its latest step."""
 
 
 class Machine:
-    """Runs the nodes of a graph for one thread, and passes on what each did when LangGraph saves its checkpoint."""
+    """Runs a graph's nodes for one thread, and calls `on_transition` when LangGraph saves a node's checkpoint."""
 
     def __init__(
         self,
@@ -72,18 +74,19 @@ class Machine:
     def run_from(self, step: Step) -> None:
         """Run until the task ends, a node waits for a person, or `before_node` pauses."""
         compiled = compile_graph(self._graph, self.run_node, StepSaver(self._run.store.steps, lambda: step, self.save))
-        # A LANGSMITH_TRACING that is meant for the user's own project must not send their code away.
+        # The user may have set LANGSMITH_TRACING for their own project. It must not make eca upload their code.
         with tracing_context(enabled=False), suppress(Paused):
             for _ in compiled.stream(None, {"configurable": {"thread_id": step.thread}}, stream_mode="updates"):
                 pass
 
     def run_node(self, name: str, before: State) -> State:
+        """Run one node on a copy of the state. Its report is held until `save` is called."""
         if self._unsaved:
             raise UsageError('eca stores each step before it starts the next. Leave `durability` as "sync".')
         state, journal = State.model_validate(before.model_dump()), self._run.journal
         assert journal.head == state.head
         self._before_node(name)
-        self._run.follow(state)
+        self._run.sync_toolbox(state)
         report = self._nodes[name](state, self._run)
         evidence = list(dict.fromkeys([*report.evidence, *(each.ref for each in journal.since(state.head + 1))]))
         state.after, state.head = name, journal.head
@@ -91,6 +94,7 @@ class Machine:
         return state
 
     def save(self, checkpoint: str, state: State) -> None:
+        """Pass the latest node's transition to `on_transition`. LangGraph's saver calls this for each checkpoint."""
         transition, self._unsaved = self._unsaved, None
         if transition:
             self._on_transition(transition(checkpoint, state))

@@ -1,1 +1,1 @@
-"""One file per node. A node changes the state it is given, and reports what it did."""
+"""The graph's nodes, one per file. A node changes the state that it is given, and returns a report of what it did."""

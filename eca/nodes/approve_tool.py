@@ -1,9 +1,9 @@
-"""Interrupt: allow or refuse one call."""
+"""The `approve_tool` node: wait for a person to allow or refuse one call."""
 
 from eca.core.records import Result
 from eca.core.state import Ruling, State
 from eca.nodes.context import Report, RunContext
-from eca.nodes.effects.decisions import await_decision, describe, reason_given
+from eca.nodes.effects.decisions import await_decision, describe, reason_note
 from eca.nodes.screening.admission import admit
 from eca.tools.context import ToolError
 
@@ -14,12 +14,12 @@ def approve_tool(state: State, run: RunContext) -> Report:
     call = run.journal.call(task.call.index)
     try:
         if not decision.approved:
-            raise ToolError(run.harness.note("call_rejected", reason=reason_given(decision, run)))
+            raise ToolError(run.harness.note("call_rejected", reason=reason_note(decision, run)))
         admit(call, state, run)  # the mode or the rules may have changed while the thread waited
     except ToolError as refusal:
         task.call.ruling, task.claim = Ruling.REFUSE, None
         task.objected |= not decision.approved
-        run.tell(state, Result(text=str(refusal), ok=False, source="tool" if decision.approved else "person"))
+        run.tell_model(state, Result(text=str(refusal), ok=False, source="tool" if decision.approved else "person"))
     else:
         task.call.ruling = Ruling.SUBMIT if task.claim else Ruling.RUN
         task.check = task.claim.command if task.claim else task.check

@@ -1,4 +1,4 @@
-"""Interrupt: put a question to the person."""
+"""The `ask_user` node: wait for a person to answer a question."""
 
 from eca.core.records import Result
 from eca.core.state import State
@@ -9,5 +9,5 @@ from eca.nodes.effects.decisions import await_decision
 
 def ask_user(state: State, run: RunContext) -> Report:
     answer = await_decision(state, run).text
-    run.tell(state, Result(text=run.harness.note("users_answer", text=answer), source="person"))
+    run.tell_model(state, Result(text=run.harness.note("users_answer", text=answer), source="person"))
     return Report(f"Was told: {one_line(answer)}")

@@ -1,4 +1,8 @@
-"""Shrink the view of the conversation. What the task rests on is given again from the state, not from a summary."""
+"""The `compact` node: shrink the model's view of the conversation.
+
+The task, the instructions, the todos and the user's words are repeated from the state and the log, so that they do not
+depend on a summary.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -13,12 +17,12 @@ from eca.models.context.compaction import compact as shrink
 from eca.models.context.summary import fitted, summarise
 from eca.models.context.view import View
 from eca.nodes.context import Report, RunContext
-from eca.nodes.prompting.instructions import standing_orders
+from eca.nodes.prompting.instructions import current_instructions
 from eca.tools.todos import listing
 
 _RECENT_TODOS = 30
-_SMALLEST_WINDOW = 8000
-_SUMMARY_TOKENS = 2000
+_MIN_WINDOW = 8000
+_MAX_SUMMARY_TOKENS = 2000
 
 
 def compact(state: State, run: RunContext) -> Report:
@@ -28,48 +32,49 @@ def compact(state: State, run: RunContext) -> Report:
         if "full_history" not in run.harness.context.strategy:
             run.emit(Notice(text=f"Compacting about {view.tokens():,} tokens to fit a window of {view.window or 0:,}."))
         try:
-            return shrink(view, lambda cut: "\n\n".join(_standing(cut, state, run, view)), run.ask)
+            return shrink(view, lambda cut: "\n\n".join(_repeated_context(cut, state, run, view)), run.ask)
         except EcaError:
-            # The user will now enlarge the window, which a new thread must be free to find out.
+            # The user will probably enlarge the window now. Forget its old size, so that new threads find the new one.
             run.store.windows.forget(run.settings.model_at_endpoint)
             raise
 
-    made = run.journal.once(Compaction, produce)
+    compaction = run.journal.once(Compaction, produce)
     state.task.needs_compaction = False
-    if made.usage:
+    if compaction.usage:
         state.task.steps += 1
-        state.task.usage += made.usage
-    if made.cut > earlier.cut:
+        state.task.usage += compaction.usage
+    if compaction.cut > earlier.cut:
         how = "Replaced earlier turns with a summary"
+    elif compaction.fold > earlier.fold:
+        how = "Folded old results"
     else:
-        how = (
-            "Folded old results" if made.fold > earlier.fold else "Cut long results" if made.cap else "Changed nothing"
-        )
-    return Report(f"{how}; about {view.tokens():,} tokens now", usage=made.usage)
+        how = "Cut long results" if compaction.cap else "Changed nothing"
+    return Report(f"{how}; about {view.tokens():,} tokens now", usage=compaction.usage)
 
 
 def compact_all(state: State, run: RunContext) -> Report:
-    """At the user's wish, between two tasks: a summary takes the place of every turn."""
+    """Replace the whole conversation with a summary. The user can ask for this between two tasks."""
     view, cut = run.view(state), run.journal.head + 1
     before = view.tokens()
-    # With no window known, what has just been sent is known to fit.
-    view = replace(view, window=view.window or max(2 * before, _SMALLEST_WINDOW))
+    # If the window is unknown, estimate it from the conversation, which fitted when it was last sent.
+    view = replace(view, window=view.window or max(2 * before, _MIN_WINDOW))
     assert view.window
     summary, usage = summarise(
-        view, cut, min(int(view.window * run.harness.context.summary_share), _SUMMARY_TOKENS), run.ask
+        view, cut, min(int(view.window * run.harness.context.summary_share), _MAX_SUMMARY_TOKENS), run.ask
     )
-    standing = "\n\n".join(_standing(cut, state, run, view))
+    standing = "\n\n".join(_repeated_context(cut, state, run, view))
     run.journal.write(Compaction(cut=cut, standing=standing, summary=summary, usage=usage))
     return Report(f"Compacted about {before:,} tokens to {view.tokens():,}", (run.journal.compaction.ref,), usage)
 
 
-def _standing(cut: int, state: State, run: RunContext, view: View) -> Iterator[str]:
+def _repeated_context(cut: int, state: State, run: RunContext, view: View) -> Iterator[str]:
+    """Yield the texts that the model is given again after the records before `cut` are dropped from its view."""
     task, note = state.task, run.harness.note
-    if said := list(_said_by_the_user(cut, state, run)):
+    if said := list(_user_messages(cut, state, run)):
         yield note("said_before", said=fitted(said, (view.window or 0) * run.harness.context.user_share, view))
     if task.request < cut and not task.ending:
         yield note("task_again", task=run.journal.get(task.request, Request).text)
-    yield from standing_orders(state, run)
+    yield from current_instructions(state, run)
     if task.phase and not task.ending:
         later = "; ".join(phase.title for phase in task.phases_left) or "none"
         yield note("phase_again", title=task.phase, later=later)
@@ -80,8 +85,11 @@ def _standing(cut: int, state: State, run: RunContext, view: View) -> Iterator[s
         yield note("changed_again", files=some(changed, 40))
 
 
-def _said_by_the_user(cut: int, state: State, run: RunContext) -> Iterator[str]:
-    """Any of it may hold a rule, and only the user can say which, so all of it is kept."""
+def _user_messages(cut: int, state: State, run: RunContext) -> Iterator[str]:
+    """Yield everything that the user said before `cut`.
+
+    Any message may state a rule, and only the user could say which, so none is left out.
+    """
     asked = {result.id: call for call, result in run.journal.exchanges() if result.source == "person"}
     records = run.journal.before(cut)
     for record, following in zip(records, [*run.journal.records[1:], None], strict=False):

@@ -1,10 +1,10 @@
-"""Interrupt: approve the next phase of a plan, or reject it and all that follow."""
+"""The `confirm_phase` node: wait for a person to approve a plan's next phase, or to reject it and all later ones."""
 
 from eca.core.events import Notice, TodosChanged
 from eca.core.records import Result
 from eca.core.state import State
 from eca.nodes.context import Report, RunContext
-from eca.nodes.effects.decisions import await_decision, describe, reason_given
+from eca.nodes.effects.decisions import await_decision, describe, reason_note
 from eca.tools.todos import extended, listing
 
 
@@ -20,6 +20,6 @@ def confirm_phase(state: State, run: RunContext) -> Report:
         text = run.harness.note("phase_approved", title=phase.title, todos=listing(state.open_todos))
     else:
         task.phase, task.phases_left, task.calls_cancelled = None, [], True
-        text = run.harness.note("phase_rejected", title=phase.title, reason=reason_given(decision, run))
-    run.tell(state, Result(text=text, ok=decision.approved, source="person"))
+        text = run.harness.note("phase_rejected", title=phase.title, reason=reason_note(decision, run))
+    run.tell_model(state, Result(text=text, ok=decision.approved, source="person"))
     return Report(summary)

@@ -1,4 +1,4 @@
-"""What a node works with, beside the state."""
+"""`RunContext`, which every node gets along with the state, and `Report`, which every node returns."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -34,6 +34,8 @@ from eca.workspace.snapshots import Snapshots
 
 @dataclass
 class RunContext:
+    """The settings, storage and services that the nodes use during one run of a thread."""
+
     options: ThreadOptions
     harness: Harness
     settings: Settings
@@ -48,10 +50,10 @@ class RunContext:
     ask: Callable[[ModelRequest], Reply]
     emit: Emit
     toolbox: Toolbox = field(init=False)
-    has_loaded_extensions: bool = False  # whether this process has looked for skills and servers
-    has_looked_for_missing: bool = False
-    recorded_permission: Callable[[], Permission] | None = None  # in a replay, since the files have changed since
-    _following: object = None
+    has_loaded_extensions: bool = False  # whether this run has looked for skills and MCP servers
+    has_checked_missing_files: bool = False
+    recorded_permission: Callable[[], Permission] | None = None  # set in a replay, as the files may differ now
+    _toolbox_key: object = None
     _requests: Requests = field(default_factory=Requests)
 
     @cached_property
@@ -72,14 +74,14 @@ class RunContext:
 
     @cached_property
     def schemas_digest(self) -> str:
-        """They are stored, so that a request can be shown exactly after the tools have changed."""
+        """Store the tools' schemas and return their digest, so that a request can be shown after the tools change."""
         return self.store.blobs.put(json.dumps(self.toolbox.schemas).encode())
 
-    def follow(self, state: State) -> None:
-        """Take up the agent and the equipment that the state names."""
-        if self._following != (wanted := (state.persona, state.extensions)):
+    def sync_toolbox(self, state: State) -> None:
+        """Rebuild the toolbox if the state names a different agent or different extensions."""
+        if self._toolbox_key != (key := (state.persona, state.extensions)):
             extensions = self.journal.get(state.extensions, Extensions) if state.extensions else None
-            self.toolbox, self._following = Toolbox(self.harness, extensions, self.store.persona(state)), wanted
+            self.toolbox, self._toolbox_key = Toolbox(self.harness, extensions, self.store.persona(state)), key
             vars(self).pop("schemas_digest", None)
 
     def tool(self, name: str) -> Tool:
@@ -90,26 +92,27 @@ class RunContext:
         return self.tools[name]
 
     def view(self, state: State) -> View:
+        """The model's view of the conversation, from which a request is built."""
         target, window = self.options.target, self.options.window(state)
         return View(self.journal, self.harness, self.toolbox.schemas, target, window, self._requests)
 
-    def context(self, state: State) -> ToolContext:
-        memory = _Remembering(self.memory, self.journal)
+    def tool_context(self, state: State) -> ToolContext:
+        memory, seen = _ToolMemory(self.memory, self.journal), self.seen_digest
         limits, home = self.view(state).limits, self.store.home
-        return ToolContext(self.workspace, limits, state.todos, self.seen, self._output, memory, home, self.project)
+        return ToolContext(self.workspace, limits, state.todos, seen, self._output, memory, home, self.project)
 
     def permissions(self, state: State) -> Permissions:
-        return Permissions(self.context(state), self.options, self.store.home.path)
+        return Permissions(self.tool_context(state), self.options, self.store.home.path)
 
-    def tell(self, state: State, result: Result) -> None:
-        """Say something to the model: as the result of the open call if there is one, else as a note."""
+    def tell_model(self, state: State, result: Result) -> None:
+        """Send the model a message: as the result of the open call if there is one, and otherwise as a note."""
         if call := state.task.call:
             self.journal.write(result.model_copy(update={"call": call.index}))
         else:
             self.journal.write(Note(text=result.text))
 
-    def seen(self, name: str) -> str | None:
-        """A file's digest when the model last read or wrote it with a file tool."""
+    def seen_digest(self, name: str) -> str | None:
+        """The digest that a file had when the model last read or wrote it with a file tool."""
         return next((result.seen[name] for result in self.journal.latest(Result) if name in result.seen), None)
 
     def _output(self, ref: str) -> str | None:
@@ -118,7 +121,9 @@ class RunContext:
 
 
 @dataclass(frozen=True)
-class _Remembering:
+class _ToolMemory:
+    """The memory as the `recall` and `remember` tools use it, bound to the thread's branch."""
+
     memory: Memory
     branch: Branch
 
@@ -135,7 +140,7 @@ class _Remembering:
 
 @dataclass(frozen=True)
 class Report:
-    """What a node did, for the history. Whatever it journalled counts as evidence without being named here."""
+    """What a node did, for the history. The records that the node journalled are added to `evidence` automatically."""
 
     summary: str
     evidence: tuple[str, ...] = ()

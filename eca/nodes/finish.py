@@ -1,4 +1,4 @@
-"""Answer leftover calls, stop what still runs, and write the outcome with its evidence."""
+"""The `finish` node: answer leftover calls, stop background processes, and write the outcome with its evidence."""
 
 from collections.abc import Iterator
 
@@ -8,8 +8,8 @@ from eca.core.state import Ending, State, Status
 from eca.core.text import count, some
 from eca.nodes.context import Report, RunContext
 from eca.nodes.effects.background import record_background_changes
-from eca.nodes.effects.unkept import where_unkept
-from eca.nodes.screening.check_warnings import check_warnings, recoveries
+from eca.nodes.effects.unkept import worker_folder_warnings
+from eca.nodes.screening.check_warnings import check_warnings, fixed_check_notes
 from eca.workspace.ignored import ROUTINE_FILES
 
 
@@ -19,21 +19,26 @@ def finish(state: State, run: RunContext) -> Report:
         run.journal.write(Result(call=index, text=run.harness.note("not_run"), ok=False, source="gate"))
     task.call, task.pending = None, []
     _stop_background(state, run)
-    outcome = run.journal.once(Outcome, lambda: _conclude(state, run))
+    outcome = run.journal.once(Outcome, lambda: _make_outcome(state, run))
     return Report(f"{outcome.status}, {count(len(outcome.changed_files), 'file')} changed", tuple(outcome.evidence))
 
 
 def _stop_background(state: State, run: RunContext) -> None:
-    """A process can change files until it is stopped. No check has seen those changes, though a log needs none."""
+    """Stop the background processes, and mark the task as unverified if they changed files after the check.
+
+    Routine files, such as logs, need no check and do not count.
+    """
     run.jobs.stop_all()
-    late, task = record_background_changes(state, run), state.task
-    unchecked = [name for name in file_names(late.changes if late else ()) if not ROUTINE_FILES.match_file(name)]
+    late_changes, task = record_background_changes(state, run), state.task
+    unchecked = [
+        name for name in file_names(late_changes.changes if late_changes else ()) if not ROUTINE_FILES.match_file(name)
+    ]
     if unchecked and task.ending and task.ending.status in (Status.VERIFIED, Status.ANSWERED):
         reason = f"Not verified: {some(unchecked)} changed at the very end, while a background process ran."
         task.ending = Ending(status=Status.UNVERIFIED, reason=reason)
 
 
-def _conclude(state: State, run: RunContext) -> Outcome:
+def _make_outcome(state: State, run: RunContext) -> Outcome:
     run.jobs.clear()
     task, journal = state.task, run.journal
     assert task.ending
@@ -47,7 +52,7 @@ def _conclude(state: State, run: RunContext) -> Outcome:
         answer=task.claim.summary if task.claim else None,
         changed_files=file_names(changes),
         warnings=[text for text in dict.fromkeys(warnings) if text],
-        notes=list(recoveries(passed, journal)) if passed else [],
+        notes=list(fixed_check_notes(passed, journal)) if passed else [],
         evidence=[record.ref for record in (check, verdict) if record] or [ref_of(task.request)],
     )
 
@@ -65,4 +70,4 @@ def _warnings(state: State, verdict: Verdict | None, run: RunContext) -> Iterato
         yield from (f"Do not rely on the answer: {objection}." for objection in audit.objections)
     for record in journal.since(task.request):
         yield from record.warnings if isinstance(record, Evidence | Reply | Missing) else ()
-    yield from where_unkept(run)
+    yield from worker_folder_warnings(run)

@@ -1,4 +1,7 @@
-"""Accept the model's claim to have finished, or turn it into an instruction. Every such loop is bounded."""
+"""The `quality_gate` node: accept the model's claim to have finished, or refuse it and say what is left to do.
+
+Each kind of refusal has a limit, so the task always ends.
+"""
 
 from eca.core.events import Notice
 from eca.core.records import Audit, Check, Result, Verdict
@@ -10,6 +13,8 @@ from eca.tools.todos import listing
 
 
 class Refusal(Exception):
+    """The gate refuses the claim. `reason` is for the person and the history, and `instruction` is for the model."""
+
     def __init__(self, reason: str, instruction: str) -> None:
         self.reason = reason
         self.instruction = instruction
@@ -21,13 +26,13 @@ def quality_gate(state: State, run: RunContext) -> Report:
     check = run.journal.get(task.checked, Check) if task.checked else None
     evidence = (check.ref,) if check else ()
     try:
-        ending = _weigh(task.claim, check, state, run)
+        ending = _decide_ending(task.claim, check, state, run)
         accepted = ending.status in (Status.VERIFIED, Status.ANSWERED, Status.UNVERIFIED)
         if accepted and run.harness.verification.audit_claims:
             _audit(task.claim, state, run)
     except Refusal as refusal:
         run.journal.write(Verdict(accepted=False, reason=refusal.reason))
-        run.tell(state, Result(text=refusal.instruction, ok=False, source="gate", full=check and check.full))
+        run.tell_model(state, Result(text=refusal.instruction, ok=False, source="gate", full=check and check.full))
         run.emit(Notice(text=f"Not finished: {refusal.reason}."))
         task.claim = task.checked = None
         return Report(f"Refused: {refusal.reason}", evidence)
@@ -36,7 +41,7 @@ def quality_gate(state: State, run: RunContext) -> Report:
     if accepted and task.phases_left:
         title, task.phase = task.phase, None
         text = run.harness.note("phase_accepted", title=title, status=ending.status, reason=ending.reason)
-        run.tell(state, Result(text=text, source="gate"))
+        run.tell_model(state, Result(text=text, source="gate"))
         run.emit(Notice(text=f'The phase "{title}" is done. {task.claim.summary}'))
         task.claim = task.checked = None
         task.repairs = task.todo_refusals = 0
@@ -45,29 +50,30 @@ def quality_gate(state: State, run: RunContext) -> Report:
     task.ending = ending
     if task.call:
         text = run.harness.note("task_ended", status=ending.status, reason=ending.reason)
-        run.tell(state, Result(text=text, ok=accepted, source="gate"))
+        run.tell_model(state, Result(text=text, ok=accepted, source="gate"))
         task.call = None
     return Report(f"{'Accepted' if accepted else 'Ended'} as {ending.status}", evidence)
 
 
-def _weigh(claim: Claim, check: Check | None, state: State, run: RunContext) -> Ending:
+def _decide_ending(claim: Claim, check: Check | None, state: State, run: RunContext) -> Ending:
+    """Decide how the task ends. Raises `Refusal` if the model has to keep working."""
     task = state.task
     if claim.blocked_reason:
         return Ending(status=Status.BLOCKED, reason=f"The model gave up: {claim.blocked_reason}")
     if state.open_todos:
-        return _with_open_todos(state, run)
-    # A check that has failed cannot be dropped for one that shows nothing.
+        return _handle_open_todos(state, run)
+    # The model cannot replace a failed check with a void one, which proves nothing.
     if check and check.void and (real := _last_real_check(state, run)) and not real.ok:
         check = real
     if check and not (check.ok or check.void):
-        return _with_failed_check(check, state, run)
+        return _handle_failed_check(check, state, run)
     if not task.touched_files:
         return Ending(status=Status.ANSWERED)
     if check and check.outdated_by and not check.void:
         reason = f"Not verified: {some(check.outdated_by)} changed each time that the check ran."
         return Ending(status=Status.UNVERIFIED, reason=reason)
     if check:
-        return _with_void_check(check, state, run) if check.void else Ending(status=Status.VERIFIED)
+        return _handle_void_check(check, state, run) if check.void else Ending(status=Status.VERIFIED)
     if not claim.unverified_reason and "name_a_check" not in task.reminded and "submit_result" in run.tools:
         task.reminded.append("name_a_check")
         raise Refusal("files changed and no check was named", run.harness.note("name_a_check"))
@@ -76,7 +82,7 @@ def _weigh(claim: Claim, check: Check | None, state: State, run: RunContext) -> 
 
 
 def _audit(claim: Claim, state: State, run: RunContext) -> None:
-    """What is still unsupported after one request becomes a warning in the outcome."""
+    """Refuse an answer that makes unsupported claims, once. Those that remain become warnings in the outcome."""
     auditor = Auditor(run.journal, run.store.blobs, run.workspace)
     audit = run.journal.once(Audit, lambda: auditor.audit(claim.summary, claim.evidence))
     if audit.objections and "unsupported" not in state.task.reminded:
@@ -85,7 +91,7 @@ def _audit(claim: Claim, state: State, run: RunContext) -> None:
         raise Refusal(f"in the answer, {some(audit.objections, 2)}", run.harness.note("unsupported", objections=listed))
 
 
-def _with_open_todos(state: State, run: RunContext) -> Ending:
+def _handle_open_todos(state: State, run: RunContext) -> Ending:
     task, todos = state.task, state.open_todos
     if task.todo_refusals >= run.harness.verification.repairs:
         return Ending(status=Status.BLOCKED, reason=f"Todos were left open: {some([each.content for each in todos])}")
@@ -95,7 +101,7 @@ def _with_open_todos(state: State, run: RunContext) -> Ending:
     )
 
 
-def _with_void_check(check: Check, state: State, run: RunContext) -> Ending:
+def _handle_void_check(check: Check, state: State, run: RunContext) -> Ending:
     task = state.task
     task.check = real.command if (real := _last_real_check(state, run)) else ""
     if "void_check" not in task.reminded:
@@ -107,16 +113,17 @@ def _with_void_check(check: Check, state: State, run: RunContext) -> Ending:
 
 
 def _last_real_check(state: State, run: RunContext) -> Check | None:
+    """The task's latest check that was able to run and is not void."""
     return next((each for each in run.journal.latest(Check, state.task.request) if each.counts), None)
 
 
-def _with_failed_check(check: Check, state: State, run: RunContext) -> Ending:
+def _handle_failed_check(check: Check, state: State, run: RunContext) -> Ending:
     task, allowed = state.task, run.harness.verification.repairs
     if task.repairs >= allowed:
         reason = f"`{check.command}` still fails ({check.outcome}) after {count(allowed, 'repair')}."
         return Ending(status=Status.FAILED, reason=reason)
     task.repairs += 1
-    # A command that could not run never was a check, so an honest `unverified` stays possible.
+    # A command that could not run does not count as a check, so the task can still end as `unverified`.
     task.check = real.command if (real := _last_real_check(state, run)) else ""
     instruction = run.harness.note(
         "check_failed", command=check.command, repair=task.repairs, repairs=allowed, output=check.text

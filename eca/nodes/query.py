@@ -1,7 +1,7 @@
-"""The `plan` and `act` nodes: one model request.
+"""The `plan` and `act` nodes: make one model request.
 
-They are one function, because they must send the same prompt and tools for the provider's cache to survive the switch.
-They differ in where the graph lets them go.
+Both nodes are the same function, because the provider's cache survives the switch from one to the other only if they
+send the same prompt and tools. They differ only in their edges in the graph.
 """
 
 from eca.core.events import Notice
@@ -9,10 +9,10 @@ from eca.core.records import Note, Reply
 from eca.core.state import Claim, Ending, State, Status
 from eca.core.text import one_line
 from eca.nodes.context import Report, RunContext
-from eca.nodes.screening.claims import take_claim
+from eca.nodes.screening.claims import register_claim
 
-# Where an overflow names no limit, the window is taken to be this share of what was refused.
-_GUESSED_SHARE = 0.8
+# If an overflow error states no limit, assume that the window is this share of the request that was refused.
+_GUESSED_WINDOW_SHARE = 0.8
 
 
 def query(state: State, run: RunContext) -> Report:
@@ -24,13 +24,13 @@ def query(state: State, run: RunContext) -> Report:
     task.steps += 1
     task.usage += reply.usage
     if reply.fault:
-        return Report(_drop(reply.fault, state, run), usage=reply.usage)
+        return Report(_discard_reply(reply.fault, state, run), usage=reply.usage)
 
     task.bad_replies, task.calls_cancelled, task.objected = 0, False, False
     task.pending = list(range(len(reply.calls)))
     if reply.calls:
         return Report("Called " + ", ".join(call.name for call in reply.calls), usage=reply.usage)
-    take_claim(Claim(summary=reply.text.strip()), state, run)
+    register_claim(Claim(summary=reply.text.strip()), state, run)
     return Report(f"Answered: {one_line(reply.text)}", usage=reply.usage)
 
 
@@ -40,13 +40,14 @@ def _ask(state: State, run: RunContext) -> Reply:
     reply.tools = run.schemas_digest
     if reply.fault == "overflow":
         guess = view.tokens()
-        reply.window = reply.window or int(guess * _GUESSED_SHARE)
+        reply.window = reply.window or int(guess * _GUESSED_WINDOW_SHARE)
         reply.counted = max(guess, reply.window + 1)
         run.store.windows.set(run.settings.model_at_endpoint, reply.window)
     return reply
 
 
-def _drop(fault: str, state: State, run: RunContext) -> str:
+def _discard_reply(fault: str, state: State, run: RunContext) -> str:
+    """Count an unusable reply, and either ask the model again or end the task. Returns the step's summary."""
     task, summary = state.task, f"The model's reply was {fault.replace('_', ' ')}"
     task.bad_replies += 1
     if task.bad_replies > run.harness.recovery.retries.empty_reply:

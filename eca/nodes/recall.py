@@ -1,4 +1,7 @@
-"""Before each request: check the budgets and the window, and give the model memories, reminders and queued messages."""
+"""The `recall` node, which runs before each model request.
+
+It checks the budgets and the context window, and gives the model memories, reminders and queued messages.
+"""
 
 from collections.abc import Iterator
 
@@ -8,37 +11,37 @@ from eca.core.records import Briefing, Extensions, Missing, Note, Recalled, Stee
 from eca.core.state import Ending, State, Status
 from eca.core.text import one_line
 from eca.nodes.context import Report, RunContext
-from eca.nodes.effects.unkept import find_missing
-from eca.nodes.prompting.briefing import brief
-from eca.nodes.prompting.extensions import survey
-from eca.nodes.prompting.instructions import standing_orders
-from eca.nodes.prompting.memories import is_due, recollect
-from eca.nodes.prompting.reminders import due
+from eca.nodes.effects.unkept import find_missing_files
+from eca.nodes.prompting.briefing import make_briefing
+from eca.nodes.prompting.extensions import load_extensions
+from eca.nodes.prompting.instructions import current_instructions
+from eca.nodes.prompting.memories import recall_memories, was_just_cut
+from eca.nodes.prompting.reminders import due_reminders
 from eca.tools.todos import listing
 
 
 def recall(state: State, run: RunContext) -> Report:
-    task, opening = state.task, not state.task.briefed
-    if opening:
-        state.snapshot = run.journal.once(Briefing, lambda: brief(run)).snapshot
+    task, is_new_task = state.task, not state.task.briefed
+    if is_new_task:
+        state.snapshot = run.journal.once(Briefing, lambda: make_briefing(run)).snapshot
         task.briefed = True
     if not task.ending and (reason := run.options.spent_budget(task, run.harness)):
         task.ending = Ending(status=Status.LIMIT, reason=reason)
     if task.ending:
         return Report(task.ending.reason)
 
-    was_cut = is_due(run)
-    if extensions := run.journal.maybe(Extensions, lambda: survey(run)):
+    was_cut = was_just_cut(run)
+    if extensions := run.journal.maybe(Extensions, lambda: load_extensions(run)):
         state.extensions = extensions.id
-        run.follow(state)
-    run.journal.maybe(Missing, lambda: find_missing(run))
-    if opening or was_cut:
-        run.journal.once(Recalled, lambda: recollect(state, run))
+        run.sync_toolbox(state)
+    run.journal.maybe(Missing, lambda: find_missing_files(run))
+    if is_new_task or was_cut:
+        run.journal.once(Recalled, lambda: recall_memories(state, run))
     if steering := run.journal.maybe(Steering, run.inbox.waiting):
         run.inbox.clear(steering)
         run.emit(Steered(text=steering.text))
-    notes = list(_news(state, run, opening=opening))
-    reminders = {name: text for name, text in due(state, run) if name not in task.reminded}
+    notes = list(_instruction_notes(state, run, is_new_task=is_new_task))
+    reminders = {name: text for name, text in due_reminders(state, run) if name not in task.reminded}
     task.reminded += reminders
     for text in dict.fromkeys(reminders.values()):
         notes.append(text)
@@ -46,17 +49,18 @@ def recall(state: State, run: RunContext) -> Report:
     if notes:
         run.journal.write(Note(text="\n".join(notes)))
     task.needs_compaction = run.view(state).is_crowded()
-    if opening:
+    if is_new_task:
         return Report("Took the task", (ref_of(task.request),))
     if steering:
         return Report(f"Passed on: {one_line(steering.text)}")
     return Report(f"Reminded the model: {', '.join(reminders)}" if reminders else f"Request {task.steps + 1}")
 
 
-def _news(state: State, run: RunContext, *, opening: bool) -> Iterator[str]:
-    instructions = list(standing_orders(state, run))
+def _instruction_notes(state: State, run: RunContext, *, is_new_task: bool) -> Iterator[str]:
+    """Yield the instructions if they have changed and, for a new task, the todos that earlier tasks left open."""
+    instructions = list(current_instructions(state, run))
     if state.instructions != (fingerprint := digest("\n".join(instructions).encode())[:8]):
         state.instructions = fingerprint
         yield from instructions
-    if opening and (left := [todo for todo in state.todos if todo.is_open]):
-        yield run.harness.note("leftover_todos", todos=listing(left))
+    if is_new_task and (leftover := [todo for todo in state.todos if todo.is_open]):
+        yield run.harness.note("leftover_todos", todos=listing(leftover))

@@ -1,4 +1,4 @@
-"""After each result: take it into the state and into memory, and cite it as evidence."""
+"""The `record` node: apply a call's result to the state, add it to memory, and cite it as evidence."""
 
 from eca.core.events import CallEnded, TodosChanged
 from eca.core.files import file_names
@@ -6,29 +6,32 @@ from eca.core.records import Note, Result
 from eca.core.state import State
 from eca.core.text import head_and_tail, some
 from eca.nodes.context import Report, RunContext
-from eca.nodes.screening.approvals import about_phase
+from eca.nodes.screening.approvals import approval_for_phase
 from eca.workspace.diffs import patch
 
-_DIFF_FILES = 20
-_DIFF_CHARS = 20_000
+_MAX_DIFF_FILES = 20
+_MAX_DIFF_CHARS = 20_000
 
 
 def record(state: State, run: RunContext) -> Report:
     task = state.task
-    report = _take_result(state, run) if task.call else Report("Told the model", (next(run.journal.latest(Note)).ref,))
+    if task.call:
+        report = _record_result(state, run)
+    else:
+        report = Report("Told the model", (next(run.journal.latest(Note)).ref,))
     task.call = None
     if task.phases_left and task.phase is None:
-        task.waiting = about_phase(task.phases_left)
+        task.waiting = approval_for_phase(task.phases_left)
     return report
 
 
-def _take_result(state: State, run: RunContext) -> Report:
+def _record_result(state: State, run: RunContext) -> Report:
     result = next(run.journal.latest(Result))
     run.memory.take_in(result)
     call = run.journal.call(result.call)
-    diff = patch(result.changes[:_DIFF_FILES], run.store.blobs).decode(errors="replace")
-    told = result.model_dump(include={"ok", "source", "text", "command"})
-    run.emit(CallEnded(tool=call.name, ref=result.ref, diff=head_and_tail(diff, _DIFF_CHARS), **told))
+    diff = patch(result.changes[:_MAX_DIFF_FILES], run.store.blobs).decode(errors="replace")
+    fields = result.model_dump(include={"ok", "source", "text", "command"})
+    run.emit(CallEnded(tool=call.name, ref=result.ref, diff=head_and_tail(diff, _MAX_DIFF_CHARS), **fields))
     if result.agent:
         state.task.agent, (state.agent, state.persona) = "", result.agent
     if result.todos is not None:

@@ -1,4 +1,8 @@
-"""The loop guard: first tell the model what it repeats, then ask the person, or stop if the run is unattended."""
+"""The `recover` node, which breaks loops.
+
+The first time, it tells the model what it is repeating. The next time, it asks the person, or stops the task if the run
+is unattended.
+"""
 
 from eca.core.records import Result
 from eca.core.state import Ending, State, Status, Waiting
@@ -11,7 +15,7 @@ def recover(state: State, run: RunContext) -> Report:
     repetition = task.call.repetition
     if repetition.fingerprint not in task.loops:
         task.loops.append(repetition.fingerprint)
-        run.tell(state, Result(text=repetition.advice, ok=False, source="guard"))
+        run.tell_model(state, Result(text=repetition.advice, ok=False, source="guard"))
         return Report(f"Told the model that it repeats {repetition.what}")
 
     stuck = f"The model keeps repeating {repetition.what}, though it was told so."

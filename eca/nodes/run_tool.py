@@ -1,4 +1,4 @@
-"""Carry out one call, exactly once."""
+"""The `run_tool` node: run one tool call, exactly once."""
 
 from eca.core.errors import EcaError
 from eca.core.records import Call, Intent, Result
@@ -6,65 +6,65 @@ from eca.core.state import State
 from eca.nodes.context import Report, RunContext
 from eca.nodes.effects.background import record_background_changes
 from eca.nodes.effects.commands import run_command
-from eca.nodes.effects.file_edits import carry_out, intend, refuse_unseen_edit
+from eca.nodes.effects.file_edits import apply_edit, edit_intent, refuse_unseen_edit
 from eca.nodes.effects.mcp_calls import call_server
-from eca.nodes.effects.outputs import absorb, keep
+from eca.nodes.effects.outputs import apply_to_state, fit_output
 from eca.tools.context import ToolError
 from eca.tools.proposals import Command, Observation, Rewrites
 from eca.tools.registry import TOOLS, Effect
 
 
 def run_tool(state: State, run: RunContext) -> Report:
-    opened = state.task.call
-    assert opened
-    call = run.journal.call(opened.index)
-    blank = Result(text="", call=opened.index)
-    # Not from the toolbox, which may have narrowed since the call was let through and begun.
+    open_call = state.task.call
+    assert open_call
+    call = run.journal.call(open_call.index)
+    blank = Result(text="", call=open_call.index)
+    # Do not use `run.tool`: the toolbox may have lost this tool since the call was allowed and started.
     if offer := next((each for each in run.toolbox.extensions.offers if each.name == call.name), None):
         result = call_server(offer, call, blank, state, run)
     elif (tool := TOOLS[call.name]).effect is Effect.COMMAND:
-        command = tool(run.context(state), call.values)
+        command = tool(run.tool_context(state), call.values)
         assert isinstance(command, Command)
-        result = run_command(command, blank, state, run, reads_only=opened.reads_only)
+        result = run_command(command, blank, state, run, reads_only=open_call.reads_only)
     elif tool.effect is Effect.EDIT:
         record_background_changes(state, run)
-        intent = run.journal.once(Intent, lambda: _intend(call, state, run))
-        result = run.journal.once(Result, lambda: carry_out(intent, blank, run))
+        intent = run.journal.once(Intent, lambda: _prepare_edit(call, state, run))
+        result = run.journal.once(Result, lambda: apply_edit(intent, blank, run))
     else:  # a read needs no intent: after a kill it is simply repeated
-        result = run.journal.once(Result, lambda: _observe(call, blank, state, run))
-    absorb(result, state, run)
-    state.task.acting |= not opened.reads_only
+        result = run.journal.once(Result, lambda: _run_read(call, blank, state, run))
+    apply_to_state(result, state, run)
+    state.task.acting |= not open_call.reads_only
     return Report(f"{call}: {result.outcome}")
 
 
-def _intend(call: Call, state: State, run: RunContext) -> Intent:
-    """An intent with no changes holds the reason why the edit cannot be made."""
+def _prepare_edit(call: Call, state: State, run: RunContext) -> Intent:
+    """Return the intent for an edit. If the edit cannot be made, the intent has no changes and its text says why."""
     try:
-        rewrites = TOOLS[call.name](run.context(state), call.values)
+        rewrites = TOOLS[call.name](run.tool_context(state), call.values)
         assert isinstance(rewrites, Rewrites)
         if call.name == "write":
             refuse_unseen_edit(rewrites.files[0], run)
-        return intend(rewrites, run)
+        return edit_intent(rewrites, run)
     except Exception as error:
-        return Intent(text=_explain(call, error, run))
+        return Intent(text=_error_text(call, error, run))
 
 
-def _observe(call: Call, blank: Result, state: State, run: RunContext) -> Result:
+def _run_read(call: Call, blank: Result, state: State, run: RunContext) -> Result:
     try:
-        seen = TOOLS[call.name](run.context(state), call.values)
+        observation = TOOLS[call.name](run.tool_context(state), call.values)
     except Exception as error:
-        return blank.model_copy(update={"text": _explain(call, error, run), "ok": False})
-    seen = Observation(seen) if isinstance(seen, str) else seen
-    assert isinstance(seen, Observation)
-    text, full = keep(seen.text, max(run.harness.tools.read_chars, run.harness.tools.output_chars), run)
-    agent = seen.agent and (seen.agent.name, run.store.blobs.put_value(seen.agent))
-    kept = {"seen": seen.seen, "todos": seen.todos, "lesson": seen.lesson, "agent": agent}
-    return blank.model_copy(update={"text": text, "full": full, **kept})
+        return blank.model_copy(update={"text": _error_text(call, error, run), "ok": False})
+    observation = Observation(observation) if isinstance(observation, str) else observation
+    assert isinstance(observation, Observation)
+    text, full = fit_output(observation.text, max(run.harness.tools.read_chars, run.harness.tools.output_chars), run)
+    agent = observation.agent and (observation.agent.name, run.store.blobs.put_value(observation.agent))
+    fields = {"seen": observation.seen, "todos": observation.todos, "lesson": observation.lesson, "agent": agent}
+    return blank.model_copy(update={"text": text, "full": full, **fields})
 
 
-def _explain(call: Call, error: Exception, run: RunContext) -> str:
-    """A tool's failure is a result for the model. Only a failure of eca's own storage ends the run."""
+def _error_text(call: Call, error: Exception, run: RunContext) -> str:
+    """Turn a tool's failure into text for the model. Only a failure of eca's own storage is raised and ends the run."""
     if isinstance(error, EcaError):
         raise error
     text = str(error) if isinstance(error, ToolError) else f"`{call.name}` failed: {error}. Try another way."
-    return keep(text, run.harness.tools.output_chars, run)[0]
+    return fit_output(text, run.harness.tools.output_chars, run)[0]

@@ -1,1 +1,1 @@
-"""Processes that run queued threads, and take over those of one that has died."""
+"""Workers: processes that run queued threads, and take over the threads of a worker that has died."""

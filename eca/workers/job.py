@@ -1,4 +1,4 @@
-"""One job, in a process of its own: run its thread until that ends or waits, or until the worker must stop."""
+"""Runs one job in its own process, until the job's thread ends or waits, or until the worker must stop."""
 
 import shutil
 import signal
@@ -25,7 +25,7 @@ from eca.engine.status import result_of
 from eca.processes.jobs import Jobs
 from eca.workers.workspace import Workspace, holds_only_copy
 
-_MARK = ".eca-lock"  # beside each workspace
+_LOCK_SUFFIX = ".eca-lock"  # each workspace has a lock file beside it
 
 
 @dataclass
@@ -35,31 +35,39 @@ class Job:
     args: RunArgs
     thread: str
     job: int
-    _is_prepared: bool = False  # it stays so across a lost connection, for as long as the ticket is ours
+    _is_prepared: bool = False  # stays true across a lost connection, for as long as this job holds the ticket
 
-    def work(self, parent: Connection) -> None:
-        """`parent` closes with this process, which is all that the worker needs to know."""
-        leaving = Event()
+    def main(self, parent: Connection) -> None:
+        """The entry point of the job's process.
+
+        Nothing is sent through `parent`. The pipe closes when this process exits, which is all that the worker needs to
+        know.
+        """
+        stopping = Event()
         for number in (signal.SIGTERM, signal.SIGINT):
-            signal.signal(number, lambda *_: leaving.set())
-        with self._folder() as folder:
-            args = replace(self.args, workspace=folder, should_pause=leaving.is_set, is_worker=True, wait_seconds=30)
+            signal.signal(number, lambda *_: stopping.set())
+        with self._locked_folder() as folder:
+            args = replace(self.args, workspace=folder, should_pause=stopping.is_set, is_worker=True, wait_seconds=30)
             while True:
                 with suppress(Disconnected):
                     return self._attempt(folder, args)
-                if leaving.wait(1):  # a command in flight goes on meanwhile
+                if stopping.wait(1):  # a running command continues while the database is unreachable
                     return None
 
     def _attempt(self, folder: Path, args: RunArgs) -> None:
-        """The ticket is read on each new connection, since the thread may have been taken over while there was none."""
-        with Engine(replace(self.home, jobs_folder=_jobs_of(folder))) as engine:
+        """Connect to the database, and run the thread if this job still holds its ticket.
+
+        The ticket is read on each new connection, because the thread may have been taken over while this process was
+        disconnected.
+        """
+        with Engine(replace(self.home, jobs_folder=_jobs_folder(folder))) as engine:
             store = engine.store
-            if self._is_wanted(store):
+            if self._holds_ticket(store):
                 with engine.session(self.thread, args, lambda event: None) as session:
-                    if self._is_wanted(store):
+                    if self._holds_ticket(store):
                         self._run(store, session, folder, args)
-                        self._hand_back(store)
-        Jobs(_jobs_of(folder) / self.thread, {}).stop_all()
+                        self._release_ticket(store)
+        Jobs(_jobs_folder(folder) / self.thread, {}).stop_all()
 
     def _run(self, store: Store, session: Session, folder: Path, args: RunArgs) -> None:
         thread, head = store.threads.get(self.thread), store.steps.head(self.thread)
@@ -71,9 +79,9 @@ class Job:
                 with stoppable():
                     workspace.prepare()
                 self._is_prepared = True
-            if self._is_wanted(store):
+            if self._holds_ticket(store):
                 list(session.results(Session.resume))
-            workspace.leave()
+            workspace.save_marker()
         except KeyboardInterrupt:
             pass
         except Disconnected:
@@ -83,50 +91,54 @@ class Job:
             thread.error = valid_unicode(str(error))
             store.threads.save(thread)
 
-    def _hand_back(self, store: Store) -> None:
+    def _release_ticket(self, store: Store) -> None:
+        """Give up the thread's ticket. If the thread was only paused, queue it again for another worker."""
         result = result_of(store.threads.get(self.thread), store.steps.head(self.thread), store)
         with store.database.transaction(sync=True):
-            is_wanted = self._is_wanted(store, to_change=True)
+            holds_ticket = self._holds_ticket(store, to_change=True)
             store.queue.end(self.thread, self.job)
-            if is_wanted and result.status is Status.QUEUED:
+            if holds_ticket and result.status is Status.QUEUED:
                 store.queue.add(self.thread, is_urgent=True)
 
-    def _is_wanted(self, store: Store, *, to_change: bool = False) -> bool:
+    def _holds_ticket(self, store: Store, *, to_change: bool = False) -> bool:
         ticket = store.queue.ticket(self.thread, to_change=to_change)
         return ticket is not None and ticket.job == self.job
 
     @contextmanager
-    def _folder(self) -> Iterator[Path]:
-        """The same on every machine, unless a frozen worker on this one still has it."""
+    def _locked_folder(self) -> Iterator[Path]:
+        """Lock and yield the workspace's folder.
+
+        The folder has the same name on every machine, unless a frozen worker on this machine still holds its lock.
+        """
         with ExitStack() as held:
             try:
-                held.enter_context(holding(self.workdir / f"{self.thread}{_MARK}", busy=""))
+                held.enter_context(holding(self.workdir / f"{self.thread}{_LOCK_SUFFIX}", busy=""))
                 folder = self.workdir / self.thread
             except Busy:
                 folder = self.workdir / f"{self.thread}+{self.job}"
-                held.enter_context(holding(self.workdir / f"{folder.name}{_MARK}", busy=""))
+                held.enter_context(holding(self.workdir / f"{folder.name}{_LOCK_SUFFIX}", busy=""))
             yield folder
 
 
-def tidy(store: Store, workdir: Path) -> list[str]:
-    """Remove the workspaces that no thread will come back to. Returns a line for each that has to be kept instead."""
+def remove_unused_workspaces(store: Store, workdir: Path) -> list[str]:
+    """Remove the workspaces that no thread will return to. Returns a message for each one that has to be kept."""
     kept = []
-    for mark in workdir.glob(f"*{_MARK}"):
-        folder = mark.with_suffix("")
-        with suppress(Busy), holding(mark, busy="", timeout=0):
+    for lock_file in workdir.glob(f"*{_LOCK_SUFFIX}"):
+        folder = lock_file.with_suffix("")
+        with suppress(Busy), holding(lock_file, busy="", timeout=0):
             thread = store.threads.find(name := folder.name.partition("+")[0])
             if thread and thread.workspace == str(folder) and store.steps.head(name).next:
                 continue
-            (jobs := Jobs(_jobs_of(folder) / name, {})).stop_all()
+            (jobs := Jobs(_jobs_folder(folder) / name, {})).stop_all()
             if thread and folder.exists() and holds_only_copy(store, name, jobs):
                 kept.append(f"Keeping {folder}, which may hold work of thread {name} that no snapshot has.")
             else:
-                shutil.rmtree(_jobs_of(folder), ignore_errors=True)
+                shutil.rmtree(_jobs_folder(folder), ignore_errors=True)
                 shutil.rmtree(folder, ignore_errors=True)
-            mark.unlink()  # a folder with no mark is not looked at again
+            lock_file.unlink()  # a folder without a lock file is not checked again
     return kept
 
 
-def _jobs_of(folder: Path) -> Path:
-    """Beside the workspace, so that two workers on one machine never take each other's commands for their own."""
+def _jobs_folder(folder: Path) -> Path:
+    """The folder for a workspace's commands. It is beside the workspace, so workers on one machine never share one."""
     return folder.with_name(f"{folder.name}.eca-jobs")

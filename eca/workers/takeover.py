@@ -1,4 +1,4 @@
-"""What becomes of a thread whose worker has died, frozen or been cut off."""
+"""Takes over a thread whose worker has died, frozen or lost its connection."""
 
 from sqlalchemy import update
 
@@ -7,31 +7,39 @@ from eca.checkpoints.threads import lock_of
 from eca.core.database.postgres import Postgres
 from eca.core.tables import THREAD
 from eca.engine.status import branch_so_far
-from eca.nodes.effects.unkept import unkept_work
+from eca.nodes.effects.unkept import work_not_in_snapshots
 
-MOST_DEATHS = 4
-_FORGIVEN_AFTER_STEPS = 100
+MAX_WORKER_DEATHS = 4
+_RESET_DEATHS_AFTER_STEPS = 100
 
 
 def take_over(store: Store, thread: str, job: int, *, is_silent: bool = False) -> str:
-    """Take the thread from that job, if it still has it. Many workers may try at once. Returns what was done."""
+    """Take a thread away from a job, if that job still holds its ticket, and queue the thread again.
+
+    Many workers may try this at once. A thread that keeps losing its workers gets an error instead. `is_silent` means
+    that the job's worker has stopped sending heartbeats. Returns a phrase for the log that says what was done, or an
+    empty string.
+    """
     database = store.database
     assert isinstance(database, Postgres)
     with database.transaction(sync=True):
         ticket = store.queue.ticket(thread, to_change=True)
-        if is_silent and not ticket:  # it was cancelled, and its worker never heard
+        if is_silent and not ticket:  # the thread was cancelled, and its worker never noticed
             database.evict(lock_of(thread))
         if not ticket or ticket.job != job:
             return ""
         database.evict(lock_of(thread))
         step = store.steps.head(thread).number
-        deaths = 1 + (ticket.deaths if step - ticket.step < _FORGIVEN_AFTER_STEPS else 0)
-        if deaths < MOST_DEATHS:
+        deaths = 1 + (ticket.deaths if step - ticket.step < _RESET_DEATHS_AFTER_STEPS else 0)
+        if deaths < MAX_WORKER_DEATHS:
             store.queue.add(thread, deaths=deaths, step=step, is_urgent=True)
-            unkept = "; ".join(unkept_work(branch_so_far(store.steps.head(thread), store)))
-            left = f". Only that worker's folder, {store.threads.get(thread).workspace}, holds {unkept}"
-            return f"lost its worker, and is queued again{left if unkept else ''}"
+            unkept = "; ".join(work_not_in_snapshots(branch_so_far(store.steps.head(thread), store)))
+            left_behind = f". Only that worker's folder, {store.threads.get(thread).workspace}, holds {unkept}"
+            return f"lost its worker, and is queued again{left_behind if unkept else ''}"
         store.queue.end(thread, job)
-        error = f"{deaths} workers in a row died while running this thread. Find the cause in its history, then resume."
+        error = (
+            f"{deaths} workers in a row died while running this thread. "
+            f"Look for the cause with `eca history {thread}`, then run `eca resume {thread}`."
+        )
         database.write(update(THREAD).where(THREAD.c.id == thread).values(error=error))
-        return f"has lost {deaths} workers, and is given up"
+        return f"has lost {deaths} workers, and will not be queued again"

@@ -1,4 +1,4 @@
-"""Making a thread's workspace on this machine, from its repository and its latest snapshot."""
+"""Builds a thread's workspace on this machine, from its repository and its latest snapshot."""
 
 import json
 import os
@@ -19,7 +19,7 @@ from eca.core.files import net
 from eca.core.records import Briefing, FileChanges, Intent, Jump
 from eca.core.text import head_and_tail
 from eca.engine.status import branch_so_far
-from eca.nodes.effects.unkept import unkept_work
+from eca.nodes.effects.unkept import work_not_in_snapshots
 from eca.processes.environment import command_environment
 from eca.processes.jobs import Jobs
 from eca.workspace import restore
@@ -33,7 +33,7 @@ def holds_only_copy(store: Store, thread: str, jobs: Jobs) -> bool:
     steps = store.steps.all(thread)
     parents = {step.parent for step in steps}
     tips = (branch_so_far(step, store) for step in steps if step.key not in parents)
-    return jobs.has_unrecorded() or any(any(unkept_work(branch)) for branch in tips)
+    return jobs.has_unrecorded() or any(any(work_not_in_snapshots(branch)) for branch in tips)
 
 
 @dataclass
@@ -44,10 +44,11 @@ class Workspace:
     settings: Settings
 
     def prepare(self) -> None:
-        branch, snapshot, in_flight = self._standing()
+        """Make the folder hold the thread's files. It is reused if it is up to date, and otherwise rebuilt."""
+        branch, snapshot, in_flight = self._latest()
         with closing(Jobs(self.store.home.jobs(self.thread.id), command_environment(self.settings.secret))) as jobs:
             if in_flight and jobs.has_started(in_flight) and self.folder.is_dir():
-                return  # the command runs or ran right here, so its result can be collected
+                return  # the command was started in this folder, so its result can be collected
             is_briefed = any(isinstance(each, Briefing) for each in branch.records)
             is_current = is_briefed and self._is_current(branch)
             if is_briefed and not (snapshot or is_current):
@@ -61,26 +62,29 @@ class Workspace:
             if in_flight:
                 jobs.write_off(in_flight)
 
-    def leave(self) -> None:
-        """Note how far the thread had got, so that the folder can serve again if nothing happens elsewhere."""
+    def save_marker(self) -> None:
+        """Record how far the thread got in this folder, so that it can be reused if nothing changes elsewhere."""
         with suppress(OSError):  # the model may have removed .git
-            self._mark.write_text(json.dumps([self._standing()[0].head, self.settings.setup]))
+            self._marker.write_text(json.dumps([self._latest()[0].head, self.settings.setup]))
 
     @property
-    def _mark(self) -> Path:
+    def _marker(self) -> Path:
         return self.folder / ".git" / "eca-left"
 
     def _is_current(self, branch: Branch) -> bool:
         try:
-            head, setup = json.loads(self._mark.read_text())
+            head, setup = json.loads(self._marker.read_text())
         except (OSError, ValueError):
             return False
-        self._mark.unlink()
+        self._marker.unlink()
         has_moved = any(isinstance(each, Intent | Jump) for each in branch.since(head + 1))
         return setup == self.settings.setup and bool(branch.find(head)) and not has_moved
 
-    def _standing(self) -> tuple[Branch, str | None, str]:
-        """The log, the latest snapshot, and the job of a command that has no result. A killed node's records count."""
+    def _latest(self) -> tuple[Branch, str | None, str]:
+        """Return the thread's branch, its latest snapshot, and the job name of a command that has no result yet.
+
+        The records that a killed node wrote are included.
+        """
         state = self.store.steps.head(self.thread.id).state
         branch, in_flight = self.store.branch(state), InFlight.after(state.head, self.store.log)
         branch.records += in_flight.records
@@ -93,10 +97,11 @@ class Workspace:
             self.folder.rename(tempfile.mkdtemp(prefix=f"{self.folder.name}.kept-", dir=self.folder.parent))
         jobs.clear()
         self._clone(next((each.commit for each in branch.records if isinstance(each, Briefing)), None))
-        # The set-up needs the network and is not confined, so it may not run what a confined model wrote.
+        # The setup command needs the network and runs outside the sandbox, so it must not run what a sandboxed
+        # model wrote.
         if not self.settings.sandbox:
             self._restore(branch, snapshot)
-        self._set_up(jobs)
+        self._run_setup_command(jobs)
         self._restore(branch, snapshot)
 
     def _clone(self, commit: str | None) -> None:
@@ -122,21 +127,24 @@ class Workspace:
         if done.returncode:
             raise EcaError(
                 f"A worker cannot check out {self.thread.repository}: {os.fsdecode(done.stderr).strip()}\n"
-                "Check the URL, the ref and the worker's own git credentials, then resume."
+                "Check the URL, the ref and the worker's own git credentials, then resume the thread."
             )
 
     def _restore(self, branch: Branch, snapshot: str | None) -> None:
         if snapshot:
             present = Snapshots.for_branch(self.store, branch, self.folder, self.settings.secret).take()
             changes = net(self.store.trees.diff(present, snapshot))
-            # What no snapshot holds stays as the repository has it.
-            held = [each for each in changes if not (each.after and each.after.kind == "skipped")]
-            restore.apply(held, self.folder, self.store.blobs)
+            # A file whose content is not in the snapshot is left as it was cloned.
+            restorable = [each for each in changes if not (each.after and each.after.kind == "skipped")]
+            restore.apply(restorable, self.folder, self.store.blobs)
 
-    def _set_up(self, jobs: Jobs) -> None:
+    def _run_setup_command(self, jobs: Jobs) -> None:
         if command := self.settings.setup:
             exit = jobs.run("setup", ["bash", "-c", command], self.folder, _SETUP_SECONDS, lambda text: None)
             jobs.release("setup")
             if exit.code != 0:
                 output = head_and_tail(exit.output.strip(), 2000)
-                raise EcaError(f"The set-up command `{command}` failed:\n{output}\nMend it, then resume with --setup.")
+                raise EcaError(
+                    f"The set-up command `{command}` failed:\n{output}\n"
+                    f"Fix the command, then run `eca resume {self.thread.id} --setup COMMAND`."
+                )

@@ -1,1 +1,1 @@
-"""Looking after the installation: health checks, endpoints, agents, memories and old threads."""
+"""Maintenance of the installation: health checks, endpoints, agents, memories and old threads."""

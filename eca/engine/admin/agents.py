@@ -1,4 +1,4 @@
-"""What a person can do with their custom agents."""
+"""Managing custom agents: listing, drafting, saving, importing, editing and deleting them."""
 
 from collections.abc import Callable
 from fnmatch import filter as matching
@@ -23,6 +23,8 @@ from eca.tools.context import ToolError
 
 
 class AgentEntry(BaseModel):
+    """One agent file in a listing. If the file cannot be read, `agent` is None and `problem` says why."""
+
     name: str
     scope: Scope
     path: str
@@ -31,9 +33,11 @@ class AgentEntry(BaseModel):
 
 
 class Preview(BaseModel):
+    """An agent with the prompt and tools that it would have, for a person to review."""
+
     agent: Agent
     prompt: str  # as the model gets it
-    tools: list[str]  # of the default harness's
+    tools: list[str]  # the default harness's tools that the agent may use
     unknown_tools: list[str]
 
     @classmethod
@@ -64,18 +68,18 @@ class AgentAdmin:
 
     @property
     def usual(self) -> str:
-        """The one that new threads in the project start with."""
+        """The name of the default agent for new threads in this project."""
         return self._home.project(self._project).agent
 
     def make_usual(self, name: str) -> None:
-        remembered = self._home.project(self._project)
-        remembered.agent = "" if name.lower() in NO_AGENT else self.get(name).name
-        self._home.save(remembered)
+        project = self._home.project(self._project)
+        project.agent = "" if name.lower() in NO_AGENT else self.get(name).name
+        self._home.save(project)
 
     def draft(
         self, description: str, settings: Settings, emit: Emit, revising: tuple[Agent, str] | None = None
     ) -> Agent:
-        """Have the model design one. `revising` is its last draft, with what the user wants changed."""
+        """Ask the model to design an agent. `revising` holds its last draft and the change that the user wants."""
         from eca.models.client import Client
         from eca.models.context.request import ModelRequest
 
@@ -86,10 +90,10 @@ class AgentAdmin:
             wanted += f"\n\nYou drafted this:\n{revising[0].markdown}\nThe user wants it changed: {revising[1]}"
         template = Template(files("eca.config").joinpath("drafting.txt").read_text(encoding="utf-8"))
         prompt = template.substitute(description=wanted, tools=", ".join(harness.tools.offered))
-        client, flaw = Client(settings, harness.recovery, emit), ""
+        client, feedback = Client(settings, harness.recovery, emit), ""
         for _ in range(2):
             request = ModelRequest(
-                [{"role": "user", "content": f"{prompt}\n\n{flaw}".strip()}], [create.schema], aside=True
+                [{"role": "user", "content": f"{prompt}\n\n{feedback}".strip()}], [create.schema], aside=True
             )
             calls = client.ask(request).calls
             try:
@@ -97,7 +101,7 @@ class AgentAdmin:
                 agent: Agent = create.parse(values if "agent" in values else {"agent": values})["agent"]
                 return agent
             except ToolError as error:
-                flaw = f"Your last reply held no usable call of `agent_create`. {error}"
+                feedback = f"Your last reply held no usable call of `agent_create`. {error}"
         raise EcaError(
             "The model drafted no usable agent. Try again, or start from a template: eca agent edit reviewer"
         )
@@ -107,31 +111,36 @@ class AgentAdmin:
             raise UsageError("A project's agents are used only after `eca trust`. Run that first.")
         path = self.agent_store.place_for(agent.name, scope)
         if path.exists() and not replace:
-            raise UsageError(f"{path} is there already. Choose another name, or replace it with --force.")
+            raise UsageError(f"{path} already exists. Choose another name, or replace it with --force.")
         self._home.create()
         path.parent.mkdir(parents=True, exist_ok=True)
         replace_file(path, agent.markdown.encode(), 0o644)
         return path
 
     def import_agent(self, file: Path, scope: Scope, *, replace: bool) -> tuple[Agent, Path, list[str]]:
-        """With where it was saved, and the settings of the file that were left out."""
+        """Save an agent from a file. Returns the agent, its new path, and the file's settings that were left out."""
         agent, left_out = read_agent(file, importing=True)
         agent.without = [name for name in agent.without if name.startswith("mcp__") or matching(TOOLS, name)]
         return agent, self.save(agent, scope, replace=replace), left_out
 
     def export(self, name: str, file: Path) -> None:
         if file.exists():
-            raise UsageError(f"{file} is there already. Name a new file.")
+            raise UsageError(f"{file} already exists. Name a new file.")
         file.write_text(self.get(name).markdown, encoding="utf-8")
 
     def edit(self, name: str, editor: Callable[[Path], None]) -> Agent:
-        """A template is first copied to the user's folder. A file that is left wrong stays, to be edited again."""
+        """Open an agent's file in `editor`, and return the edited agent.
+
+        A template is first copied to the user's folder. A file that is invalid after the edit is kept, so that it can
+        be edited again.
+        """
         found = self.agent_store.get(name)
         path = self.save(found.opened()) if found.scope == "template" else found.path
         editor(path)
         return read_agent(path)[0]
 
     def deletable(self, name: str) -> StoredAgent:
+        """Return the stored agent, or raise `UsageError` if it is a template and so cannot be deleted."""
         if (found := self.agent_store.get(name)).scope == "template":
             raise UsageError(f"{found.name} is a template, which cannot be deleted. `edit` makes a copy of your own.")
         return found

@@ -1,4 +1,4 @@
-"""Trying everything that a run depends on, so that a fault shows before a long task and not in it."""
+"""`eca doctor`: tests everything that a run depends on, so that a problem shows up before a long task and not in it."""
 
 import secrets
 import shutil
@@ -38,11 +38,13 @@ class Diagnosis:
 
 
 def examine(home: Home, project: Path, flags: Flags) -> Iterator[Diagnosis]:
-    yield _try("state", lambda: _database(home))
-    yield _try("commands", _supervisor)
-    for program, loss in _OPTIONAL_PROGRAMS.items():
+    yield _diagnose("state", lambda: _check_database(home))
+    yield _diagnose("commands", _check_supervisor)
+    for program, effect in _OPTIONAL_PROGRAMS.items():
         path = shutil.which(program)
-        yield Diagnosis(program, "ok", path) if path else Diagnosis(program, "warning", f"Not installed, so {loss}.")
+        yield (
+            Diagnosis(program, "ok", path) if path else Diagnosis(program, "warning", f"Not installed, so {effect}.")
+        )
     if warning := distrust(home, project):
         yield Diagnosis("project", "warning", warning)
     try:
@@ -54,20 +56,20 @@ def examine(home: Home, project: Path, flags: Flags) -> Iterator[Diagnosis]:
         yield Diagnosis("model", "problem", str(error))
 
 
-def _try(subject: str, attempt: Callable[[], str]) -> Diagnosis:
+def _diagnose(subject: str, attempt: Callable[[], str]) -> Diagnosis:
     try:
         return Diagnosis(subject, "ok", attempt())
     except (EcaError, OSError) as error:
         return Diagnosis(subject, "problem", str(error))
 
 
-def _database(home: Home) -> str:
+def _check_database(home: Home) -> str:
     with closing(open_database(home)) as database:
         database.examine()
         return database.name
 
 
-def _supervisor() -> str:
+def _check_supervisor() -> str:
     word = secrets.token_hex(4)
     with tempfile.TemporaryDirectory() as folder, closing(Jobs(Path(folder), command_environment(""))) as jobs:
         exit = jobs.run("probe", ["bash", "-c", f"echo {word}"], Path(folder), 10, show=lambda text: None)
@@ -77,12 +79,12 @@ def _supervisor() -> str:
 
 
 def probe_model(settings: Settings) -> Diagnosis:
-    """One small request, since an endpoint that answers may still not call tools."""
+    """Send one small request that asks for a tool call, since a model that answers may still be unable to make one."""
     if settings.model == DEMO:
         return Diagnosis("model", "warning", "This is the demo planner, which cannot write code. Set ECA_MODEL.")
     harness = default_harness()
-    never = Retries.model_validate(dict.fromkeys(Retries.model_fields, 0))
-    recovery = harness.recovery.model_copy(update={"retries": never, "idle_seconds": _PROBE_SECONDS})
+    no_retries = Retries.model_validate(dict.fromkeys(Retries.model_fields, 0))
+    recovery = harness.recovery.model_copy(update={"retries": no_retries, "idle_seconds": _PROBE_SECONDS})
     request = ModelRequest(
         [{"role": "user", "content": "Call todo_list."}], [Toolbox(harness).tools["todo_list"].schema]
     )

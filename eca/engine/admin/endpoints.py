@@ -1,4 +1,4 @@
-"""Choosing a model: where models are served, which ones an endpoint has, and keeping the choice."""
+"""Choosing a model: the known providers, listing an endpoint's models, and saving the choice."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from eca.core.home import Home
 class Provider(NamedTuple):
     name: str
     url: str
-    key_variable: str = ""  # where its own tools look for the key; empty if it takes none
+    key_variable: str = ""  # the provider's usual environment variable for the key; empty if it needs no key
 
 
 PROVIDERS = (
@@ -26,7 +26,10 @@ PROVIDERS = (
 
 
 def list_models(settings: Settings) -> list[str]:
-    """Empty if the endpoint does not say. A name can still be typed, and trying it gives the better error."""
+    """List the endpoint's models, or none if the request fails.
+
+    The failure is not reported: the user can still type a name, and trying that model gives a clearer error.
+    """
     import httpx2
     from socksio import SOCKSError
 
@@ -39,7 +42,7 @@ def list_models(settings: Settings) -> list[str]:
 
 
 def save_settings(home: Home, values: Mapping[str, str]) -> None:
-    """Into the user's config.toml, whose other settings and comments stay. An empty value removes its key."""
+    """Write values to the user's config.toml, keeping its other settings and comments. An empty value removes a key."""
     import tomlkit
 
     home.create()

@@ -21,15 +21,19 @@ class Collected:
 
 
 def choose(store: Store, named: Sequence[str], days: float | None) -> list[str]:
-    """Age alone never removes a thread that could still be continued."""
+    """List the threads to remove: those named, and those that finished over `days` ago.
+
+    A thread that could still be continued is never chosen for its age alone.
+    """
     chosen = [store.threads.get(thread).id for thread in named]
     if days is not None:
-        horizon = time.time() - days * 86_400
-        chosen += (name for name, head in store.steps.heads().items() if head.next is None and head.at < horizon)
+        cutoff = time.time() - days * 86_400
+        chosen += (name for name, head in store.steps.heads().items() if head.next is None and head.at < cutoff)
     return list(dict.fromkeys(chosen))
 
 
 def collect(store: Store, threads: list[str]) -> Collected:
+    """Remove the threads, and then the stored content that nothing refers to any more."""
     home, warnings = store.home, []
     size = store.database.size()
     with ExitStack() as locks:
@@ -48,5 +52,5 @@ def collect(store: Store, threads: list[str]) -> Collected:
         with store.sweeping():
             sweep_blobs(store)
     except Busy:
-        warnings.append("Another eca is at work, so stored files were not freed. Run `eca gc` again when it is done.")
+        warnings.append("Another eca process is running, so stored files were not freed. Run `eca gc` again later.")
     return Collected(threads, max(0, size - store.database.size()), warnings)

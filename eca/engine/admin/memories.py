@@ -27,12 +27,14 @@ class FactSource(BaseModel):
 
 
 class Traced(Fact):
+    """A fact together with the text of its sources."""
+
     evidence: list[FactSource]
 
 
 class Memories:
     def __init__(self, store: Store, folder: Path, thread: str | None) -> None:
-        """With no thread named, that is the one last used in the folder, if there is one."""
+        """Open a project's memory as `thread` sees it. The default is the folder's latest thread, if it has one."""
         self._store = store
         folder = folder if thread else check_workspace(folder, store.home)
         found = store.threads.get(thread) if thread else store.latest_in(folder)
@@ -51,7 +53,7 @@ class Memories:
         return self._traced(self._memory.facts.get(name, self._branch))
 
     def sourced(self) -> list[Traced]:
-        """Every fact, superseded or not, with the text of its sources."""
+        """List every fact, including superseded ones, with the text of its sources."""
         return [self._traced(fact) for fact in self.facts(superseded=True)]
 
     def forget(self, name: str) -> list[str]:

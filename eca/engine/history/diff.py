@@ -23,11 +23,11 @@ class Diff:
     def between(cls, first: Branch, last: Branch, store: Store) -> "Diff":
         histories = path_histories(first.records, last.records, Owner.THREAD, Owner.UNCERTAIN)
         covered = [each for each in histories if not each.change.why_not_covered]
-        warnings = [*_left_out(histories), *_not_only_the_threads(covered)]
-        apart = [
+        warnings = [*_left_out_warnings(histories), *_ownership_warnings(covered)]
+        unshared = [
             each for one, other in ((first, last), (last, first)) for each in one.records if not other.find(each.id)
         ]
-        is_complete = not any(isinstance(each, Evidence) and TOO_LARGE in each.warnings for each in apart)
+        is_complete = not any(isinstance(each, Evidence) and TOO_LARGE in each.warnings for each in unshared)
         if last.records and isinstance(intent := last.records[-1], Intent) and intent.snapshot:
             warnings.append("A command is under way, or was when the thread stopped. Its changes are not in the patch.")
         if not is_complete:
@@ -35,12 +35,12 @@ class Diff:
         return cls(patch((each.change for each in covered), store.blobs), warnings, is_complete)
 
 
-def _left_out(histories: list[PathHistory]) -> Iterator[str]:
+def _left_out_warnings(histories: list[PathHistory]) -> Iterator[str]:
     reasons = {each.path: reason for each in histories if (reason := each.change.why_not_covered)}
     return (f"Not in the patch: {paths} ({reason})." for reason, paths in by_reason(reasons).items())
 
 
-def _not_only_the_threads(histories: list[PathHistory]) -> Iterator[str]:
+def _ownership_warnings(histories: list[PathHistory]) -> Iterator[str]:
     files = [each for each in histories if not each.change.is_folder]
     if uncertain := [each.path for each in files if any(one.owner is Owner.UNCERTAIN for one in each.redone)]:
         yield f"The patch for {some(uncertain, 50)} is uncertain: someone else may have made that change."

@@ -1,4 +1,4 @@
-"""A new thread with another's past, and a folder of its own with the files as they were."""
+"""Forking: a new thread that shares another's history up to a step, with its own copy of the files at that step."""
 
 import time
 from dataclasses import dataclass, replace
@@ -21,7 +21,7 @@ from eca.workspace.checkout import checking_out, is_free
 @dataclass(frozen=True)
 class Forked:
     thread: str
-    workspace: str  # empty if a worker is to make it
+    workspace: str  # empty if a worker will create it
     warnings: list[str]
 
     @property
@@ -31,17 +31,17 @@ class Forked:
 
 def fork(store: Store, parent: Thread, at: Step, name: str, into: Path | None, harness: Harness | None) -> Forked:
     if store.threads.find(name):
-        raise UsageError(f"There is a thread {name} already. Choose another name with --thread.")
+        raise UsageError(f"Thread {name} already exists. Choose another name with --thread.")
     state = at.state
     thread = replace(
         parent, id=name, created=time.time(), error=None, restoring=None, parent=parent.id, forked_at=at.number
     )
-    if parent.repository and not into:  # a worker makes its folder
+    if parent.repository and not into:  # a worker will create the fork's folder
         _add_thread(store, thread, parent, at, state, harness)
         return Forked(name, "", [])
 
     original = Path(parent.workspace)
-    folder = check_workspace(into or _beside(original, name), store.home)
+    folder = check_workspace(into or _default_folder(original, name), store.home)
     state.snapshot, commit = _files_at(at, store)
     is_taken = any(each.workspace == str(folder) for each in store.threads.all()) and any(folder.glob("*"))
     if is_taken or not is_free(store, state.snapshot, folder):
@@ -59,7 +59,7 @@ def fork(store: Store, parent: Thread, at: Step, name: str, into: Path | None, h
 
 def _add_thread(store: Store, thread: Thread, parent: Thread, at: Step, state: State, harness: Harness | None) -> None:
     with store.database.transaction(sync=True):
-        store.threads.get(parent.id)  # it may have been removed meanwhile
+        store.threads.get(parent.id)  # raises if the parent has been removed meanwhile
         store.threads.add(thread)
         store.log.append(state.head, jump := Jump())
         options = store.options(state)
@@ -68,26 +68,27 @@ def _add_thread(store: Store, thread: Thread, parent: Thread, at: Step, state: S
         state.options = store.blobs.put_value(options.model_copy(update={"workspace": thread.workspace}))
         state.head = jump.id
         state.harness = store.blobs.put_value(harness) if harness else state.harness
-        mutated = f", with the harness {harness.id}" if harness else ""
-        add_step(store, thread.id, at, state, f"Forked from {parent.id} at step {at.number}{mutated}", [jump.ref])
+        with_harness = f", with the harness {harness.id}" if harness else ""
+        add_step(store, thread.id, at, state, f"Forked from {parent.id} at step {at.number}{with_harness}", [jump.ref])
 
 
-def _beside(workspace: Path, name: str) -> Path:
-    """Next to the repository that the workspace is in, so that the fork does not show up in it."""
+def _default_folder(workspace: Path, name: str) -> Path:
+    """Choose a folder next to the workspace's repository, so that the fork does not appear inside the repository."""
     top = git(workspace, "rev-parse", "--show-toplevel")
     return Path(top.removesuffix("\n") if top else workspace).parent / f"{workspace.name}-{name}"
 
 
 def _files_at(step: Step, store: Store) -> tuple[str, str | None]:
+    """Return the snapshot and the git commit of the workspace at a step."""
     state = step.state
-    marks = [each for each in store.branch(state).records if isinstance(each, Briefing | Evidence)]
+    records = [each for each in store.branch(state).records if isinstance(each, Briefing | Evidence)]
     snapshot = state.snapshot
     # A task's first snapshot is taken by the node that follows its input.
     if not state.task.briefed and isinstance(briefing := store.log.child(state.head, Briefing), Briefing):
-        snapshot, marks = briefing.snapshot, [*marks, briefing]
+        snapshot, records = briefing.snapshot, [*records, briefing]
     if snapshot is None:
         raise EcaError(
             f"Step {step.number} has no snapshot: the workspace was too large, or the thread had not yet run. "
             "Choose another step."
         )
-    return snapshot, next((each.commit for each in reversed(marks) if each.commit), None)
+    return snapshot, next((each.commit for each in reversed(records) if each.commit), None)

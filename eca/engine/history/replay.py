@@ -1,7 +1,7 @@
-"""Driving the real graph again from a thread's log, to see whether it still takes the same path.
+"""Replay: runs the real graph again from a thread's log, to see whether it still takes the same path.
 
-Whatever touches the world happens inside `Journal.once`. A journal that can only look up therefore makes a run with no
-network and no effects, and needs nothing from the nodes.
+Every side effect happens inside `Journal.once`. So a journal that only looks records up gives a run with no network and
+no side effects, and the nodes need no special code for it.
 """
 
 import tempfile
@@ -33,6 +33,8 @@ from eca.workspace.snapshots import Snapshots
 
 @dataclass(frozen=True)
 class Difference:
+    """The first step that a replay did not reproduce, and how it differed."""
+
     step: Step
     what: str
 
@@ -41,30 +43,30 @@ class _Differs(Exception):
     pass
 
 
-class _Enough(Exception):
-    """The recording has ended, or goes on with an input."""
+class _SegmentEnded(Exception):
+    """The recording has ended, or its next step is an input."""
 
 
 def replay(
     store: Store, steps: Sequence[Step], harness: Harness | None, show: Callable[[Step], None]
 ) -> Difference | None:
-    """Start from the first step and compare the rest. `harness` stands in for the recorded one."""
+    """Replay from the first step, and compare each later step. A given `harness` replaces the recorded one."""
     recording = store.branch(steps[-1].state)
     with tempfile.TemporaryDirectory() as scratch:
-        for first, *expected in _stretches(steps):
+        for first, *expected in _segments(steps):
             show(first)
-            if expected and (difference := _stretch(store, recording, first, expected, harness, Path(scratch), show)):
-                return difference
+            if expected and (found := _replay_segment(store, recording, first, expected, harness, Path(scratch), show)):
+                return found
     return None
 
 
-def _stretches(steps: Sequence[Step]) -> Iterator[Sequence[Step]]:
-    """An input comes from outside the graph, so each is taken as recorded and starts a stretch."""
+def _segments(steps: Sequence[Step]) -> Iterator[Sequence[Step]]:
+    """Split the steps at each input. An input comes from outside the graph, so it is used as recorded."""
     starts = [index for index, step in enumerate(steps) if index == 0 or step.node is None]
     return (steps[start:end] for start, end in zip(starts, [*starts[1:], len(steps)], strict=True))
 
 
-def _stretch(
+def _replay_segment(
     store: Store,
     recording: Branch,
     first: Step,
@@ -73,11 +75,11 @@ def _stretch(
     scratch: Path,
     show: Callable[[Step], None],
 ) -> Difference | None:
-    def compare(made: Transition) -> None:
-        _compare(made, expected[0], recording, graph)
+    def compare(transition: Transition) -> None:
+        _compare(transition, expected[0], recording, graph)
         show(expected.pop(0))
         if not expected:
-            raise _Enough
+            raise _SegmentEnded
 
     state = first.state
     graph = graph_of(state, store)
@@ -89,17 +91,17 @@ def _stretch(
         journal=_Playback(recording, state.head),
         snapshots=Snapshots(store, scratch),
         jobs=Jobs(scratch, {}),
-        memory=_Unlearning(store.database, "", scratch),
+        memory=_ReadOnlyMemory(store.database, "", scratch),
         inbox=store.inbox(""),
         servers=Pool(),
         thread=Thread(first.thread, str(scratch), str(scratch), title="", model=""),
-        ask=_never,
+        ask=_never_ask,
         emit=lambda event: None,
         recorded_permission=lambda: _permission_at(expected[0]),
     )
     machine = Machine(graph, run, compare)
     try:
-        with suppress(_Enough):
+        with suppress(_SegmentEnded):
             machine.run_from(first)
     except _Differs as differs:
         return Difference(expected[0], str(differs))
@@ -107,28 +109,30 @@ def _stretch(
 
 
 def _permission_at(step: Step) -> Permission:
-    """The permission that a step's call got. It depended on the files of that time, so it is not judged again."""
+    """Rebuild the permission that a step's call got. It depended on the files at the time, so it is not recomputed."""
     call = step.state.task.call
     is_refused = call is None or call.ruling is Ruling.REFUSE
     return Permission(
         reads_only=bool(call and call.reads_only),
-        forbidden="it was refused" * is_refused,
+        forbidden="it was refused" if is_refused else "",
         needs_approval=step.next == "approve_tool",
     )
 
 
-def _compare(made: Transition, step: Step, recording: Branch, graph: Graph) -> None:
-    edge = graph.route(made.state)
-    if made.state.after != step.node:
-        raise _Differs(f"the graph now runs {made.state.after} in its place")
+def _compare(transition: Transition, step: Step, recording: Branch, graph: Graph) -> None:
+    edge = graph.route(transition.state)
+    if transition.state.after != step.node:
+        raise _Differs(f"the graph now runs {transition.state.after} in its place")
     if edge.to != step.next:
         raise _Differs(f"it went to {step.next} ({step.why}), and now goes to {edge.to} ({edge.why})")
-    if made.state.head != step.state.head:
-        dropped = recording.since(made.state.head + 1)[0]
+    if transition.state.head != step.state.head:
+        dropped = recording.since(transition.state.head + 1)[0]
         raise _Differs(f"it wrote a {dropped.kind} ({dropped.ref}), and now does not")
 
 
 class _Playback(Journal):
+    """A journal that only reads the recording. A node that tries to write a new record causes a difference."""
+
     def __init__(self, recording: Branch, head: int) -> None:
         Branch.__init__(self, recording.before(head + 1))
         self._recording = recording.records
@@ -137,16 +141,16 @@ class _Playback(Journal):
         return next(iter(self._recording[len(self.records) : len(self.records) + 1]), None)
 
     def _look(self, produce: Callable[[], R | None]) -> None:
-        """No news was recorded here, so there was none."""
+        """Produce nothing: if the recording has no optional record here, there was none."""
 
     def _create(self, kind: type[R], produce: Callable[[], R]) -> R:
         raise _Differs(f"it now writes a {kind.kind} record, and did not then")
 
 
-class _Unlearning(Memory):
+class _ReadOnlyMemory(Memory):
     def take_in(self, result: Result) -> None:
-        """A replay must not bring back a fact that the user has had forgotten."""
+        """Store nothing, so that a replay cannot bring back a fact that the user told eca to forget."""
 
 
-def _never(_: object) -> NoReturn:
+def _never_ask(_: object) -> NoReturn:
     raise AssertionError("a replay asked the model")

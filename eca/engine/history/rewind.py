@@ -1,4 +1,4 @@
-"""Taking a thread and its files back to an earlier step, in place. The caller holds the thread's lock."""
+"""Rewinding: takes a thread and its files back to an earlier step, in place. The caller holds the thread's lock."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -23,14 +23,18 @@ from eca.workspace.snapshots import TOO_LARGE, Snapshots
 
 
 class EditConflict(EcaError):
+    """A rewind would overwrite files that the user has edited."""
+
     def __init__(self, files: str) -> None:
-        remedy = "Rewind with --force to replace that (it can be undone), or fork instead."
+        remedy = "Rewind with --force to overwrite your edits (this can be undone), or fork instead."
         super().__init__(f"Nothing was changed: you have edited {files} since. {remedy}")
         self.files = files
 
 
 @dataclass(frozen=True)
 class Rewound:
+    """What a rewind did. Rewinding to `undo_step` undoes it."""
+
     step: int
     undo_step: int
     restored: list[str]
@@ -45,7 +49,7 @@ class Rewound:
 
 def rewind(store: Store, thread: Thread, target: Step, settings: Settings, *, force: bool) -> Rewound:
     head = store.steps.head(thread.id)
-    if thread.repository:  # its files are nobody else's, and the next worker takes them from the snapshot
+    if thread.repository:  # nobody else edits its files, and the next worker restores them from the snapshot
         histories = path_histories(store.branch(head.state).records, store.branch(target.state).records)
         jump = Jump(changes=[each.change for each in histories if not each.change.why_not_covered])
         with store.database.transaction(sync=True):
@@ -53,7 +57,7 @@ def rewind(store: Store, thread: Thread, target: Step, settings: Settings, *, fo
             _add_jump(store, thread, head, target, jump)
         return _rewound(target, head, jump, [])
 
-    # Commands that only read load this module, and need neither of these.
+    # Imported here, because read-only commands also load this module and do not need these.
     from eca.engine.history.unfinished import close_unfinished
     from eca.nodes.effects.ownership import Ownership
 
@@ -63,14 +67,15 @@ def rewind(store: Store, thread: Thread, target: Step, settings: Settings, *, fo
         jobs.stop_all()
         head = close_unfinished(head, Ownership(store, thread, snapshots, jobs), settings)
     step, target = target, _with_unfinished_call(target, store)
-    here, there = store.branch(head.state), store.branch(target.state)
-    plan = plan_restore(path_histories(here.records, there.records), workspace, snapshots.keep, force=force)
-    abandoned = [each for each in here.latest(Evidence) if not there.find(each.id)]
+    current_branch, target_branch = store.branch(head.state), store.branch(target.state)
+    histories = path_histories(current_branch.records, target_branch.records)
+    plan = plan_restore(histories, workspace, snapshots.keep, force=force)
+    abandoned = [each for each in current_branch.latest(Evidence) if not target_branch.find(each.id)]
     plan.not_covered |= {name: NOT_KEPT_BECAUSE for each in abandoned for name in each.replaced_products}
 
     store.blobs.require(each.after.content for each in plan.changes if each.after and each.after.has_content)
     if blocked := restore.obstacles(plan.changes, workspace):
-        raise EcaError(f"Nothing was changed: {some(blocked)} would be in the way. Move that, then rewind again.")
+        raise EcaError(f"Nothing was changed: {some(blocked)} would be in the way. Move it away, then rewind again.")
     if plan.conflicts:
         raise EditConflict(some(plan.conflicts, 50))
 
@@ -80,24 +85,27 @@ def rewind(store: Store, thread: Thread, target: Step, settings: Settings, *, fo
         head = _add_overwritten(store, head, edits) if edits else head
         _add_jump(store, thread, head, target, jump)
     fault_point("rewind.recorded")
-    warnings = [*complete(store, thread), *_not_reverted(plan)]
+    warnings = [*finish_rewind(store, thread), *_not_reverted_warnings(plan)]
     warnings += [TOO_LARGE] if any(TOO_LARGE in each.warnings for each in abandoned) else []
-    if kept := file_names(there.changes(step.state.head + 1)):
-        warnings.append(f"The call under way changed {some(kept, 50)}. To revert that, rewind to an earlier step.")
+    if kept := file_names(target_branch.changes(step.state.head + 1)):
+        warnings.append(f"The unfinished call changed {some(kept, 50)}. To revert that, rewind to an earlier step.")
     return _rewound(step, head, jump, warnings)
 
 
 def _with_unfinished_call(step: Step, store: Store) -> Step:
-    """To rewind to the step at which a thread stopped only drops its task, so the call then under way is kept."""
+    """Return the step that records the call that was unfinished at `step`, if there is one, or else `step`.
+
+    Rewinding to the step where a thread stopped only drops its task, so the unfinished call's changes are kept.
+    """
     for later in store.steps.after(step.thread, step.number)[:1]:
-        is_closing = later.parent == step.key and later.node is None and later.state.head != step.state.head
-        if is_closing and isinstance(store.log.get(later.state.head), Evidence | Unwatched):
+        adds_records = later.parent == step.key and later.node is None and later.state.head != step.state.head
+        if adds_records and isinstance(store.log.get(later.state.head), Evidence | Unwatched):
             return later
     return step
 
 
-def complete(store: Store, thread: Thread) -> list[str]:
-    """Put the files of a recorded rewind in place. After a kill, the next command does this. Returns warnings."""
+def finish_rewind(store: Store, thread: Thread) -> list[str]:
+    """Apply the file changes of a recorded rewind, and return any warnings. After a kill, the next command does it."""
     jump, workspace = store.log.get(thread.restoring or 0), thread.folder()
     assert isinstance(jump, Jump)
     Jobs(store.home.jobs(thread.id), {}).clear()
@@ -106,32 +114,32 @@ def complete(store: Store, thread: Thread) -> list[str]:
         restore.apply(jump.changes, workspace, store.blobs, sparing=edited)
     except OSError as error:
         raise EcaError(
-            f"The rewind of {thread.id} is half done: {error}. Fix that, and eca will complete it."
+            f"The rewind of {thread.id} is half done: {error}. Fix the problem, and eca will finish the rewind."
         ) from error
     thread.restoring = None
     store.threads.save(thread)
-    return [f"The rewind left {some(edited)} alone, which you changed meanwhile."] if edited else []
+    return [f"The rewind skipped {some(edited)}, which you changed meanwhile."] if edited else []
 
 
 def by_reason(reasons: Mapping[str, str]) -> dict[str, str]:
-    """The paths that share each reason, as a list for a message."""
+    """Group paths by their reason, and format each group as a list for a message."""
     groups = defaultdict(list)
     for path, reason in reasons.items():
         groups[reason].append(path)
     return {reason: some(paths, 50) for reason, paths in groups.items()}
 
 
-def _not_reverted(plan: RestorePlan) -> Iterator[str]:
+def _not_reverted_warnings(plan: RestorePlan) -> Iterator[str]:
     for reason, paths in by_reason(plan.left_because).items():
         yield f"Not reverted, unless you rewind with --force: {paths} ({reason})."
     for reason, paths in by_reason(plan.not_covered).items():
         yield f"Not reverted: {paths} ({reason})."
 
 
-def _rewound(target: Step, left: Step, jump: Jump, warnings: list[str]) -> Rewound:
+def _rewound(target: Step, old_head: Step, jump: Jump, warnings: list[str]) -> Rewound:
     restored = file_names(each for each in jump.changes if each.after)
     removed = file_names(each for each in jump.changes if not each.after)
-    return Rewound(target.number, left.number, restored, removed, warnings)
+    return Rewound(target.number, old_head.number, restored, removed, warnings)
 
 
 def _add_overwritten(store: Store, head: Step, record: Overwritten) -> Step:
@@ -143,12 +151,12 @@ def _add_overwritten(store: Store, head: Step, record: Overwritten) -> Step:
 
 
 def _add_jump(store: Store, thread: Thread, head: Step, target: Step, jump: Jump) -> None:
-    from eca.memory.facts import follow_rewind  # commands that only read need no memory
+    from eca.memory.facts import follow_rewind  # read-only commands do not need the memory package
 
-    state, kept = target.state, head.state
+    state, current = target.state, head.state
     store.log.append(state.head, jump)
-    state.head, state.options, state.harness = jump.id, kept.options, kept.harness
-    state.former_workspaces, state.agent = kept.former_workspaces, kept.agent
+    state.head, state.options, state.harness = jump.id, current.options, current.harness
+    state.former_workspaces, state.agent = current.former_workspaces, current.agent
     branch = store.branch(state)
     state.task.changed = len(file_names(branch.changes(state.task.request)))
     restored = count(len(file_names(jump.changes)), "file")

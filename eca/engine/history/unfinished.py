@@ -1,4 +1,4 @@
-"""Closing a node that was stopped halfway, so that what it did to the files is on record before a rewind."""
+"""Records what a node that was stopped halfway did to the files, so that a rewind can take it into account."""
 
 from eca.checkpoints.in_flight import InFlight
 from eca.checkpoints.steps import Step
@@ -11,20 +11,21 @@ from eca.nodes.effects.ownership import Ownership
 
 
 def close_unfinished(head: Step, ownership: Ownership, settings: Settings) -> Step:
-    """Add a step with what happened after `head`, if that matters. The thread's jobs must have been stopped.
+    """Add a step for what happened after `head`, if a call had begun or files changed. Returns the latest step.
 
-    A call that had begun is answered in that step, so that it is not made again if the rewind is undone.
+    The thread's jobs must already be stopped. A call that had begun gets its result in the new step, so that it is not
+    run again if the rewind is undone.
     """
     store, state = ownership.store, head.state
     branch, in_flight = store.branch(state), InFlight.after(state.head, store.log)
     new: list[FileChanges] = []
     if in_flight.has(Intent):
         branch.records += in_flight.records
-    else:  # the node's other records, such as a reply, cannot join the branch without their effect on the state
+    else:  # drop the node's other records, such as a reply, because the state does not reflect them
         new += (each.model_copy() for each in in_flight.records if isinstance(each, Unwatched))
     if (intent := in_flight.open_intent) and (not intent.job or ownership.jobs.has_started(intent.job)):
         new.append(_result_of(intent, head, ownership, settings))
-    elif not new and (unwatched := ownership.of_background(branch)):
+    elif not new and (unwatched := ownership.background_changes(branch)):
         new.append(unwatched)
 
     found = [each for each in (*branch.since(state.head + 1), *new) if isinstance(each, FileChanges)]
@@ -50,19 +51,23 @@ def _result_of(intent: Intent, head: Step, ownership: Ownership, settings: Setti
     )
     if intent.job:
         exit = ownership.jobs.wait(intent.job, show=lambda text: None)
-        changed = ownership.of_call(intent, exit.watched_until)
+        changed = ownership.changes_during_call(intent, exit.watched_until)
         result.command, result.ending = intent.command, "stopped" if exit.ending == "timeout" else exit.ending
         result.exit_code = exit.code if exit.ending == "exited" else None
         output = head_and_tail(settings.redact(valid_unicode(exit.output)), harness.tools.output_chars).rstrip("\n")
         result.text = f"{output}\n[{harness.note(f'command_{result.ending}', code=exit.code)}]".lstrip()
         result.ok = result.exit_code == 0
     else:
-        changed = ownership.of_call(intent, watched_until=0) if intent.snapshot else _part_made(intent, ownership)
+        changed = (
+            ownership.changes_during_call(intent, watched_until=0)
+            if intent.snapshot
+            else _applied_changes(intent, ownership)
+        )
         result.text = harness.note("call_unknown", reason="eca was stopped while the call was under way.")
     return result.model_copy(update=dict(changed))
 
 
-def _part_made(edit: Intent, ownership: Ownership) -> FileChanges:
-    """The changes of a file tool that are in place. A file that someone else has changed since is theirs."""
-    made = [change for change in edit.changes if ownership.snapshots.keep(change.path) == change.after]
-    return FileChanges(changes=made, snapshot=ownership.snapshots.take())
+def _applied_changes(edit: Intent, ownership: Ownership) -> FileChanges:
+    """The changes of a file edit that are on disk. A file that someone else has changed since is left out."""
+    applied = [change for change in edit.changes if ownership.snapshots.keep(change.path) == change.after]
+    return FileChanges(changes=applied, snapshot=ownership.snapshots.take())

@@ -1,4 +1,4 @@
-"""Looking inside a thread: one step's state and request, and the records that are its evidence."""
+"""Detailed views of a thread: one step's state and model request, and the records that it cites as evidence."""
 
 import json
 from typing import Any
@@ -19,11 +19,11 @@ from eca.workspace.diffs import patch
 
 
 class StepDetails(Details):
-    call: Call | None  # the one that this step dealt with
-    exhibits: list["EvidenceView"]  # what it cites
+    call: Call | None  # the call that this step handled
+    exhibits: list["EvidenceView"]  # the records that this step cites
     state: dict[str, JsonValue]
     request: dict[str, Any]
-    request_sent: bool  # else this step sent none, and `request` is the conversation as it stood
+    request_sent: bool  # if False, this step sent no request, and `request` shows the conversation at this step
 
     @classmethod
     def within(cls, thread: Thread, step: Step, store: Store) -> "StepDetails":
@@ -39,8 +39,8 @@ class StepDetails(Details):
             tools = Toolbox(harness, next(branch.latest(Extensions), None), store.persona(state)).schemas
             body = wire_body(build_request(branch, harness, tools, target), target, (), stream=True)
         cited = list(filter(None, (branch.find(id_of(ref)) for ref in step.evidence)))
-        opened = state.task.call.index if state.task.call else None
-        index = next((each.call for each in cited if isinstance(each, Result)), opened)
+        open_index = state.task.call.index if state.task.call else None
+        index = next((each.call for each in cited if isinstance(each, Result)), open_index)
         return cls(
             call=None if index is None else branch.call(index),
             exhibits=[EvidenceView.of(each, store) for each in cited],
@@ -52,7 +52,7 @@ class StepDetails(Details):
 
 
 class EvidenceView(BaseModel):
-    """A record, with the stored content that it only names."""
+    """A record, together with the stored output and diff that it refers to by digest."""
 
     ref: str
     kind: str
@@ -73,6 +73,7 @@ class EvidenceView(BaseModel):
 
 
 def open_ref(thread: str, ref: str, store: Store) -> Record:
+    """Return the record that a ref names. Raises `NotFound` unless a step of the thread cites it."""
     record = store.log.get(id_of(ref))
     if record is None or all(ref not in step.evidence for step in store.steps.all(thread)):
         raise NotFound(f"Thread {thread} has no evidence {ref}. `eca history {thread}` shows the refs in brackets.")

@@ -15,6 +15,8 @@ from eca.engine.status import branch_so_far, status_of, waiting_at
 
 
 class Listing(BaseModel):
+    """A thread as `eca threads` lists it."""
+
     id: str
     status: Status
     workspace: str
@@ -22,7 +24,7 @@ class Listing(BaseModel):
     updated: datetime
     parent: str | None
     forked_at: int | None
-    repository: str | None  # from which workers make its workspace
+    repository: str | None  # the repository that workers clone, if the thread runs on workers
 
     @classmethod
     def of(cls, thread: Thread, head: Step, store: Store) -> "Listing":
@@ -31,7 +33,7 @@ class Listing(BaseModel):
             status=status_of(thread, head, store),
             workspace=thread.workspace,
             title=thread.title,
-            updated=_moment(head.at),
+            updated=_utc(head.at),
             parent=thread.parent,
             forked_at=thread.forked_at,
             repository=thread.repository,
@@ -39,6 +41,8 @@ class Listing(BaseModel):
 
 
 class Details(Listing):
+    """A thread as `eca show` describes it."""
+
     step: int
     node: str | None
     next: str | None
@@ -57,7 +61,7 @@ class Details(Listing):
     warnings: list[str]
     notes: list[str]
     model_requests: int
-    context_tokens: int  # in the latest request and its reply; 0 once that has been compacted
+    context_tokens: int  # the tokens of the latest model request and its reply; 0 right after a compaction
     context_window: int | None
     usage: Usage
 
@@ -67,7 +71,7 @@ class Details(Listing):
         head, options = store.steps.head(thread.id), store.options(state)
         branch = branch_so_far(head, store) if step.key == head.key else store.branch(state)
         outcome = next(branch.latest(Outcome)) if step.next is None else None
-        sized = next((each for each in branch.latest(Record) if isinstance(each, Reply | Compaction)), None)
+        last_sized = next((each for each in branch.latest(Record) if isinstance(each, Reply | Compaction)), None)
         queued = store.inbox(thread.id).waiting()
         return cls(
             **Listing.of(thread, head, store).model_dump(),
@@ -89,13 +93,15 @@ class Details(Listing):
             warnings=outcome.warnings if outcome else [thread.error] if thread.error else [],
             notes=outcome.notes if outcome else [],
             model_requests=state.task.steps,
-            context_tokens=sized.usage.tokens if isinstance(sized, Reply) else 0,
+            context_tokens=last_sized.usage.tokens if isinstance(last_sized, Reply) else 0,
             context_window=options.window(state),
             usage=branch.usage(),
         )
 
 
 class Checkpoint(BaseModel):
+    """One step of a thread, as `eca history` lists it."""
+
     step: int
     id: str
     node: str | None
@@ -117,11 +123,11 @@ class Checkpoint(BaseModel):
             evidence=list(step.evidence),
             next=step.next,
             why=step.why,
-            at=_moment(step.at),
+            at=_utc(step.at),
             rewound=rewound,
             usage=step.usage,
         )
 
 
-def _moment(timestamp: float) -> datetime:
+def _utc(timestamp: float) -> datetime:
     return datetime.fromtimestamp(timestamp, UTC)

@@ -1,4 +1,4 @@
-"""A thread as a list that only grows: each step, with what it added to the conversation."""
+"""A thread as an append-only list: each step, with what it added to the conversation."""
 
 from collections.abc import Iterator, Sequence
 from typing import Literal
@@ -11,8 +11,8 @@ from eca.core.records import Check, Outcome, Record, Reply, Request, Result, Ste
 from eca.core.text import one_line
 from eca.engine.views.threads import Checkpoint
 
-# A record can be cited by several steps. It is shown with the one at which it joins the conversation.
-_SHOWN: dict[str | None, type[Record]] = {
+# A record can be cited by several steps. It is shown only with the step that adds it to the conversation.
+_KIND_SHOWN_BY_NODE: dict[str | None, type[Record]] = {
     None: Request,
     "recall": Steering,
     "plan": Reply,
@@ -25,13 +25,13 @@ _BATCH = 5000
 
 
 class Card(BaseModel):
-    """Outputs and diffs are left out, to be opened by their ref."""
+    """One item of the conversation. Outputs and diffs are left out, and can be fetched by `ref`."""
 
     kind: Literal["user", "reply", "result", "check", "outcome"]
     ref: str
     text: str = ""
     reasoning: str = ""
-    calls: list[tuple[str, str]] = []  # each tool, with its subject
+    calls: list[tuple[str, str]] = []  # each call's tool name and subject
     call: int = 0  # which of the latest reply's calls a result answers
     ok: bool = True
     outcome: str = ""
@@ -41,23 +41,23 @@ class Card(BaseModel):
 
 
 class TimelineEntry(Checkpoint):
-    parent: int | None = None  # a step's number. It is not the one before where a rewind has begun a branch
+    parent: int | None = None  # the parent step's number; after a rewind, that is not the previous step
     cards: Sequence[Card] = ()
 
 
 def entries(store: Store, thread: str, after: int) -> Iterator[TimelineEntry]:
-    """On every branch, in the order of their numbers."""
+    """Yield the steps numbered above `after`, from every branch, in the order of their numbers."""
     steps = store.steps.after(thread, after)
     numbers = {step.key: step.number for step in steps}
     numbers |= store.steps.numbers({step.parent for step in steps if step.parent} - numbers.keys())
-    ids = [id_of(ref) for step in steps if step.node in _SHOWN for ref in step.evidence]
+    ids = [id_of(ref) for step in steps if step.node in _KIND_SHOWN_BY_NODE for ref in step.evidence]
     records = {
         key: each for n in range(0, len(ids), _BATCH) for key, each in store.log.some(ids[n : n + _BATCH]).items()
     }
     for step in steps:
         entry = TimelineEntry.of(step)
         entry.parent = numbers.get(step.parent or 0)
-        if kind := _SHOWN.get(step.node):
+        if kind := _KIND_SHOWN_BY_NODE.get(step.node):
             cited = (records[id_of(ref)] for ref in step.evidence)
             entry.cards = [card for each in cited if isinstance(each, kind) and (card := _card(each))] or ()
         yield entry
@@ -81,6 +81,6 @@ def _card(record: Record) -> Card | None:
                 changed=file_names(record.changes)[:20],
             )
         case Outcome():
-            told = record.model_dump(include={"notes", "warnings"}) | {"changed": record.changed_files[:100]}
-            return Card(kind="outcome", ref=record.ref, text=record.answer or "", outcome=record.status, **told)
+            fields = record.model_dump(include={"notes", "warnings"}) | {"changed": record.changed_files[:100]}
+            return Card(kind="outcome", ref=record.ref, text=record.answer or "", outcome=record.status, **fields)
     return None

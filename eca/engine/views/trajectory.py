@@ -47,7 +47,7 @@ def _turn(record: Record) -> dict[str, Any] | None:
             return {"source": "user", "message": record.text}
         case Reply():
             calls = [
-                # Providers repeat their own ids.
+                # Make up unique ids, because providers can reuse theirs.
                 {"tool_call_id": f"{record.ref}.{index}", "function_name": call.name, "arguments": call.values}
                 for index, call in enumerate(record.calls)
             ]

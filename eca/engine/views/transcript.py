@@ -1,4 +1,4 @@
-"""A thread's current branch as a document."""
+"""A thread's current branch as JSON Lines or Markdown."""
 
 import json
 import re
@@ -12,7 +12,7 @@ from eca.engine.views.threads import Checkpoint, Listing
 
 
 def as_jsonl(thread: Listing, steps: Sequence[Step], store: Store) -> Iterator[str]:
-    """The thread, and then each step after the records that it wrote."""
+    """Yield a line for the thread and then, for each step, lines for the records that it wrote and for the step."""
     yield json.dumps({"type": "thread", **thread.model_dump(mode="json")})
     branch, head = store.branch(steps[-1].state), 0
     for step in steps:
@@ -56,11 +56,11 @@ def _blocks(record: Record, store: Store) -> Iterator[str]:
 
 
 def _fenced(text: str, language: str = "") -> str:
-    """The fence is longer than any run of backticks inside, so that the text cannot close it."""
+    """Put text in a code block. The fence is longer than any run of backticks inside, so the text cannot close it."""
     fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", text)))
     return f"{fence}{language}\n{text.rstrip()}\n{fence}" if text.strip() else ""
 
 
 def _prose(text: str) -> str:
-    """Plain words stand as they are. Text that could open a tag, an image, a heading or a fence is shown as text."""
+    """Return plain text unchanged. Text that could open a tag, an image, a heading or a fence goes in a code block."""
     return f"\n{_fenced(text)}" if re.search(r"<[A-Za-z/!?]|!\[|^\s*(```|~~~|#)", text, re.MULTILINE) else text

@@ -1,1 +1,1 @@
-"""Pictures of the compiled graph. `diagram` says what to show, and each format's module has a `draw` that shows it."""
+"""Drawings of the compiled graph. `diagram` decides what to show, and each format's module has a `draw` function."""

@@ -1,4 +1,4 @@
-"""A grid of characters on which lines join up."""
+"""A grid of characters for drawing lines, which picks the right box-drawing glyph where lines meet."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -22,25 +22,25 @@ class Canvas:
         self._text: dict[Cell, str] = {}
 
     def write(self, column: int, row: int, text: str) -> None:
-        """Text covers lines."""
+        """Write text, starting at a cell. Text hides any line beneath it."""
         self._text |= {(column + offset, row): character for offset, character in enumerate(text)}
 
     def line(self, start: Cell, end: Cell, weight: Weight) -> None:
-        """Along a row or a column."""
+        """Draw a horizontal or vertical line."""
         (left, top), (right, bottom) = sorted([start, end])
         for column in range(left, right):
-            self._reach((column, top), _RIGHT, weight)
-            self._reach((column + 1, top), _LEFT, weight)
+            self._add_arm((column, top), _RIGHT, weight)
+            self._add_arm((column + 1, top), _LEFT, weight)
         for row in range(top, bottom):
-            self._reach((left, row), _DOWN, weight)
-            self._reach((left, row + 1), _UP, weight)
+            self._add_arm((left, row), _DOWN, weight)
+            self._add_arm((left, row + 1), _UP, weight)
 
     def rows(self) -> Iterator[str]:
         columns, rows = zip(*self._arms, *self._text, strict=True)
         for row in range(min(rows), max(rows) + 1):
             yield "".join(self._glyph((column, row)) for column in range(max(columns) + 1)).rstrip()
 
-    def _reach(self, cell: Cell, arm: int, weight: Weight) -> None:
+    def _add_arm(self, cell: Cell, arm: int, weight: Weight) -> None:
         self._arms[cell][arm] = max(self._arms[cell][arm], weight)
 
     def _glyph(self, cell: Cell) -> str:

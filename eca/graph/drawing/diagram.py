@@ -1,8 +1,8 @@
-"""What every format shows: the compiled graph in reading order, with a thread's trail if there is one.
+"""The content that every format draws: the compiled graph in reading order and, optionally, a thread's path through it.
 
-The text and the SVG set the nodes on a diagonal, like stairs. Each node then has a row for the edges that leave it and
-a column for those that arrive, so an edge turns one corner, at a place of its own, and never runs into a node. Edges
-that go on lie above the stairs, and edges that go back lie below.
+The text and SVG formats place the nodes on a diagonal, like stairs. Each node then has its own row for outgoing edges
+and its own column for incoming edges. So every edge turns exactly one corner, which it shares with no other edge, and
+never crosses a node. Forward edges lie above the diagonal, and backward edges lie below it.
 """
 
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from eca.graph.drawing.order import reading_order
 from eca.graph.drawing.trail import Trail
 from eca.graph.machine import compile_graph
 
-WAITS = "waits for a person"
+WAIT_LABEL = "waits for a person"
 
 
 class Kind(StrEnum):
@@ -27,7 +27,7 @@ class Kind(StrEnum):
 @dataclass(frozen=True)
 class Box:
     id: str
-    place: int
+    place: int  # its position in the reading order
     kind: Kind
     visits: int
     current: bool
@@ -38,7 +38,7 @@ class Box:
 
     @property
     def label(self) -> str:
-        return f"{self.name} {times(self.visits)}".rstrip()
+        return f"{self.name} {count_label(self.visits)}".rstrip()
 
 
 @dataclass(frozen=True)
@@ -46,15 +46,15 @@ class Arrow:
     source: Box
     target: Box
     why: str
-    taken: int
+    taken: int  # how many times the thread took this edge
 
     @property
-    def goes_on(self) -> bool:
+    def is_forward(self) -> bool:
         return self.source.place < self.target.place
 
     @property
     def label(self) -> str:
-        return f"{self.why} {times(self.taken)}".rstrip()
+        return f"{self.why} {count_label(self.taken)}".rstrip()
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ class Diagram:
         return cls(list(boxes.values()), arrows, trail.caption if trail else None)
 
 
-def times(count: int) -> str:
+def count_label(count: int) -> str:
     return f"\N{MULTIPLICATION SIGN}{count}" if count else ""
 
 
@@ -90,7 +90,7 @@ def _box(node: str, place: int, graph: Graph, trail: Trail | None) -> Box:
 
 
 def _reasons(graph: Graph) -> dict[tuple[str, str], str]:
-    """LangGraph keeps one edge between two nodes, however many reasons there are to take it."""
+    """Join the reasons of all edges between the same two nodes, because LangGraph keeps only one such edge."""
     reasons: dict[tuple[str, str], list[str]] = {}
     for source, edges in graph.edges.items():
         for edge in edges:

@@ -18,7 +18,7 @@ _KINDS: dict[Kind, Attributes] = {
 _VISITED = {"color": LIGHT.trail, "fillcolor": LIGHT.trail_box}
 _CURRENT = {"class": "current", "color": LIGHT.trail, "fillcolor": LIGHT.trail, "fontcolor": LIGHT.page}
 _TAKEN = {"color": LIGHT.trail, "fontcolor": LIGHT.trail, "penwidth": "2.5"}
-_BACK = {"constraint": "false"}  # or Graphviz breaks the loops elsewhere, and the flow runs uphill
+_BACK = {"constraint": "false"}  # otherwise Graphviz reverses other edges, and the main flow points up
 
 
 def draw(diagram: Diagram) -> Iterator[str]:
@@ -38,7 +38,7 @@ def _node(box: Box) -> str:
 
 
 def _edge(arrow: Arrow) -> str:
-    look = (_TAKEN if arrow.taken else {}) | ({} if arrow.goes_on else _BACK)
+    look = (_TAKEN if arrow.taken else {}) | ({} if arrow.is_forward else _BACK)
     return _statement(f"{_quoted(arrow.source.id)} -> {_quoted(arrow.target.id)}", {"label": arrow.label} | look)
 
 

@@ -1,4 +1,4 @@
-"""An order of the nodes in which the graph reads from top to bottom."""
+"""Orders the nodes so that the graph reads from top to bottom."""
 
 from collections.abc import Iterator, Sequence
 
@@ -6,12 +6,12 @@ from langgraph.graph import END, START
 
 
 def reading_order(nodes: Sequence[str], edges: Sequence[tuple[str, str]]) -> list[str]:
-    """Move one node at a time for as long as that helps. The start stays first, and the way out last."""
+    """Order the nodes by moving one at a time while that lowers the cost. The start stays first, and the exits last."""
     tail = [*(source for source, target in edges if target == END), END]
     middle = [node for node in nodes if node not in (START, *tail)]
 
     def cost(order: list[str]) -> tuple[int, int, int]:
-        """Worst first: nodes that nothing above leads to, edges that point up, and the length of all edges."""
+        """In order of importance: nodes with no edge from above, edges that point up, and the total edge length."""
         place = {node: index for index, node in enumerate([START, *order, *tail])}
         spans = [place[target] - place[source] for source, target in edges]
         led_to = {target for source, target in edges if place[source] < place[target]}

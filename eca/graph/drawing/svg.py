@@ -1,19 +1,19 @@
-"""The graph as one self-contained SVG. It brings its own page, so it is legible on any background."""
+"""The graph as one self-contained SVG. It paints its own background, so it is legible on any page."""
 
 from collections.abc import Iterator
 from html import escape
 
-from eca.graph.drawing.diagram import WAITS, Arrow, Box, Diagram, Kind, times
+from eca.graph.drawing.diagram import WAIT_LABEL, Arrow, Box, Diagram, Kind, count_label
 from eca.graph.drawing.palette import DARK, LIGHT, Palette
 
 _MARGIN = 32
-_HEIGHT = 30  # of a box
+_BOX_HEIGHT = 30
 _STEP_X, _STEP_Y = 44, 48
-_PORT = 20  # from a box's corner to where its arrows arrive
-_BEND = 12
-_HEAD = 8
-_LETTER = 8  # no common monospace font is wider at 13px
-_KEY_ROW = 24
+_PORT = 20  # the distance from a box's corner to where its arrows arrive
+_BEND_RADIUS = 12
+_ARROWHEAD = 8
+_CHAR_WIDTH = 8  # no common monospace font is wider at 13px
+_LEGEND_ROW = 24
 
 _STYLE = """\
 text { font: 13px ui-monospace, SFMono-Regular, Menlo, Consolas, "DejaVu Sans Mono", monospace; text-anchor: middle }
@@ -30,29 +30,31 @@ text { font: 13px ui-monospace, SFMono-Regular, Menlo, Consolas, "DejaVu Sans Mo
 
 def draw(diagram: Diagram) -> Iterator[str]:
     stairs = _Stairs(diagram)
-    key = list(_key(diagram))
+    legend = list(_legend(diagram))
     left, top = stairs.corner(diagram.boxes[-1])
-    width, height = left + stairs.box_width + _MARGIN, top + _HEIGHT + _MARGIN
+    width, height = left + stairs.box_width + _MARGIN, top + _BOX_HEIGHT + _MARGIN
     size = f'width="{width}" height="{height}"'
     yield f'<svg xmlns="http://www.w3.org/2000/svg" {size} viewBox="0 0 {width} {height}" role="img">'
     yield f"<title>{escape(diagram.caption or 'The graph of eca')}</title>"
     yield from ("<style>", _STYLE, _colours(LIGHT))
     yield from ("@media (prefers-color-scheme: dark) {", _colours(DARK), "}", "</style>")
     yield f'<rect class="page" {size} rx="12"/>'
-    # Edges share stretches of their way, and the taken ones must lie on top.
+    # Edges overlap in places, so draw the taken ones last, on top.
     for arrow in sorted(diagram.arrows, key=lambda arrow: bool(arrow.taken)):
         yield stairs.edge(arrow)
     yield from (stairs.count(arrow) for arrow in diagram.arrows if arrow.taken)
     yield from map(stairs.node, diagram.boxes)
-    for index, entry in enumerate(key):
-        y = height - _MARGIN - (len(key) - index) * _KEY_ROW + _KEY_ROW // 2
+    for index, entry in enumerate(legend):
+        y = height - _MARGIN - (len(legend) - index) * _LEGEND_ROW + _LEGEND_ROW // 2
         yield f'<g class="key" transform="translate({_MARGIN} {y})">{entry}</g>'
     yield "</svg>"
 
 
 class _Stairs:
+    """Lays the nodes out on a diagonal, and draws the SVG elements."""
+
     def __init__(self, diagram: Diagram) -> None:
-        self.box_width = max(len(box.label) for box in diagram.boxes) * _LETTER + 32
+        self.box_width = max(len(box.label) for box in diagram.boxes) * _CHAR_WIDTH + 32
         self._unused = "idle" if diagram.caption else ""
 
     def corner(self, box: Box) -> tuple[int, int]:
@@ -61,28 +63,28 @@ class _Stairs:
     def node(self, box: Box) -> str:
         x, y = self.corner(box)
         state = "current" if box.current else "visited" if box.visits else self._unused
-        radius = _HEIGHT // 2 if box.kind is Kind.TERMINAL else 6
+        radius = _BOX_HEIGHT // 2 if box.kind is Kind.TERMINAL else 6
         return _group(
             f"node {box.kind} {state}",
-            f"{box.name} {WAITS}" if box.kind is Kind.INTERRUPT else box.name,
-            f'<rect x="{x}" y="{y}" width="{self.box_width}" height="{_HEIGHT}" rx="{radius}"/>',
-            f'<text x="{x + self.box_width // 2}" y="{y + _HEIGHT // 2 + 4}">{escape(box.label)}</text>',
+            f"{box.name} {WAIT_LABEL}" if box.kind is Kind.INTERRUPT else box.name,
+            f'<rect x="{x}" y="{y}" width="{self.box_width}" height="{_BOX_HEIGHT}" rx="{radius}"/>',
+            f'<text x="{x + self.box_width // 2}" y="{y + _BOX_HEIGHT // 2 + 4}">{escape(box.label)}</text>',
         )
 
     def edge(self, arrow: Arrow) -> str:
         start, x, y, end = self._route(arrow)
-        sign = 1 if arrow.goes_on else -1
-        bend, neck = sign * _BEND, end - sign * _HEAD
-        way = f"M{start} {y}H{x - bend}q{bend} 0 {bend} {bend}V{neck}"
+        sign = 1 if arrow.is_forward else -1
+        bend, neck = sign * _BEND_RADIUS, end - sign * _ARROWHEAD
+        path = f"M{start} {y}H{x - bend}q{bend} 0 {bend} {bend}V{neck}"
         return _group(
             f"edge {'taken' if arrow.taken else self._unused}",
             _tooltip(arrow),
-            f'<path class="reach" d="{way}"/><path d="{way}"/>',
+            f'<path class="reach" d="{path}"/><path d="{path}"/>',
             f'<polygon points="{x - 4},{neck} {x + 4},{neck} {x},{end}"/>',
         )
 
     def count(self, arrow: Arrow) -> str:
-        """On the edge's corner, the one place that it shares with no other."""
+        """Draw how often an edge was taken. The number is on the edge's corner, where no other edge overlaps it."""
         _, x, y, _ = self._route(arrow)
         half = 5 + 4 * len(str(arrow.taken))
         return _group(
@@ -93,15 +95,15 @@ class _Stairs:
         )
 
     def _route(self, arrow: Arrow) -> tuple[int, int, int, int]:
-        """The x at which it starts, the x and y of its corner, and the y at which it ends."""
+        """Return the x where an edge starts, the x and y of its corner, and the y where it ends."""
         (left, top), (target_left, target_top) = self.corner(arrow.source), self.corner(arrow.target)
-        middle = top + _HEIGHT // 2
-        if arrow.goes_on:
+        middle = top + _BOX_HEIGHT // 2
+        if arrow.is_forward:
             return left + self.box_width, target_left + self.box_width - _PORT, middle, target_top
-        return left, target_left + _PORT, middle, target_top + _HEIGHT
+        return left, target_left + _PORT, middle, target_top + _BOX_HEIGHT
 
 
-def _key(diagram: Diagram) -> Iterator[str]:
+def _legend(diagram: Diagram) -> Iterator[str]:
     def entry(classes: str, sample: str, meaning: str) -> str:
         return f'<g class="{classes}">{sample}</g><text x="38" y="4">{meaning}</text>'
 
@@ -109,8 +111,8 @@ def _key(diagram: Diagram) -> Iterator[str]:
     if diagram.caption:
         yield f'<text class="caption" y="2">{escape(diagram.caption)}</text>'
         yield entry("node current", box, "the current node")
-        yield entry("edge taken", line, f"the path taken; {times(2)} counts visits")
-    yield entry("node interrupt", box, WAITS)
+        yield entry("edge taken", line, f"the path taken; {count_label(2)} counts visits")
+    yield entry("node interrupt", box, WAIT_LABEL)
 
 
 def _tooltip(arrow: Arrow) -> str:
@@ -122,7 +124,7 @@ def _group(classes: str, tooltip: str, *shapes: str) -> str:
 
 
 def _colours(palette: Palette) -> str:
-    """Spelled out for each palette, because many viewers know no CSS variables."""
+    """The CSS rules for one palette. The colours are written out, because many viewers do not support CSS variables."""
     return """\
 .page {{ fill: {page} }}
 text, .key .caption {{ fill: {ink} }}

@@ -1,16 +1,16 @@
-"""The graph for a terminal: the stairs, a key, and the reason for each edge."""
+"""The graph as text for a terminal: the nodes on a diagonal, a legend, and the reason for each edge."""
 
 from collections.abc import Iterator
 from itertools import groupby
 from textwrap import wrap
 
 from eca.graph.drawing.canvas import Canvas, Weight
-from eca.graph.drawing.diagram import WAITS, Arrow, Box, Diagram, Kind, times
+from eca.graph.drawing.diagram import WAIT_LABEL, Arrow, Box, Diagram, Kind, count_label
 
 COLUMNS = 80
 
-_ROWS = 3  # of a box
-_PORT = 2  # from a box's corner to where its arrows arrive
+_BOX_ROWS = 3
+_PORT = 2  # the distance from a box's corner to where its arrows arrive
 _FRAMES = {Kind.PLAIN: "┌─┐│└┘", Kind.INTERRUPT: "╔═╗║╚╝", Kind.TERMINAL: "╭─╮│╰╯"}
 _EXITS = {Kind.PLAIN: "┤├", Kind.INTERRUPT: "╢╟", Kind.TERMINAL: "┤├"}
 _TURN, _UNUSED_TURN, _CURRENT = "●", "○", "▶"
@@ -20,9 +20,10 @@ def draw(diagram: Diagram) -> Iterator[str]:
     yield from _Stairs(diagram).rows()
     yield ""
     if diagram.caption:
-        yield f"━{_TURN} taken   ─{_UNUSED_TURN} not taken   {times(2)} visits   {_CURRENT} current   ╔═╗ {WAITS}"
+        visits = count_label(2)
+        yield f"━{_TURN} taken   ─{_UNUSED_TURN} not taken   {visits} visits   {_CURRENT} current   ╔═╗ {WAIT_LABEL}"
     else:
-        yield f"─{_TURN} an edge turns towards its target   ╔═╗ {WAITS}"
+        yield f"─{_TURN} an edge turns towards its target   ╔═╗ {WAIT_LABEL}"
     yield ""
     yield from _reasons([arrow for arrow in diagram.arrows if arrow.taken or not diagram.caption])
     if diagram.caption:
@@ -42,9 +43,9 @@ class _Stairs(Canvas):
             self._arrow(arrow)
 
     def _bounds(self, box: Box) -> tuple[int, int, int]:
-        """The left and right columns, and the middle row."""
+        """Return a box's left column, right column and middle row."""
         left = box.place * self._step
-        return left, left + self._inside + 1, box.place * _ROWS + 1
+        return left, left + self._inside + 1, box.place * _BOX_ROWS + 1
 
     def _box(self, box: Box) -> None:
         left, _, row = self._bounds(box)
@@ -54,13 +55,13 @@ class _Stairs(Canvas):
         self.write(left, row, side + label.center(self._inside) + side)
         self.write(left, row + 1, bottom_left + across * self._inside + bottom_right)
         if box.visits:
-            self.write(left + 2, row - 1, f" {times(box.visits)} ")
+            self.write(left + 2, row - 1, f" {count_label(box.visits)} ")
 
     def _arrow(self, arrow: Arrow) -> None:
         left, right, row = self._bounds(arrow.source)
         target_left, target_right, target_row = self._bounds(arrow.target)
         left_exit, right_exit = tuple(_EXITS[arrow.source.kind])
-        if arrow.goes_on:
+        if arrow.is_forward:
             start, tail, column, end, head = right, right_exit, target_right - _PORT, target_row - 1, "▼"
         else:
             start, tail, column, end, head = left, left_exit, target_left + _PORT, target_row + 1, "▲"
@@ -74,8 +75,8 @@ class _Stairs(Canvas):
 
 def _reasons(arrows: list[Arrow]) -> Iterator[str]:
     names = max((len(box.name) for arrow in arrows for box in (arrow.source, arrow.target)), default=0)
-    counts = max((len(times(arrow.taken)) for arrow in arrows), default=0)
+    counts = max((len(count_label(arrow.taken)) for arrow in arrows), default=0)
     for source, group in groupby(arrows, key=lambda arrow: arrow.source):
         for index, arrow in enumerate(group):
-            count = f"{times(arrow.taken):>{counts}}  " if counts else ""
+            count = f"{count_label(arrow.taken):>{counts}}  " if counts else ""
             yield f"{'' if index else source.name:{names}} → {arrow.target.name:{names}}  {count}{arrow.why}"

@@ -1,4 +1,4 @@
-"""The way that a thread took through the graph."""
+"""The path that a thread took through the graph."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -22,26 +22,29 @@ class Trail:
 
     @classmethod
     def of(cls, thread: str, history: Iterable[Visit]) -> "Trail":
-        """An input is no stop on the way: the trail goes on from the last node, or from the start if that one ended."""
+        """Count the edges taken in a thread's history.
+
+        Input steps are skipped: the path continues from the last node, or from the start if that node ended a task.
+        """
         taken: Counter[tuple[str, str]] = Counter()
         source = last = START
-        ahead = None
+        next_node = None
         for step in history:
-            ahead = step.next
+            next_node = step.next
             if step.node:
                 taken[source, step.node] += 1
                 source = last = step.node
-                if not ahead:
+                if not next_node:
                     taken[last, END] += 1
                     source = START
-        if ahead:
-            taken[source, ahead] += 1
-        return cls(thread, taken, current=ahead or last, ended=not ahead)
+        if next_node:
+            taken[source, next_node] += 1
+        return cls(thread, taken, current=next_node or last, ended=not next_node)
 
     @property
     def caption(self) -> str:
         return f"Thread {self.thread} {'ended' if self.ended else 'is'} at {self.current}"
 
     def visits(self, node: str) -> int:
-        """Arrivals, so the current node counts although it has not run yet."""
-        return sum(times for (_, target), times in self.taken.items() if target == node)
+        """Count the arrivals at a node. The current node counts, although it has not run yet."""
+        return sum(count_label for (_, target), count_label in self.taken.items() if target == node)

@@ -1,1 +1,1 @@
-"""Effects on the world outside the graph, each journalled so that it happens once."""
+"""Side effects on the world outside the graph. Each is written to the journal, so that it happens only once."""

@@ -1,4 +1,4 @@
-"""Running a command exactly once: the intent is journalled first, and names a job that can be found after a kill."""
+"""Runs a command exactly once. Its intent is journalled first, and names a job that can be found again after a kill."""
 
 import secrets
 from collections.abc import Callable
@@ -13,7 +13,7 @@ from eca.core.state import State
 from eca.core.text import some, uncoloured
 from eca.nodes.context import RunContext
 from eca.nodes.effects.background import record_background_changes
-from eca.nodes.effects.outputs import absorb, keep
+from eca.nodes.effects.outputs import apply_to_state, fit_output
 from eca.processes.jobs import Exit
 from eca.processes.sandbox import confined
 from eca.tools.proposals import Command
@@ -31,14 +31,14 @@ def run_command(
     reads_only: bool = False,
     amend: Callable[[E], E] = lambda each: each,
 ) -> E:
-    """Returns `blank` filled in with what came of the command, and then passed through `amend`.
+    """Run a command, and return a copy of the record `blank` that is filled in with the result and passed to `amend`.
 
-    At Ctrl-C the result is journalled before the run stops, so that later edits cannot be taken for the command's.
+    On Ctrl-C the result is journalled before the run stops, so that later edits are not attributed to the command.
     """
     intent = _journal_intent(command, state, run, reads_only=reads_only)
     was_interrupted, ended = False, list[str]()
 
-    def carry_out() -> E:
+    def run_and_collect() -> E:
         nonlocal was_interrupted, ended
         try:
             exit = _run(intent, command, run)
@@ -48,12 +48,12 @@ def run_command(
                 raise
             exit, was_interrupted = run.jobs.wait(intent.job, show=lambda text: None), True
         ended = [] if reads_only else run.jobs.ended_background()
-        changed = run.ownership.of_call(intent, exit.watched_until)
-        text, full = keep(uncoloured(exit.output), run.view(state).limits.output_chars, run)
-        has_moved = not reads_only and run.jobs.ran_elsewhere(intent.job, run.workspace)
-        moved = [run.harness.note("command_moved")] if has_moved else []
+        changed = run.ownership.changes_during_call(intent, exit.watched_until)
+        text, full = fit_output(uncoloured(exit.output), run.view(state).limits.output_chars, run)
+        ran_elsewhere = not reads_only and run.jobs.ran_elsewhere(intent.job, run.workspace)
+        notes = [run.harness.note("command_moved")] if ran_elsewhere else []
         filled = {
-            "text": "\n".join(filter(None, [text.rstrip("\n"), _footer(exit, command, changed.changes, run), *moved])),
+            "text": "\n".join(filter(None, [text.rstrip("\n"), _footer(exit, command, changed.changes, run), *notes])),
             "full": full,
             "ok": exit.ending == "exited" and exit.code == 0,
             "command": intent.command,
@@ -61,11 +61,11 @@ def run_command(
             "ending": exit.ending,
             "commit": head_commit(run.workspace) if changed.snapshot and "git" in intent.command else None,
             "has_own_commits": bool(run.thread.repository and not reads_only and has_own_commits(run.workspace)),
-            "warnings": moved if changed.snapshot or reads_only else [TOO_LARGE],
+            "warnings": notes if changed.snapshot or reads_only else [TOO_LARGE],
         }
         return amend(blank.model_copy(update=dict(changed) | filled))
 
-    evidence = run.journal.once(type(blank), carry_out)
+    evidence = run.journal.once(type(blank), run_and_collect)
     run.jobs.release(intent.job)
     for job in ended:
         run.jobs.discard(job)
@@ -75,14 +75,17 @@ def run_command(
 
 
 def _journal_intent(command: Command, state: State, run: RunContext, *, reads_only: bool) -> Intent:
-    """If eca died before the job began and files have changed since, a new intent takes the old one's place."""
+    """Journal the intent to run a command, or return the one that was journalled before a kill.
+
+    If eca died before the job started and files have changed since, a new intent replaces the old one.
+    """
     is_new = False
 
-    def intend() -> Intent:
+    def new_intent() -> Intent:
         nonlocal is_new
         is_new = True
         snapshot = None if reads_only else run.snapshots.take()
-        inputs = run.ownership.unkept_inputs(command.script, snapshot) if snapshot else []
+        inputs = run.ownership.inputs_not_in_snapshot(command.script, snapshot) if snapshot else []
         return Intent(job=secrets.token_hex(8), command=command.script, snapshot=snapshot, inputs=inputs)
 
     def changed_since_intent() -> Unwatched | None:
@@ -90,28 +93,28 @@ def _journal_intent(command: Command, state: State, run: RunContext, *, reads_on
             return None
         if (snapshot := run.snapshots.take()) == intent.snapshot:
             return None
-        return run.ownership.of_background(run.journal) or Unwatched(snapshot=snapshot)
+        return run.ownership.background_changes(run.journal) or Unwatched(snapshot=snapshot)
 
     if not reads_only:
         record_background_changes(state, run)
-    intent = run.journal.once(Intent, intend)
+    intent = run.journal.once(Intent, new_intent)
     while unwatched := run.journal.maybe(Unwatched, changed_since_intent):
-        absorb(unwatched, state, run)
-        intent = run.journal.once(Intent, intend)
+        apply_to_state(unwatched, state, run)
+        intent = run.journal.once(Intent, new_intent)
     return intent
 
 
 def _run(intent: Intent, command: Command, run: RunContext) -> Exit:
     return run.jobs.run(
         intent.job,
-        [*_confinement(run), "bash", *command.shell_options, "-c", "--", intent.command],
+        [*_sandbox_prefix(run), "bash", *command.shell_options, "-c", "--", intent.command],
         run.workspace,
         command.seconds,
         show=lambda text: run.emit(Delta(type="output", text=run.settings.redact(text))),
     )
 
 
-def _confinement(run: RunContext) -> list[str]:
+def _sandbox_prefix(run: RunContext) -> list[str]:
     if not run.options.sandbox:
         return []
     flags = run.options.flags

@@ -1,4 +1,4 @@
-"""Waiting for a person."""
+"""Waiting for a person's approval or answer."""
 
 from langgraph.types import interrupt
 
@@ -9,7 +9,7 @@ from eca.nodes.context import RunContext
 
 
 def await_decision(state: State, run: RunContext) -> Decision:
-    """Park the thread until the journal holds an answer. An answer is always journalled before it is acted on."""
+    """Return the person's decision, interrupting the graph until there is one. It is journalled before it is used."""
     waiting = state.task.waiting
     assert waiting
 
@@ -25,9 +25,11 @@ def await_decision(state: State, run: RunContext) -> Decision:
 
 
 def describe(decision: Decision, subject: str) -> str:
+    """Summarise a decision in one line, for the history."""
     verb = "Rejected" if not decision.approved else "--yes approved" if decision.automatic else "Approved"
     return f"{verb} {subject}" + (f": {one_line(decision.text)}" if decision.text else "")
 
 
-def reason_given(decision: Decision, run: RunContext) -> str:
+def reason_note(decision: Decision, run: RunContext) -> str:
+    """The note that gives the model the person's reason, or an empty string if they gave none."""
     return run.harness.note("users_reason", text=decision.text) if decision.text else ""

@@ -1,4 +1,4 @@
-"""Changing files exactly once: the intent holds each file's digest before and after, and is rolled forward."""
+"""Changes files exactly once. The intent holds each file's digest before and after, so a resume can finish the edit."""
 
 import os
 import stat
@@ -17,7 +17,8 @@ from eca.workspace import restore
 from eca.workspace.ignored import is_named
 
 
-def intend(rewrites: Rewrites, run: RunContext) -> Intent:
+def edit_intent(rewrites: Rewrites, run: RunContext) -> Intent:
+    """Store the files' old and new contents, and return the intent to make those changes. No file is written yet."""
     changes = net(change for rewrite in rewrites.files for change in _changes(rewrite, run))
     if not changes:
         raise ToolError("Nothing was changed: the content is already as you gave it.")
@@ -27,27 +28,30 @@ def intend(rewrites: Rewrites, run: RunContext) -> Intent:
 def refuse_unseen_edit(rewrite: Rewrite, run: RunContext) -> None:
     """Refuse to replace a whole file that someone else has changed since the thread began.
 
-    The file tools check a file that the model has `read`. It may know any other from a command or a search.
+    The file tools make their own check for a file that the model has `read`. This check covers the other files, which
+    the model may know from a command or a search.
     """
-    if rewrite.before is None or run.seen(rewrite.name):
+    if rewrite.before is None or run.seen_digest(rewrite.name):
         return
     briefing = next(each for each in run.journal.records if isinstance(each, Briefing))
-    known = run.store.trees.find(briefing.snapshot, rewrite.name) if briefing.snapshot else IGNORED
-    is_followed = not rewrite.name.startswith("/") and (known is None or known.has_content)
+    expected = run.store.trees.find(briefing.snapshot, rewrite.name) if briefing.snapshot else IGNORED
+    is_in_snapshots = not rewrite.name.startswith("/") and (expected is None or expected.has_content)
     for record in run.journal.records:
         for change, owner, *_ in (each for each in record.owned_changes() if each.change.path == rewrite.name):
             # What changed during a command that does not name the file may have been the user's edit.
             is_intended = isinstance(record, Evidence) and (not record.command or is_named(change.path, record.command))
-            known = change.after if is_intended and owner is Owner.THREAD and change.before == known else known
-    if is_followed:
-        is_unchanged = known is not None and known.content == digest(rewrite.before)
+            expected = change.after if is_intended and owner is Owner.THREAD and change.before == expected else expected
+    if is_in_snapshots:
+        is_unchanged = expected is not None and expected.content == digest(rewrite.before)
     else:
         is_unchanged = (run.workspace / rewrite.name).stat().st_ctime < briefing.at
     if not is_unchanged:
         raise ToolError(f"{rewrite.name} may have changed since you saw it. Call `read` on it, then redo the change.")
 
 
-def carry_out(intent: Intent, blank: Result, run: RunContext) -> Result:
+def apply_edit(intent: Intent, blank: Result, run: RunContext) -> Result:
+    """Make all of an intent's changes or none of them, and return a copy of `blank` with the result."""
+
     def failed(text: str) -> Result:
         return blank.model_copy(update={"text": text, "ok": False})
 
@@ -56,9 +60,9 @@ def carry_out(intent: Intent, blank: Result, run: RunContext) -> Result:
         return failed(intent.text)
     undo = [change.reversed() for change in changes]
     try:
-        if theirs := restore.conflicts(changes, run.workspace, blobs):
-            restore.apply(undo, run.workspace, blobs, sparing=theirs)
-            return failed(f"Nothing was changed: someone else changed {some(theirs)} meanwhile. `read` it again.")
+        if conflicts := restore.conflicts(changes, run.workspace, blobs):
+            restore.apply(undo, run.workspace, blobs, sparing=conflicts)
+            return failed(f"Nothing was changed: someone else changed {some(conflicts)} meanwhile. `read` it again.")
         restore.apply(changes, run.workspace, blobs)
     except OSError as error:
         restore.apply(undo, run.workspace, blobs)
@@ -87,6 +91,6 @@ def _changes(rewrite: Rewrite, run: RunContext) -> Iterator[Change]:
 
 @cache
 def _new_file_mode() -> int:
-    mask = os.umask(0o077)  # it can only be read by setting it
+    mask = os.umask(0o077)  # the only way to read the umask is to set it
     os.umask(mask)
     return 0o666 & ~mask

@@ -1,4 +1,7 @@
-"""Calling a server's tool at most once. Unlike a command it cannot be found again, so a kill leaves it unknown."""
+"""Calls a tool of an MCP server, or of the embedding program, at most once.
+
+Unlike a command, such a call cannot be found again after a kill, so its outcome is then reported as unknown.
+"""
 
 from eca.config.servers import find_servers
 from eca.core.faults import fault_point
@@ -6,19 +9,19 @@ from eca.core.records import Call, Intent, Result, ToolOffer
 from eca.core.state import State
 from eca.nodes.context import RunContext
 from eca.nodes.effects.background import record_background_changes
-from eca.nodes.effects.outputs import keep
+from eca.nodes.effects.outputs import fit_output
 from eca.tools.mcp.errors import NoAnswer, Unreachable
 
 
 def call_server(offer: ToolOffer, call: Call, blank: Result, state: State, run: RunContext) -> Result:
     is_new = False
 
-    def intend() -> Intent:
+    def new_intent() -> Intent:
         nonlocal is_new
         is_new = True
         return Intent(text=offer.name, snapshot=None if offer.read_only else run.snapshots.take())
 
-    def carry_out() -> Result:
+    def send_and_collect() -> Result:
         try:
             if not is_new:
                 raise NoAnswer("eca was stopped while the call was under way")
@@ -28,13 +31,13 @@ def call_server(offer: ToolOffer, call: Call, blank: Result, state: State, run: 
         except NoAnswer as error:
             output, ok, blank.ending = run.harness.note("call_unknown", reason=f"{error}."), False, "unknown"
         fault_point("server.called")
-        changed = run.ownership.of_call(intent, watched_until=None if is_new else 0)
-        text, full = keep(output, run.view(state).limits.output_chars, run)
+        changed = run.ownership.changes_during_call(intent, watched_until=None if is_new else 0)
+        text, full = fit_output(output, run.view(state).limits.output_chars, run)
         return blank.model_copy(update=dict(changed) | {"text": text, "full": full, "ok": ok})
 
     record_background_changes(state, run)
-    intent = run.journal.once(Intent, intend)
-    return run.journal.once(Result, carry_out)
+    intent = run.journal.once(Intent, new_intent)
+    return run.journal.once(Result, send_and_collect)
 
 
 def _send(offer: ToolOffer, call: Call, run: RunContext) -> tuple[str, bool]:

@@ -1,4 +1,4 @@
-"""Fitting output into the log and the state."""
+"""Fits a call's output to a size limit, and applies its file changes to the state."""
 
 from eca.core.files import file_names
 from eca.core.records import Evidence, FileChanges
@@ -8,16 +8,19 @@ from eca.nodes.context import RunContext
 from eca.workspace.snapshots import TOO_LARGE
 
 
-def keep(output: str, limit: int, run: RunContext) -> tuple[str, str | None]:
-    """The text for the model, and the digest of the whole if that is only its head and tail."""
+def fit_output(output: str, limit: int, run: RunContext) -> tuple[str, str | None]:
+    """Redact the output, and cut it to its head and tail if it is over `limit` characters.
+
+    Returns the text for the model and, if the text was cut, the digest under which the whole output is stored.
+    """
     output = run.settings.redact(valid_unicode(output))
     if len(output) <= limit:
         return output, None
     return head_and_tail(output, limit), run.store.blobs.put(output.encode())
 
 
-def absorb(record: FileChanges, state: State, run: RunContext) -> None:
-    """Take a record's snapshot and changes into the state."""
+def apply_to_state(record: FileChanges, state: State, run: RunContext) -> None:
+    """Update the state's snapshot, and its count of changed files, from a record."""
     is_too_large = isinstance(record, Evidence) and TOO_LARGE in record.warnings
     if record.snapshot or record.changes or is_too_large:
         state.snapshot = record.snapshot

@@ -1,7 +1,7 @@
-"""Who changed a file: the thread, someone else, or either of them.
+"""Works out who changed a file: the thread, someone else, or possibly either.
 
-A snapshot before and after a command shows what changed, but not who changed it. A change is the thread's if it came
-while eca watched the command, and no other thread accounts for it.
+Snapshots before and after a command show what changed, but not who changed it. A change is attributed to the thread if
+it happened while eca was watching the command, and no other thread accounts for it.
 """
 
 import glob
@@ -24,7 +24,7 @@ from eca.workspace.ignored import is_routine
 from eca.workspace.snapshots import Snapshots
 
 _MOVES = re.compile(r"\b(mv|move|rename|os\.replace)\b")
-_READS_NOTHING = re.compile(r"\b(mv|rm|rmdir|unlink) [^;&|\n]*")
+_NON_READING_COMMAND = re.compile(r"\b(mv|rm|rmdir|unlink) [^;&|\n]*")
 _PATH = re.compile(r"""'([^'\n]+)'|"([^"\n]+)"|[^\s;&|<>()'",=]+""")
 _MAX_INPUTS = 100
 
@@ -34,26 +34,31 @@ class _OtherThreads:
     """What other threads did in the workspace while a command ran."""
 
     changes: list[Change] = field(default_factory=list)
-    uncertain: set[str] = field(default_factory=set)  # the paths that they could not attribute either
-    commands: list[Intent] = field(default_factory=list)  # whose changes they have not yet recorded
+    uncertain: set[str] = field(default_factory=set)  # paths whose changes those threads could not attribute either
+    commands: list[Intent] = field(default_factory=list)  # their commands whose changes are not yet recorded
 
 
 @dataclass(frozen=True)
 class Ownership:
+    """Finds the changes in a thread's workspace, and marks those that someone else may have made as uncertain."""
+
     store: Store
     thread: Thread
     snapshots: Snapshots
     jobs: Jobs
 
-    def of_call(self, intent: Intent, watched_until: int | None = None) -> FileChanges:
-        """What has changed since a command or a server's call began. `watched_until` (in ns) is when eca died."""
-        if intent.job and self.jobs.is_written_off(intent.job):  # whatever it did, it did on another machine
+    def changes_during_call(self, intent: Intent, watched_until: int | None = None) -> FileChanges:
+        """Find the file changes since a command or an MCP call began.
+
+        If eca died during the call, `watched_until` is the time of its death, in nanoseconds.
+        """
+        if intent.job and self.jobs.is_written_off(intent.job):  # if the job ran at all, it ran on another machine
             return FileChanges(snapshot=self.snapshots.take())
         found = self.snapshots.since(intent.snapshot, file_clock(intent.at), intent.command)
         changes, uncertain = found.changes, []
         if changes and not self.thread.repository:  # nobody else works in a worker's folder
             others = self._other_threads(intent)
-            changes = list(_without(changes, others.changes))
+            changes = list(_subtract_changes(changes, others.changes))
             uncertain = [each.path for each in changes if self._is_uncertain(each, intent, watched_until, others)]
         return FileChanges(
             snapshot=found.snapshot,
@@ -65,22 +70,22 @@ class Ownership:
             replaced_products=found.replaced_products,
         )
 
-    def unkept_inputs(self, command: str, snapshot: str) -> list[str]:
-        """The paths that a command may read, and whose content the snapshot does not hold."""
-        text = _READS_NOTHING.sub("", command)
+    def inputs_not_in_snapshot(self, command: str, snapshot: str) -> list[str]:
+        """List the paths that a command may read and whose content the snapshot does not hold."""
+        text = _NON_READING_COMMAND.sub("", command)
         words = {each[1] or each[2] or each[0] for each in _PATH.finditer(text)}
         words.update(re.findall(r"[\w./~-]+", text))
-        paths = {path for word in words for path in _existing(word, self._workspace)}
+        paths = {path for word in words for path in _matching_paths(word, self._workspace)}
         names = (os.path.relpath(path, self._workspace) for path in paths if path not in self._workspace.parents)
-        unkept = (name for name in names if name.startswith("../") or self._is_left_out(name, snapshot))
-        return [name for name in sorted(unkept) if name == valid_unicode(name)][:_MAX_INPUTS]
+        left_out = (name for name in names if name.startswith("../") or self._is_left_out(name, snapshot))
+        return [name for name in sorted(left_out) if name == valid_unicode(name)][:_MAX_INPUTS]
 
     def _is_left_out(self, name: str, snapshot: str) -> bool:
         version = self.store.trees.find(snapshot, name)
         return version is not None and version.kind in ("ignored", "skipped") and not is_routine(name)
 
-    def of_background(self, branch: Branch) -> Unwatched | None:
-        """What has changed since the latest snapshot, if a process of the thread may have run meanwhile."""
+    def background_changes(self, branch: Branch) -> Unwatched | None:
+        """Find the file changes since the latest snapshot, if a background process may have been running meanwhile."""
         if not self.jobs.had_background():
             return None
         taken = (each for each in branch.latest(Record) if isinstance(each, Briefing | Intent | FileChanges))
@@ -89,7 +94,7 @@ class Ownership:
         found = self.snapshots.since(last.snapshot, int(last.at * 1e9))
         changes = found.changes
         if changes and not self.thread.repository:
-            changes = list(_without(changes, self._other_threads(last).changes))
+            changes = list(_subtract_changes(changes, self._other_threads(last).changes))
         uncertain = [] if self.thread.repository else [each.path for each in changes]
         return Unwatched(snapshot=found.snapshot, changes=changes, uncertain=uncertain) if changes else None
 
@@ -98,33 +103,33 @@ class Ownership:
         return Path(self.thread.workspace)
 
     def _is_uncertain(self, change: Change, intent: Intent, watched_until: int | None, others: _OtherThreads) -> bool:
-        # `mv`, `cp -p` and `tar` keep a file's mtime, but nothing keeps its ctime. A removal changes its folder's.
+        # Use the ctime, because `mv`, `cp -p` and `tar` preserve the mtime. For a removed file, use its folder's ctime.
         path = self._workspace / change.path
         at = next(filter(None, map(changed_at, (path, *path.parents))))
         if watched_until is not None and not file_clock(intent.at) <= at <= watched_until:
             return True
-        rivals = [each for each in others.commands if file_clock(each.at) <= at]
-        if not rivals and change.path not in others.uncertain:
+        concurrent = [each for each in others.commands if file_clock(each.at) <= at]
+        if not concurrent and change.path not in others.uncertain:
             return False
-        return not _writes_to(change.path, intent) or any(_writes_to(change.path, each) for each in rivals)
+        return not _writes_to(change.path, intent) or any(_writes_to(change.path, each) for each in concurrent)
 
     def _other_threads(self, since: Record) -> _OtherThreads:
         found, store = _OtherThreads(), self.store
         for folder, head in store.steps.active_heads(since.at):
-            theirs = Path(folder)
-            overlaps = theirs.is_relative_to(self._workspace) or self._workspace.is_relative_to(theirs)
+            their_folder = Path(folder)
+            overlaps = their_folder.is_relative_to(self._workspace) or self._workspace.is_relative_to(their_folder)
             if head.thread == self.thread.id or not overlaps or not head.is_readable:
                 continue
             in_flight = InFlight.after(head.state.head, store.log)
             for record in (*store.log.ancestors(head.state.head, after=since.id), *in_flight.records):
                 if record.id > since.id or record is in_flight.open_intent:
-                    self._take_in(record, theirs, found)
+                    self._collect_changes(record, their_folder, found)
             command, jobs = in_flight.open_intent, Jobs(store.home.jobs(head.thread), {})
             if command and command.job and command.snapshot and jobs.ran_since(command.job, since.at):
                 found.commands.append(command)
         return found
 
-    def _take_in(self, record: Record, folder: Path, found: _OtherThreads) -> None:
+    def _collect_changes(self, record: Record, folder: Path, found: _OtherThreads) -> None:
         if isinstance(record, Intent | Jump):
             changes = [(change, Owner.THREAD) for change in record.changes]
         else:
@@ -138,7 +143,7 @@ class Ownership:
                     found.uncertain.add(name)
 
     def _only_copies(self, changes: list[Change], intent: Intent, removed_unkept: bool) -> list[str]:
-        """The files whose content may have come from one that is gone, and that no rewind can bring back."""
+        """List the files that may be the only copy of a removed file, one that a rewind cannot bring back."""
         known = {each.before.content for each in changes if each.before}
         new = [each for each in changes if each.after and each.after.has_content and each.after.content not in known]
 
@@ -150,8 +155,8 @@ class Ownership:
         return moved or [each.path for each in new if removed_unkept and not each.before]
 
 
-def _existing(word: str, workspace: Path) -> Iterator[Path]:
-    if "\0" not in word and word.count("*") < 3:  # a search of many levels of folders would be slow
+def _matching_paths(word: str, workspace: Path) -> Iterator[Path]:
+    if "\0" not in word and word.count("*") < 3:  # a glob over many levels of folders would be slow
         for name in islice(glob.iglob(os.path.expanduser(word), root_dir=workspace), _MAX_INPUTS):  # noqa: PTH111, PTH207
             yield Path(os.path.normpath(workspace / name))
 
@@ -161,8 +166,8 @@ def _writes_to(path: str, intent: Intent) -> bool:
     return bool(re.search(rf""">\s*['"]?(\./)?{re.escape(path)}(?![\w./-])""", intent.command))
 
 
-def _without(changes: list[Change], theirs: list[Change]) -> Iterator[Change]:
-    """What is left of each change once another thread's is taken out: the part before theirs, and the part after."""
+def _subtract_changes(changes: list[Change], theirs: list[Change]) -> Iterator[Change]:
+    """Subtract other threads' changes from `changes`, leaving the part before theirs and the part after."""
     by_path = {change.path: change for change in net(theirs)}
     for change in changes:
         other = by_path.get(change.path)

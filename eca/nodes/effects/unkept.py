@@ -1,4 +1,4 @@
-"""Work that only one folder holds, because no snapshot does. It does not follow a thread to another folder."""
+"""Finds work that no snapshot holds. It exists only in one folder, and is left behind if the thread moves."""
 
 import os
 import socket
@@ -11,15 +11,15 @@ from eca.nodes.context import RunContext
 from eca.workspace.snapshots import TOO_LARGE
 
 
-def unkept_files(branch: Branch) -> list[str]:
+def files_not_in_snapshots(branch: Branch) -> list[str]:
     changes = (each for each in branch.changes() if each.after and each.after.kind == "skipped")
     return [each.path for each in changes]
 
 
-def unkept_work(branch: Branch) -> Iterator[str]:
-    """Each kind of it that the thread has, in words."""
+def work_not_in_snapshots(branch: Branch) -> Iterator[str]:
+    """Describe each kind of the thread's work that no snapshot holds, as a phrase for a message."""
     products = (name for each in branch.latest(Evidence) for name in (*each.new_products, *each.replaced_products))
-    if files := sorted({*unkept_files(branch), *products}):
+    if files := sorted({*files_not_in_snapshots(branch), *products}):
         yield some(files)
     if any(TOO_LARGE in each.warnings for each in branch.latest(Evidence)):
         yield "what commands changed once the workspace was too large for snapshots"
@@ -28,22 +28,24 @@ def unkept_work(branch: Branch) -> Iterator[str]:
         yield "the model's commits"
 
 
-def where_unkept(run: RunContext) -> Iterator[str]:
-    """For the outcome of a worker's thread, whose folder the user does not know."""
-    if run.thread.repository and (work := "; ".join(unkept_work(run.journal))):
+def worker_folder_warnings(run: RunContext) -> Iterator[str]:
+    """For a thread that workers run, warn about work that no snapshot holds, and say which folder has it."""
+    if run.thread.repository and (work := "; ".join(work_not_in_snapshots(run.journal))):
         yield (
             f"No snapshot holds {work}. Each worker that ran the thread has kept its folder; "
             f"the latest is {run.workspace} on {socket.gethostname()}."
         )
 
 
-def find_missing(run: RunContext) -> Missing | None:
-    """The files that were left behind when the thread came to this folder, unless the model has been told."""
-    if run.has_looked_for_missing:
+def find_missing_files(run: RunContext) -> Missing | None:
+    """Return a note about files that were left behind when the thread moved here, unless the model has been told."""
+    if run.has_checked_missing_files:
         return None
-    run.has_looked_for_missing = True
-    told = {name for each in run.journal.latest(Missing) for name in each.files}
+    run.has_checked_missing_files = True
+    reported = {name for each in run.journal.latest(Missing) for name in each.files}
     files = [
-        name for name in unkept_files(run.journal) if name not in told and not os.path.lexists(run.workspace / name)
+        name
+        for name in files_not_in_snapshots(run.journal)
+        if name not in reported and not os.path.lexists(run.workspace / name)
     ]
     return Missing(text=run.harness.note("missing", files=some(files)), files=files) if files else None

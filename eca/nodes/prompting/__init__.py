@@ -1,1 +1,1 @@
-"""What the model is told beside the task: the briefing, instructions, memories and reminders."""
+"""What the model is told in addition to the task: the briefing, instructions, memories and reminders."""

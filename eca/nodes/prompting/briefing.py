@@ -1,4 +1,4 @@
-"""The first message: where the model is."""
+"""The briefing: a thread's first message, which describes the workspace to the model."""
 
 import datetime
 import platform
@@ -16,12 +16,13 @@ from eca.core.text import decode, head_and_tail, some, valid_unicode
 from eca.nodes.context import RunContext
 from eca.workspace.snapshots import TOO_LARGE
 
-_ENTRIES = 60
-_STATUS_LINES = 15
-_INSTRUCTION_CHARS = 32_000
+_MAX_ENTRIES = 60
+_MAX_STATUS_LINES = 15
+_MAX_INSTRUCTION_CHARS = 32_000
 
 
-def brief(run: RunContext) -> Briefing:
+def make_briefing(run: RunContext) -> Briefing:
+    """Take a task's first snapshot. The workspace is described only in the thread's first briefing."""
     snapshot = run.snapshots.take()
     if snapshot is None:
         run.emit(Notice(type="warning", text=TOO_LARGE))
@@ -33,13 +34,13 @@ def _describe(workspace: Path, home: Home) -> Iterator[str]:
     privacy = Privacy(workspace)
     entries, _ = children(workspace, Rules.above(workspace).adding(workspace))
     names = [
-        entry.name + "/" * entry.is_dir(follow_symlinks=False)
+        f"{entry.name}/" if entry.is_dir(follow_symlinks=False) else entry.name
         for entry in entries
         if not privacy.is_hidden(Path(entry.path))
     ]
     yield f"Workspace: {workspace}"
     yield f"Platform: {platform.system()} {platform.machine()}. Date: {datetime.date.today()}."
-    yield f"Top level: {some(names, _ENTRIES) or '(empty)'}"
+    yield f"Top level: {some(names, _MAX_ENTRIES) or '(empty)'}"
     yield _git_state(workspace, privacy)
     yield from _instructions(workspace, home, privacy)
 
@@ -51,7 +52,7 @@ def _git_state(workspace: Path, privacy: Privacy) -> str:
     branch, *lines = status.splitlines()
     changes = [line.strip() for line in lines if not privacy.is_hidden(workspace / line[3:].strip('"'))]
     last = (git(workspace, "log", "-1", "--no-show-signature", "--format=%h %<(80,trunc)%s") or "none").strip()
-    uncommitted = some(changes, _STATUS_LINES) or "nothing"
+    uncommitted = some(changes, _MAX_STATUS_LINES) or "nothing"
     return f"Git: {branch.removeprefix('## ')}. Last commit: {last}. Uncommitted: {uncommitted}"
 
 
@@ -59,4 +60,4 @@ def _instructions(workspace: Path, home: Home, privacy: Privacy) -> Iterator[str
     for title, path in instruction_files(home, workspace):
         if not privacy.is_secret(path):
             text = decode(path.read_bytes(), path).strip()
-            yield f"\n{title}. Follow them.\n{head_and_tail(text, _INSTRUCTION_CHARS)}"
+            yield f"\n{title}. Follow them.\n{head_and_tail(text, _MAX_INSTRUCTION_CHARS)}"

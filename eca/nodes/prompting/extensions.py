@@ -1,4 +1,4 @@
-"""Finding the skills and the servers' tools. What is wrong with one is a warning, and the run goes on without it."""
+"""Finds the skills and the MCP servers' tools. A broken one causes a warning, and the run continues without it."""
 
 from collections.abc import Iterator
 
@@ -12,8 +12,8 @@ from eca.nodes.context import RunContext
 from eca.tools.mcp.errors import Unreachable
 
 
-def survey(run: RunContext) -> Extensions | None:
-    """What is at hand, if this process has not looked yet and it is other than what the thread has."""
+def load_extensions(run: RunContext) -> Extensions | None:
+    """Find the available skills and tools, once per run. Returns None unless they differ from the thread's."""
     if run.has_loaded_extensions:
         return None
     run.has_loaded_extensions = True
@@ -21,20 +21,20 @@ def survey(run: RunContext) -> Extensions | None:
     for problem in skills.problems:
         _warn(problem, run)
     found = Extensions(
-        text=valid_unicode("\n".join(_about(skills, run))),
+        text=valid_unicode("\n".join(_skill_notes(skills, run))),
         has_skills=bool(skills.by_name) and (run.harness.skills.listed or bool(run.harness.skills.always)),
-        offers=list(_offers(run)) if run.harness.tools.servers else [],
+        offers=list(_tool_offers(run)) if run.harness.tools.servers else [],
     )
     return found if found.model_dump() != run.toolbox.extensions.model_dump() else None
 
 
-def _about(skills: Skills, run: RunContext) -> Iterator[str]:
+def _skill_notes(skills: Skills, run: RunContext) -> Iterator[str]:
     rules, note, unloaded = run.harness.skills, run.harness.note, dict(skills.by_name)
     for name in dict.fromkeys(map(str.lower, rules.always)):
         if not (skill := unloaded.pop(name, None)):
             raise UsageError(
                 f"The harness always loads the skill `{name}`, which is not found.{suggest(name, skills.by_name)} "
-                "Add it, or run `eca trust` if it is the project's, then resume."
+                "Add the skill, or run `eca trust` if it belongs to the project, then resume the thread."
             )
         yield note("skill_loaded", name=skill.name, folder=skill.folder, body=skill.body)
     if unloaded and rules.listed:
@@ -43,7 +43,7 @@ def _about(skills: Skills, run: RunContext) -> Iterator[str]:
         )
 
 
-def _offers(run: RunContext) -> Iterator[ToolOffer]:
+def _tool_offers(run: RunContext) -> Iterator[ToolOffer]:
     yield from run.servers.own_offers()
     servers = find_servers(run.store.home, run.project)
     for problem in servers.problems:
@@ -52,7 +52,7 @@ def _offers(run: RunContext) -> Iterator[ToolOffer]:
         try:
             yield from run.servers.offers(name, server, run.workspace)
         except Unreachable as error:
-            _warn(f"Going on without the MCP server {name}: {error}.", run)
+            _warn(f"Continuing without the MCP server {name}: {error}.", run)
 
 
 def _warn(text: str, run: RunContext) -> None:

@@ -1,4 +1,7 @@
-"""The terms on which the model works. They are messages and not system prompt, so a change leaves its cache valid."""
+"""The instructions that depend on the thread: its mode, workspace, sandbox, check, skills and agent.
+
+They are sent as messages and not in the system prompt, so that changing them keeps the provider's cache valid.
+"""
 
 from collections.abc import Iterator
 
@@ -6,7 +9,7 @@ from eca.core.state import State
 from eca.nodes.context import RunContext
 
 
-def standing_orders(state: State, run: RunContext) -> Iterator[str]:
+def current_instructions(state: State, run: RunContext) -> Iterator[str]:
     options, note = run.options, run.harness.note
     yield note(f"mode_{options.mode}")
     for old in state.former_workspaces:

@@ -1,4 +1,4 @@
-"""Nudges for the model. Each is given once in a task, and none ever refuses anything."""
+"""Reminders for the model. Each is given once per task, and is only advice: it never blocks a call."""
 
 import re
 from collections.abc import Iterator
@@ -7,21 +7,21 @@ from eca.core.records import Request
 from eca.core.state import State
 from eca.nodes.context import RunContext
 
-_ASKS = re.compile(
+_QUESTION = re.compile(
     r"\W*(please\W+)?(what|where|which|who|why|when|how|is|are|does|do you|explain|describe|summari[sz]e|show|list|"
     r"read|tell me)\b|.*[?\uff1f]\s*$",
     re.IGNORECASE | re.DOTALL,
 )
-_WANTS_WORK = re.compile(
+_WORK_REQUEST = re.compile(
     r"\b(fix|add|change|implement|write|create|make|update|refactor|rename|remove|delete|build|run|debug|migrate|"
     r"audit|review|investigate|every|all)\b",
     re.IGNORECASE,
 )
-_SHORT = 300
+_MAX_QUESTION_CHARS = 300
 
 
-def due(state: State, run: RunContext) -> Iterator[tuple[str, str]]:
-    """The reminders that apply now, each under a name by which it is given only once."""
+def due_reminders(state: State, run: RunContext) -> Iterator[tuple[str, str]]:
+    """Yield the name and text of each reminder that applies now. The caller uses the name to give it only once."""
     task, control, note = state.task, run.harness.control, run.harness.note
     if not task.acting and is_simple_question(run.journal.get(task.request, Request).text):
         if task.steps >= control.exploration_limit:
@@ -37,5 +37,5 @@ def due(state: State, run: RunContext) -> Iterator[tuple[str, str]]:
 
 
 def is_simple_question(request: str) -> bool:
-    """A guess from its words, which is why it only ever leads to a reminder."""
-    return len(request) <= _SHORT and bool(_ASKS.match(request)) and not _WANTS_WORK.search(request)
+    """Guess from its wording whether a request is a simple question. A wrong guess costs only a reminder."""
+    return len(request) <= _MAX_QUESTION_CHARS and bool(_QUESTION.match(request)) and not _WORK_REQUEST.search(request)

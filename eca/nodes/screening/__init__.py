@@ -1,1 +1,1 @@
-"""Judging the model's calls, and its claim to have finished."""
+"""Checks on the model's tool calls, and on its claim to have finished."""

@@ -1,4 +1,4 @@
-"""A call's permission, and the limits on it that no approval lifts."""
+"""Works out a call's permission, and enforces the limits that even an approval cannot lift."""
 
 import json
 import re
@@ -14,7 +14,10 @@ from eca.tools.registry import Effect
 
 
 def admit(call: Call, state: State, run: RunContext) -> Permission:
-    """For a call that reads, edits or runs something, or that names a check. Raises if it may not go ahead."""
+    """Return the permission of a call that reads, edits, runs something or names a check.
+
+    Raises `ToolError` if the call is not allowed, with or without approval.
+    """
     call = call.model_copy(update={"arguments": json.dumps(run.tool(call.name).decoded(call.values))})
     try:
         permission = run.recorded_permission() if run.recorded_permission else _permission(call, state, run)
@@ -22,7 +25,7 @@ def admit(call: Call, state: State, run: RunContext) -> Permission:
         raise ToolError(f"Not run: a path in it cannot be examined ({error.strerror}). Try another.") from None
     if permission.forbidden:
         raise ToolError(run.harness.note("forbidden", reason=permission.forbidden))
-    if not permission.reads_only and (old := _others_workspace(call, state, run)):
+    if not permission.reads_only and (old := _former_workspace_named(call, state, run)):
         raise ToolError("Not run. " + run.harness.note("moved", old=old, new=run.workspace))
     if not permission.reads_only and (agent := run.toolbox.agent) and agent.read_only:
         raise ToolError(f"{run.harness.note('refused_by_agent', name=agent.name)} {permission.reason}".strip())
@@ -34,19 +37,19 @@ def admit(call: Call, state: State, run: RunContext) -> Permission:
 
 
 def _permission(call: Call, state: State, run: RunContext) -> Permission:
-    permission = _by_the_rules(call, state, run)
+    permission = _permission_by_rules(call, state, run)
     if state.task.objected and not (permission.reads_only or permission.needs_approval):
         reason = f"You rejected an earlier call of the same reply. {permission.reason}".strip()
         return replace(permission, needs_approval=True, reason=reason, rules=[])
     return permission
 
 
-def _by_the_rules(call: Call, state: State, run: RunContext) -> Permission:
+def _permission_by_rules(call: Call, state: State, run: RunContext) -> Permission:
     permissions, tool = run.permissions(state), run.tool(call.name)
     if state.task.claim:
         return permissions.for_command(state.task.claim.command)
     if tool.effect is Effect.COMMAND:
-        command = tool(run.context(state), call.values)
+        command = tool(run.tool_context(state), call.values)
         assert isinstance(command, Command)
         return permissions.for_command(command.script)
     tool.parse(call.values)
@@ -55,8 +58,11 @@ def _by_the_rules(call: Call, state: State, run: RunContext) -> Permission:
     return permissions.for_files(call, writes=tool.effect is Effect.EDIT)
 
 
-def _others_workspace(call: Call, state: State, run: RunContext) -> str | None:
-    """A fork's history is full of paths into its parent's folder, and following one would damage the parent."""
+def _former_workspace_named(call: Call, state: State, run: RunContext) -> str | None:
+    """Return the former workspace of the thread that the call names, if it names one.
+
+    A fork's history is full of paths into its parent's folder, and writing to one would damage the parent's files.
+    """
     if not state.former_workspaces:
         return None
     values = call.values
@@ -64,8 +70,8 @@ def _others_workspace(call: Call, state: State, run: RunContext) -> str | None:
         [*paths_in(values), *(str(values.get(name)) for name in ("command", "code", "command_to_verify"))]
     )
 
-    def named(folder: str) -> re.Pattern[str]:
+    def pattern_for(folder: str) -> re.Pattern[str]:
         return re.compile(rf"{re.escape(folder)}(?![\w.-])")
 
-    targets = named(run.options.workspace).sub("", targets)
-    return next((folder for folder in state.former_workspaces if named(folder).search(targets)), None)
+    targets = pattern_for(run.options.workspace).sub("", targets)
+    return next((folder for folder in state.former_workspaces if pattern_for(folder).search(targets)), None)

@@ -1,4 +1,4 @@
-"""What a person is shown when they are asked to approve something."""
+"""Builds what a person is shown when they are asked to approve a phase, a check or a call."""
 
 import difflib
 import json
@@ -12,7 +12,7 @@ from eca.permissions.calls import Permission, paths_in
 from eca.tools.registry import Tool
 
 
-def about_phase(phases: Sequence[Phase]) -> Waiting:
+def approval_for_phase(phases: Sequence[Phase]) -> Waiting:
     first, *later = phases
     detail = [f"- {todo}" for todo in first.todos]
     for phase in later:
@@ -20,14 +20,14 @@ def about_phase(phases: Sequence[Phase]) -> Waiting:
     return Waiting(kind="phase", prompt=f'Start the phase "{first.title}"?', detail="\n".join(detail))
 
 
-def about_check(command: str, permission: Permission) -> Waiting:
+def approval_for_check(command: str, permission: Permission) -> Waiting:
     return Waiting(
         kind="tool", prompt=f"Run `{command}` as the check?", reason=permission.reason, rules=permission.rules
     )
 
 
-def about_call(call: Call, tool: Tool, permission: Permission) -> Waiting:
-    """Nothing is shortened here: what is approved is what was shown."""
+def approval_for_call(call: Call, tool: Tool, permission: Permission) -> Waiting:
+    """Build the approval request for a call. Nothing is shortened, so the person sees all that they approve."""
     values = tool.decoded(call.values)
     if tool.asks:
         prompt, detail = f"Allow {call.name}?", json.dumps(values, indent=2, ensure_ascii=False) if values else ""
@@ -44,7 +44,7 @@ def about_call(call: Call, tool: Tool, permission: Permission) -> Waiting:
 
 
 def _preview(values: JsonValue) -> Iterator[str]:
-    """The change as the arguments give it. No file is opened, since that may be the very thing to approve."""
+    """Yield a diff made from the call's arguments alone, since reading the file may be what needs approval."""
     if not isinstance(values, dict):
         return
     edits = values.get("edits")

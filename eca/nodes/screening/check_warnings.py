@@ -1,4 +1,7 @@
-"""What a person should know before they rely on a passing check. The gate checks evidence, not correctness."""
+"""Warnings that a person should read before relying on a passing check.
+
+The quality gate makes sure that there is evidence. It cannot make sure that the work is correct.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -13,19 +16,19 @@ from eca.nodes.context import RunContext
 from eca.nodes.screening.changed_tests import changed_runner_files, weakened_tests
 
 # How the common runners report that at least one test ran.
-_SOME = r"[1-9]\d*"
+_NONZERO = r"[1-9]\d*"
 _TESTS_RAN = re.compile(
     "|".join(
         [
-            rf"\b{_SOME} (passed|passing|tests? passed)",
-            rf"\b{_SOME} ((examples?|tests?), 0 failures|runs?, \d+ assertions)",
+            rf"\b{_NONZERO} (passed|passing|tests? passed)",
+            rf"\b{_NONZERO} ((examples?|tests?), 0 failures|runs?, \d+ assertions)",
             # unittest, unless it skipped them all
-            rf"\bRan (?P<ran>{_SOME}) tests?\b(?![\s\S]{{0,40}}OK \(skipped=(?P=ran)\))",
+            rf"\bRan (?P<ran>{_NONZERO}) tests?\b(?![\s\S]{{0,40}}OK \(skipped=(?P=ran)\))",
             r"^(\S+ )?[.sxX]*\.[.sxX]* +\[ *\d+%\]$",  # pytest -qq
             r"^ok\s+\S+\s+(\(cached\)|[\d.]+s)(?!.*no tests to run)|^--- PASS",  # go
-            rf"^ok \d+|^(#|\u2139) pass {_SOME}",  # TAP, node
-            rf"Tests run: {_SOME}|\b{_SOME} tests? completed|Passed: +{_SOME}|\bOK \({_SOME} tests?",
-            rf"tests failed out of {_SOME}|\[  PASSED  \] {_SOME}|Executed {_SOME} tests?",
+            rf"^ok \d+|^(#|\u2139) pass {_NONZERO}",  # TAP, node
+            rf"Tests run: {_NONZERO}|\b{_NONZERO} tests? completed|Passed: +{_NONZERO}|\bOK \({_NONZERO} tests?",
+            rf"tests failed out of {_NONZERO}|\[  PASSED  \] {_NONZERO}|Executed {_NONZERO} tests?",
         ]
     ),
     re.MULTILINE,
@@ -33,6 +36,7 @@ _TESTS_RAN = re.compile(
 
 
 def check_warnings(changes: Sequence[Change], passed: Check | None, task: Task, run: RunContext) -> Iterator[str]:
+    """Yield the warnings about a task's check. `passed` is the check that verified the task, if one did."""
     rules, blobs = run.harness.verification, run.store.blobs
     yield from weakened_tests(changes, rules, blobs)
     scripts = {word.removeprefix("./") for word in passed.command.split() if _is_script(word)} if passed else set()
@@ -46,14 +50,14 @@ def check_warnings(changes: Sequence[Change], passed: Check | None, task: Task, 
     if SHOWS_FAILURES.search(passed.text):
         yield f"`{passed.command}` exited with 0, but its output reports failures."
     elif not tests_ran(run.store.blobs.output(passed)):
-        yield f"`{passed.command}` passed, but by its output no test ran."
+        yield f"`{passed.command}` passed, but its output suggests that no test ran."
     failed = (each.command for each in run.journal.latest(Check, task.request) if not each.ok and each.counts)
     if other := next((command for command in failed if command != passed.command), None):
         yield f"The check was changed: `{other}` failed, and then `{passed.command}` was named instead."
 
 
-def recoveries(passed: Check, branch: Branch) -> Iterator[str]:
-    """The strongest evidence that there is: the same command failed before the work."""
+def fixed_check_notes(passed: Check, branch: Branch) -> Iterator[str]:
+    """Yield a note if the passing check's command failed earlier, which is the strongest evidence of a fix."""
     same = (each for each in branch.latest(Evidence) if each.command.strip() == passed.command.strip())
     if failure := next((each for each in same if each.exit_code), None):
         yield f"`{passed.command}` failed before ({failure.ref}) and passes now ({passed.ref})."

@@ -1,4 +1,7 @@
-"""Telling a loop from work. A call repeats only if its results repeat too: polling and editing many files are work."""
+"""Detects when the model is stuck in a loop.
+
+A call counts as a repetition only if its results repeat too, so polling and editing many files do not count.
+"""
 
 import json
 import re
@@ -24,13 +27,16 @@ def find_repetition(call: Call, state: State, run: RunContext) -> Repetition | N
     def earlier() -> Iterable[Exchange]:
         return (each for each in run.journal.exchanges(state.task.request) if each[1].source != "guard")
 
-    if "question" in call.values and (answered := _same_question(call, earlier())):
+    if "question" in call.values and (answered := _earlier_answer(call, earlier())):
         advice = run.harness.note("asked_before", answer=answered.text)
         return Repetition(
-            fingerprint=_fingerprint([_words(call)]), what=f'the question "{one_line(call.subject)}"', advice=advice
+            fingerprint=_fingerprint([_question_words(call)]),
+            what=f'the question "{one_line(call.subject)}"',
+            advice=advice,
         )
 
-    # A verdict of the gate or a person's answer is news, and has its own bound.
+    # Look back only as far as the last verdict of the gate or answer from a person. Each of those gives the model new
+    # information, and their loops have their own limits.
     recent = takewhile(lambda each: each[1].source == "tool" or _is_refusal(each[1]), earlier())
     if cycle := find_cycle(call, recent, run.harness.recovery):
         what = ", ".join(f"`{each}`" for each in cycle)
@@ -40,23 +46,26 @@ def find_repetition(call: Call, state: State, run: RunContext) -> Repetition | N
 
 
 def find_cycle(call: Call, newest_first: Iterable[Exchange], limits: RecoveryGene) -> Sequence[Call]:
-    """The cycle that the latest exchanges have gone round enough times, if `call` would go round it again."""
+    """Return the cycle of calls that has just repeated `cycle_repeats` times, if `call` would repeat it again."""
     exchanges = list(islice(newest_first, limits.longest_cycle * limits.cycle_repeats))
     wanted = _signature(call)
     if all(_signature(each) != wanted for each, _ in exchanges[: limits.longest_cycle]):
         return ()
-    marks = [(_signature(each), _gist(result)) for each, result in exchanges]
+    keys = [(_signature(each), _comparable(result)) for each, result in exchanges]
     for length in range(1, limits.longest_cycle + 1):
-        cycle = marks[:length]
-        if marks[: length * limits.cycle_repeats] == cycle * limits.cycle_repeats and len(cycle) == length:
+        cycle = keys[:length]
+        if keys[: length * limits.cycle_repeats] == cycle * limits.cycle_repeats and len(cycle) == length:
             return [each for each, _ in reversed(exchanges[:length])] if wanted in dict(cycle) else ()
     return ()
 
 
-def _same_question(call: Call, newest_first: Iterable[Exchange]) -> Result | None:
-    """Its earlier answer. After files have changed, the same words may be a new question."""
+def _earlier_answer(call: Call, newest_first: Iterable[Exchange]) -> Result | None:
+    """Return the answer that the same question got before, unless files have changed since.
+
+    After a change to the files, the same words may be a new question.
+    """
     for asked, result in takewhile(lambda each: not each[1].changes, newest_first):
-        if result.source == "person" and "question" in asked.values and _words(asked) == _words(call):
+        if result.source == "person" and "question" in asked.values and _question_words(asked) == _question_words(call):
             return result
     return None
 
@@ -65,7 +74,7 @@ def _is_refusal(result: Result) -> bool:
     return result.source == "person" and not result.ok
 
 
-def _words(call: Call) -> str:
+def _question_words(call: Call) -> str:
     return " ".join(re.findall(r"\w+", f"{call.values['question']} {call.values.get('options', '')}".casefold()))
 
 
@@ -73,7 +82,8 @@ def _signature(call: Call) -> str:
     return f"{call.name} {json.dumps(call.values, sort_keys=True)}"
 
 
-def _gist(result: Result) -> object:
+def _comparable(result: Result) -> object:
+    """The parts of a result that are compared to decide whether two results are the same."""
     if result.ok:
         return result.text, result.full, result.changes
     return _NOISE.sub("", result.text), result.changes
