@@ -1,4 +1,4 @@
-"""How often the audit objects to answers that it should leave alone."""
+"""Measure how often the audit of answers objects to an answer that it should accept."""
 
 import json
 import tempfile
@@ -21,7 +21,7 @@ Answer = tuple[list[Record], str]
 
 
 def chat_answers(path: Path) -> Iterator[Answer]:
-    """Each distinct reply of an assistant with no tools, after what the user had said in its session."""
+    """Yield each distinct reply of an assistant that has no tools, with the user's earlier messages in its session."""
     seen = set()
     for case in longmemeval(path):
         for number, turn in enumerate(case.turns):
@@ -32,7 +32,7 @@ def chat_answers(path: Path) -> Iterator[Answer]:
 
 
 def agent_answers(path: Path) -> Iterator[Answer]:
-    """The last words of each run, after all of its commands."""
+    """Yield the final message of each run, with the records of all the commands before it."""
     for run in swe_runs.load(path):
         records: list[Record] = [Request(text=run.task)]
         for step in run.steps[:-1]:

@@ -1,10 +1,10 @@
-"""What each context strategy sends over real runs, and how much of it a provider's prompt cache could serve.
+"""Measure how many tokens each context strategy sends on real runs, and how many a prompt cache could serve.
 
-The runs (see bench.approvals for the dataset) are fed step by step through the code that builds and compacts requests.
-Tokens are counted by a real tokenizer, which stands in for the provider: eca sees its counts only as reported usage.
-No model writes the summaries; a passage of the session, of the length asked for, stands in for each.
+The runs (see bench.approvals for the dataset) are fed, one command at a time, through the code that builds and compacts
+requests. A real tokenizer counts the tokens in place of the provider, and eca sees those counts only as reported usage.
+No model writes the summaries: each is a passage of the session with the requested length.
 
-It needs `pip install "tokenizers>=1"`, which fetches the tokenizer from the Hugging Face hub.
+This needs `pip install "tokenizers>=1"`, and fetches the tokenizer from the Hugging Face hub.
 """
 
 import json
@@ -39,7 +39,7 @@ FRAMING = 4  # tokens around each message
 
 
 class Provider:
-    """Counts each request, and the part of it that repeats the previous request's beginning in whole messages."""
+    """A fake provider that counts each request's tokens, and those in leading messages that repeat the last request."""
 
     def __init__(self, count: Callable[[str], int], window: int, totals: Counter[str]) -> None:
         self._count = count
@@ -69,6 +69,7 @@ def _rendered(message: Message) -> str:
 
 
 def feed(run: Run, harness: Harness, window: int, provider: Provider) -> None:
+    """Replay one recorded run through the code that builds requests, compacting when the window fills."""
     branch = Branch([])
     view = View(branch, harness, Toolbox(harness).schemas, Target(), window)
 

@@ -1,4 +1,4 @@
-"""A scripted Chat Completions endpoint on loopback, which notes when each request comes."""
+"""A scripted Chat Completions endpoint on loopback, which records when each request arrives."""
 
 import json
 import os
@@ -28,7 +28,7 @@ class Endpoint(ThreadingHTTPServer):
         return kept | {"ECA_HOME": str(home), "ECA_MODEL": "scripted", "ECA_BASE_URL": self.url}
 
     def handle_error(self, *_: object) -> None:
-        """Clients are killed in the middle of a request."""
+        """Ignore errors, because the benchmarks kill clients in the middle of a request."""
 
 
 @contextmanager
@@ -42,7 +42,7 @@ def serving(script: Callable[[Request], Turn]) -> Iterator[Endpoint]:
 
 
 def shell_steps(steps: int) -> Callable[[Request], Turn]:
-    """That many commands, each of which prints 2 KB, and then an answer."""
+    """Return a script that runs `steps` commands, each of which prints 2 KB, and then answers."""
     left = iter(range(1, steps + 1))
 
     def script(request: Request) -> Turn:

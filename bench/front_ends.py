@@ -1,4 +1,4 @@
-"""How soon the prompt takes typing, and how soon the cockpit shows a long thread. Needs Chromium."""
+"""Measure how soon the prompt accepts typing, and how soon the cockpit shows a long thread. Needs Chromium."""
 
 import shutil
 import statistics
@@ -17,7 +17,7 @@ _ROUNDS = 9
 
 
 def prompt_seconds(folder: Path, environment: dict[str, str]) -> float:
-    """From the launch until a key that was typed at the prompt is drawn."""
+    """Measure the time from launching eca until a key typed at the prompt is drawn."""
     started = time.perf_counter()
     with pexpect.spawn(ECA, cwd=folder, env=environment | {"TERM": "xterm"}, encoding="utf-8") as terminal:
         terminal.delaybeforesend = None
@@ -28,7 +28,7 @@ def prompt_seconds(folder: Path, environment: dict[str, str]) -> float:
 
 
 def cockpit_seconds(folder: Path, environment: dict[str, str], thread: str) -> list[float]:
-    """From entering the address until the thread is painted, each time in a new browser context."""
+    """Measure the time from opening the URL until the thread is painted, in a new browser context each round."""
     with (
         subprocess.Popen([ECA, "serve", "--port=0"], cwd=folder, env=environment, stdout=subprocess.PIPE) as server,
         sync_playwright() as playwright,

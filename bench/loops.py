@@ -1,4 +1,4 @@
-"""How often the loop guard would have stepped into recorded runs."""
+"""Counts how often the loop guard would have intervened in recorded runs."""
 
 import json
 from collections import Counter
@@ -10,9 +10,10 @@ from eca.nodes.screening.repetition import Exchange, find_cycle
 
 
 def strikes(run: Run) -> int:
-    """The most times that one cycle was met: once gets the model told, and twice gets the run stopped.
+    """Return the most times that the guard detected any one cycle in the run.
 
-    The recorded model was never told, so it goes on where a live one might have changed course.
+    The first detection warns the model, and the second stops the run. The recorded model was never warned, so it
+    continues where a live model might have changed course.
     """
     limits = default_harness().recovery
     history: list[Exchange] = []

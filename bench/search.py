@@ -27,7 +27,7 @@ NOUNS = ("cache", "token", "order", "price", "user", "query", "frame", "route")
 
 
 def generate(root: Path) -> None:
-    """Python files of about 5 KB, three folders deep, tracked by git."""
+    """Generate a git repository of Python files, each about 5 KB and three folders deep."""
     draw = random.Random(0)
 
     def name() -> str:
@@ -48,7 +48,7 @@ def generate(root: Path) -> None:
 
 
 def milliseconds(*actions: Callable[[], object], runs: int) -> list[float]:
-    """The median of each action. They take turns, so that a busy machine slows all alike."""
+    """Return the median time of each action. The actions take turns, so that a busy machine slows them equally."""
     times: list[list[float]] = [[] for _ in actions]
     for _ in range(runs):
         for action, taken in zip(actions, times, strict=True):

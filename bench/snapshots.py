@@ -1,8 +1,8 @@
-"""What snapshots add to a call, beside `git status` on the same tree.
+"""Measure the time that snapshots add to a tool call, compared with `git status` on the same tree.
 
     python -m bench.snapshots [--tree PATH]
 
-The tree is copied, so nothing is changed. Without one, 7,000 files are generated.
+The tree is copied, so the original is not changed. Without --tree, 7,000 files are generated.
 """
 
 import argparse
@@ -45,7 +45,7 @@ def measure(work: Path, store: Store) -> None:
     for words in (["init"], ["add", "-A"], ["commit", "-m", "Start"]):
         git(*words)
     names = git("ls-files", "-z").decode().split("\0")[:-1]
-    time.sleep(2.5)  # neither trusts the stat of a file that was written a moment ago
+    time.sleep(2.5)  # neither git nor eca trusts the stat of a file that was just written
     git("status")
     snapshots = Snapshots(store, work)
     print(f"{len(names):,} files; the first snapshot took {milliseconds(snapshots.take):,.0f} ms")
@@ -65,7 +65,7 @@ def measure(work: Path, store: Store) -> None:
         "a command that changes nothing": lambda: command(lambda: None),
         "a command that changes a file": lambda: command(change),
     }
-    # In turns, so that load on the machine falls on all alike.
+    # The calls take turns, so that a busy machine slows them equally.
     rounds = [{name: milliseconds(call) for name, call in calls.items()} for _ in range(ROUNDS)]
     medians = {name: median(each[name] for each in rounds) for name in calls}
     for name, taken in medians.items():

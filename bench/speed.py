@@ -1,6 +1,6 @@
-"""eca beside other agents, on shell steps of 2 KB from one scripted endpoint. Linux only.
+"""Compare eca's speed with other agents, on shell commands that print 2 KB, from one scripted endpoint. Linux only.
 
-Each peer is named with the path of its program: --peer mini=PATH, --peer dcode=PATH, --peer pi=PATH.
+Name each other agent with the path of its program: --peer mini=PATH, --peer dcode=PATH, --peer pi=PATH.
 """
 
 import json
@@ -24,7 +24,7 @@ from eca.core.home import Home
 from eca.engine.args import RunArgs
 from eca.engine.engine import Engine
 
-_WIDE = 1_000_000  # a window in which nothing is compacted
+_WIDE = 1_000_000  # a context window so large that nothing is compacted
 _TASK = "Print the numbers."
 _FINISH = "COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"  # how mini-swe-agent is told to stop
 
@@ -127,7 +127,7 @@ def with_help(program: str, launch: Callable[[str, Path], Launch], root: Path) -
 
 
 def medians(runs: dict[str, Callable[[], dict[str, float]]], rounds: int) -> dict[str, dict[str, float]]:
-    """They take turns, so that a busy minute falls on all alike."""
+    """Return the median of each run's figures. The runs take turns, so that a busy machine slows them equally."""
     found = [{name: measure() for name, measure in runs.items()} for _ in range(rounds)]
     return {
         name: {key: statistics.median(each[name][key] for each in found) for key in found[0][name]} for name in runs
@@ -135,7 +135,7 @@ def medians(runs: dict[str, Callable[[], dict[str, float]]], rounds: int) -> dic
 
 
 def reading(root: Path) -> dict[str, float]:
-    """With 1,000 threads stored."""
+    """Time `eca threads`, `eca history` and `eca show` with 1,000 threads stored."""
     with Engine(home := Home(root / "many", "")) as engine:
         for number in range(1000):
             with engine.session(
@@ -157,7 +157,7 @@ def main(peers: tuple[str, ...], is_long: bool, rounds: int) -> None:
         (root := Path(scratch)).joinpath("empty").mkdir()
         programs = dict([("eca", ECA), *(each.split("=", 1) for each in peers)])
         for name, program in programs.items():
-            run(program, launches[name], 1, root)  # so that each has compiled what it imports
+            run(program, launches[name], 1, root)  # warm up, so that each program has compiled its imports
         runs = {name: partial(with_help, program, launches[name], root) for name, program in programs.items()}
         for name, found in medians(runs, rounds).items():
             times = f"{found['launch']:.2f} s | {found['step'] * 1000:.0f} ms"

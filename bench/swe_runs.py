@@ -1,4 +1,4 @@
-"""Recorded runs of mini-swe-agent on SWE-bench, as gzipped JSON Lines. Their commands are text: never run them."""
+"""Loads recorded runs of mini-swe-agent on SWE-bench from gzipped JSON Lines. Never execute their commands."""
 
 import gzip
 import json
@@ -40,7 +40,7 @@ def load(path: Path) -> Iterator[Run]:
 
 def _steps(messages: list[dict[str, str]]) -> Iterator[Step]:
     for message, reply in zip(messages, [*messages[1:], {"content": ""}], strict=True):
-        # The agent ran a message only if it held exactly one command.
+        # The agent ran a command only if the message held exactly one.
         if message["role"] != "assistant" or len(commands := _COMMAND.findall(message["content"])) != 1:
             continue
         result = _RESULT.fullmatch(reply["content"])

@@ -20,7 +20,7 @@ MINE = "mine"  # the user's folder
 
 
 def script(chance: random.Random, name: str) -> list[Turn]:
-    """Edits, patches and commands in any order, long outputs among them, and a check that fails once."""
+    """Build the model's script: edits, patches and commands in random order, long outputs, and one failing check."""
 
     def turn(number: int) -> Turn:
         file = f"{name}{number}.txt"
@@ -42,7 +42,11 @@ def script(chance: random.Random, name: str) -> list[Turn]:
 
 
 class Killer:
-    """Strikes within the time that a command took undisturbed, then adapts, so that about three in four die."""
+    """Kills each eca command at a random moment.
+
+    The moment is at first within the time that the command took undisturbed. That range then adapts, so that about
+    three commands in four are killed before they finish.
+    """
 
     def __init__(self, seed: int, took: dict[str, float]) -> None:
         self._chance, self._spans = random.Random(seed), took | {"resume": took["approve"]}
@@ -55,7 +59,7 @@ class Killer:
 
 
 class User:
-    """Works in a folder of the workspace after a third of the kills, while eca is dead."""
+    """Simulates a user who edits a folder of the workspace after a third of the kills, while eca is not running."""
 
     def __init__(self, world: World, seed: int) -> None:
         self._world, self._chance, self._folder = world, random.Random(seed), world.work / MINE
@@ -66,7 +70,7 @@ class User:
         if self._chance.random() > 1 / 3:
             return
         self.check()
-        # What is edited while a command runs counts as the command's, and only an undo would bring it back.
+        # Wait for running commands: an edit made meanwhile counts as the command's, so a rewind would revert it.
         eventually(lambda: not any(map(is_held, self._world.home.glob("jobs/*/*"))))
         time.sleep(0.02)
         self.edits += 1
@@ -80,7 +84,7 @@ class User:
 
 
 class Trial:
-    """One task, then a fork and a rewind of it, each of which gets a task of its own."""
+    """Runs one task, then forks and rewinds its thread, and runs another task on each of the two branches."""
 
     def __init__(self, world: World, seed: int, killer: Killer | None) -> None:
         self.world, self.chance, self.killer = world, random.Random(seed), killer
@@ -112,7 +116,11 @@ class Trial:
         }
 
     def _commands(self) -> tuple[list[str], int]:
-        """The commands that ran, and how many checks did. A check that the user's edit outdated is rightly repeated."""
+        """Return the commands that ran, and the number of checks that ran.
+
+        A check that was repeated because the user's edit outdated it is correct behaviour, so the repeat is not
+        counted.
+        """
         ran = self.world.read("../ledger").split()
         checks = (json.loads(data) for (data,) in self.world.sql("SELECT data FROM record WHERE kind = 'check'"))
         outdated = [each["outdated_by"] for each in checks if each.get("ok", True) and "outdated_by" in each]
@@ -122,7 +130,7 @@ class Trial:
     def _task(self, thread: str, name: str) -> tuple[str, list[str]]:
         world = self.world
         world.model.play(*script(self.chance, name))
-        self._paid.clear()  # a branch asks for its own summary of the past that it shares
+        self._paid.clear()  # each branch may request its own summary of the shared history
         while True:
             shown = json.loads(ended.out) if (ended := world.eca("show", thread, "--json")).code == 0 else {}
             if shown.get("task") != name:
@@ -144,14 +152,20 @@ class Trial:
             raise RuntimeError(f"eca {verb} {arguments} exited with {ended.code}: {ended.err}")
 
     def _audited(self, request: dict[str, Any]) -> Any:
-        """A request may come again only if nothing that was paid for has been recorded since it first came."""
+        """Answer a model request, and count it as a fault if it is repeated needlessly.
+
+        A request may be repeated only if no reply or compaction has been recorded since it was first sent.
+        """
         ((paid,),) = self.world.sql("SELECT count(*) FROM record WHERE kind IN ('reply', 'compaction')")
         self.asked_again += self._paid.setdefault(json.dumps(request), paid) != paid
         return self._respond(request)
 
 
 def torture(root: Path, seed: int) -> tuple[Counter[str], int, list[str]]:
-    """The kills by command, the number of the user's edits, and what differs from the undisturbed run."""
+    """Run one trial undisturbed and again with kills.
+
+    Returns the number of kills for each command, the number of the user's edits, and what differs between the two runs.
+    """
     with closing(World(root / "calm")) as world:
         calm = (trial := Trial(world, seed, None)).play()
     if [status for status, _ in calm["outcomes"]] != ["verified"] * 3 or not calm["compacted"] or trial.asked_again:

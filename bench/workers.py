@@ -1,4 +1,7 @@
-"""Many threads on three workers, which are killed and frozen while the database is restarted once. Needs PostgreSQL."""
+"""Run many threads on three workers, while killing and freezing workers and restarting the database once.
+
+Needs PostgreSQL.
+"""
 
 import itertools
 import os
@@ -26,7 +29,7 @@ from eca.engine.engine import Engine
 from eca.engine.repository import Repository
 from tests.support.postgres import Postgres
 
-_ROUNDS = 3  # of a write and a command, in each thread
+_ROUNDS = 3  # in each thread; a round is one write and one command
 
 
 @dataclass
@@ -38,7 +41,7 @@ class Fleet:
     _disks: "itertools.count[int]" = field(default_factory=itertools.count)
 
     def add(self) -> None:
-        """With an empty disk."""
+        """Start a worker with an empty ECA_HOME, as if on a new machine."""
         environment = self.environment | {"ECA_HOME": str(self.root / f"machine{next(self._disks)}")}
         with (self.root / "log").open("a") as log:
             command = [ECA, "worker", f"--concurrency={self.concurrency}"]
@@ -65,7 +68,11 @@ def script(ledger: Path, request: Request) -> Turn:
 def disturb(
     engine: Engine, fleet: Fleet, postgres: Postgres, threads: int, seed: int
 ) -> tuple[Counter[str], list[float]]:
-    """Until all have finished. Returns what was done, and the seconds from each blow until a thread stepped again."""
+    """Kill and freeze workers, and restart the database, until all threads have finished.
+
+    Returns the count of each kind of disturbance, and the seconds that each affected thread took to make progress
+    again.
+    """
     plan = [(0.1, "kill"), (0.25, "freeze"), (0.4, "kill"), (0.55, "restart"), (0.7, "freeze"), (0.8, "kill")]
     chance, done, waits = random.Random(seed), Counter[str](), []
     orphans: dict[str, tuple[float, str]] = {}

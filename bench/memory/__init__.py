@@ -1,1 +1,1 @@
-"""What comes back from memory after the conversation is gone. See `python -m bench.memory --help`."""
+"""Benchmarks of what memory retrieves after the conversation is gone. See `python -m bench.memory --help`."""

@@ -1,6 +1,6 @@
-"""Ingest each history, close the memory, open it again, and score only what is in the context that it builds.
+"""Ingest each history, close and reopen the memory, and score the context that the memory builds for each question.
 
-These are figures of retrieval, not of answers: no model is asked anything.
+The figures measure retrieval, not answers: no model is called.
 """
 
 import asyncio
@@ -31,7 +31,7 @@ _COLUMNS = ("Evidence recall", "Answer-term recall", "Source coverage", "Input t
 class Score:
     evidence: float
     terms: float | None
-    sourced: float | None  # the share of the context that lies in items with a true source
+    sourced: float | None  # the share of the context's items whose text is really in the source that they cite
     chars: int
     seconds: float
     unsourced: int
@@ -55,7 +55,10 @@ async def ask(system: System, question: Question) -> Score:
 
 
 def _says(source: str, item: str) -> bool:
-    """Whether what follows the label is in the source. A line of the task's state only names its source."""
+    """Whether the item's text, after its label, appears in the source.
+
+    A line of the task's state always passes, because it names its source and does not quote it.
+    """
     texts = (item[found.end() :].strip() for found in re.finditer(r":\s|:\Z", item[:400]))
     return bool(_STATE.match(item)) or any(text in source for text in texts)
 
@@ -75,7 +78,7 @@ async def measure(
             if issubclass(SYSTEMS[name], Eca) and not (folder / "ingested").exists():
                 await ingest(case, folder)
                 (folder / "ingested").touch()
-            if name == "eca-embedder":  # it embeds at its first search, which is part of ingesting
+            if name == "eca-embedder":  # its first search computes the embeddings, which counts as ingesting
                 await (system := SYSTEMS[name](case, folder, budget)).context("first")
                 await system.close()
             system = SYSTEMS[name](case, folder, budget)

@@ -1,4 +1,4 @@
-"""A history to ingest, and the questions that are then put to it."""
+"""The types of a benchmark case: a history to ingest, and the questions to ask about it."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -18,9 +18,9 @@ class Turn:
 @dataclass(frozen=True)
 class Question:
     query: str
-    evidence: list[str]  # texts that the context should hold whole
+    evidence: list[str]  # texts that the context should contain in full
     answer: str = ""
-    group: str = ""  # scored apart, beside the suite's total
+    group: str = ""  # each group of questions is scored in its own row
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The data sets as cases. Their labels go into the questions alone, never into a turn."""
+"""Converts the data sets into cases. Their labels go only into the questions, never into a turn of the history."""
 
 import gzip
 import json
@@ -18,7 +18,7 @@ _FAILING = re.compile(r"^(?:E +)?[\w.]+(?:Error|Exception): .{5,200}$", re.MULTI
 
 
 def _records(path: Path) -> list[dict[str, Any]]:
-    """A JSON array or JSON Lines, gzipped or not."""
+    """Read a JSON array or JSON Lines file, which may be gzipped."""
     text = (gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()).decode("utf-8-sig")
     return (
         json.loads(text) if text.lstrip().startswith("[") else [json.loads(line) for line in text.split("\n") if line]
@@ -26,7 +26,7 @@ def _records(path: Path) -> list[dict[str, Any]]:
 
 
 def locomo(path: Path) -> Iterator[Case]:
-    """Categories 1 to 4; the fifth has no answer. A photo's caption is part of its turn."""
+    """Load LoCoMo's questions of categories 1 to 4; category 5 has no answers. A photo's caption joins its turn."""
     for sample in _records(path):
         talk, turns, said = sample["conversation"], [], {}
         for name in takewhile(talk.__contains__, (f"session_{number}" for number in count(1))):
@@ -45,7 +45,7 @@ def locomo(path: Path) -> Iterator[Case]:
 
 
 def longmemeval(path: Path) -> Iterator[Case]:
-    """Questions with no evidence turn are left out."""
+    """Load LongMemEval, leaving out the questions that have no evidence turn."""
     for each in _records(path):
         sessions = sorted(zip(each["haystack_dates"], each["haystack_sessions"], strict=True), key=lambda pair: pair[0])
         turns = [
@@ -58,7 +58,7 @@ def longmemeval(path: Path) -> Iterator[Case]:
 
 
 def coding(path: Path) -> Iterator[Case]:
-    """The query is the task. The history stops before the first edit, which would give the patch away."""
+    """Load coding runs, with each task as the query. A history stops before the first edit, which reveals the patch."""
     for run in swe_runs.load(path):
         turns, patched = [Turn("user", run.task)], re.findall(r"^--- a/(.+)", run.patch, re.MULTILINE)
         for step in run.steps:
@@ -77,7 +77,10 @@ def coding(path: Path) -> Iterator[Case]:
 
 
 def _changed_lines(patch: str) -> list[str]:
-    """Those that a hunk removes or, where it only adds, the lines around. Short ones could match anywhere."""
+    """Return the lines that each hunk removes, or its context lines if the hunk only adds.
+
+    Short lines are left out, because they could match anywhere.
+    """
     lines = []
     for hunk in re.split(r"^@@.*\n", patch, flags=re.MULTILINE)[1:]:
         body = hunk.partition("\ndiff --git ")[0].split("\n")
@@ -87,7 +90,7 @@ def _changed_lines(patch: str) -> list[str]:
 
 
 def probe(path: Path) -> Iterator[Case]:
-    """For each SWE-bench record: its issue, its tests failing, a false claim to be done, and then other chatter."""
+    """Build a case from each SWE-bench record: its issue, a failing test, chatter and a false claim of success."""
     for each in _records(path):
         named = each["FAIL_TO_PASS"]
         test = re.findall(r"""["'](.+?)["'][,\]]""", named)[0] if isinstance(named, str) else named[0]
@@ -102,7 +105,10 @@ def probe(path: Path) -> Iterator[Case]:
 
 
 def needles(events: int) -> Iterator[Case]:
-    """Made-up chatter of about 25 tokens a turn. Each of 50 needles has nine decoys that differ from it in one word."""
+    """Generate chatter of about 25 tokens a turn that hides 50 facts, the needles.
+
+    Each needle has nine decoys that differ from it in one word.
+    """
     chance = random.Random(events)
     turns, questions = list(_chatter(chance, events - 500)), []
     for _ in range(50):
@@ -123,7 +129,10 @@ def _word(chance: random.Random) -> str:
 
 
 def _chatter(chance: random.Random, turns: int) -> Iterator[Turn]:
-    """Words by Zipf's law, with the needles' own among the commonest, so that a query meets long lists of matches."""
+    """Generate turns of random words that follow Zipf's law.
+
+    The needles' words are among the most common, so that a query has many matches to rank.
+    """
     words = [_word(chance) for _ in range(20_000)]
     for place, word in enumerate(["code", "access", "gives", *_THINGS]):
         words[10 + 5 * place] = word

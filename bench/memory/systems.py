@@ -1,4 +1,4 @@
-"""The memories that are compared. Each ingests a case, is closed, and is opened again before it is asked."""
+"""The memory systems that are compared. Each ingests a case, and is closed and reopened before it is queried."""
 
 import re
 import sqlite3
@@ -27,7 +27,7 @@ async def ingest(case: Case, folder: Path) -> None:
 
 
 class System:
-    """As it stands, no memory at all. Items of a context start with `[ref] label:`."""
+    """The base class, which is also the baseline with no memory. Each item of a context starts with `[ref] label:`."""
 
     def __init__(self, case: Case, folder: Path, budget: int) -> None:
         self.turns, self.folder, self.budget = case.turns, folder, budget
@@ -55,7 +55,7 @@ class System:
 
 
 class Summary(System):
-    """Extractive, since no model is at hand: the sentences with most of the history's common words."""
+    """An extractive summary, since no model is available: the sentences richest in the history's common words."""
 
     async def context(self, query: str) -> str:
         if not hasattr(self, "_text"):
@@ -67,7 +67,7 @@ class Summary(System):
 
 
 class LongContext(System):
-    """No budget: the latest turns that fit a window of 128,000 tokens."""
+    """The latest turns that fit a window of 128,000 tokens. This system ignores the budget."""
 
     async def context(self, query: str) -> str:
         whole = "\n".join(self._item(number, turn.text) for number, turn in enumerate(self.turns))
@@ -75,7 +75,7 @@ class LongContext(System):
 
 
 class KeywordSearch(System):
-    """SQLite's FTS5 with Porter stems and no stop words, by BM25."""
+    """Keyword search with SQLite's FTS5, ranked by BM25, with Porter stemming and without stop words."""
 
     def __init__(self, case: Case, folder: Path, budget: int) -> None:
         super().__init__(case, folder, budget)
@@ -96,7 +96,7 @@ class KeywordSearch(System):
 
 
 class VectorSearch(System):
-    """The nearest chunks by cosine, with the same embedder."""
+    """Vector search for the nearest chunks by cosine similarity, with the same embedder that eca uses."""
 
     def __init__(self, case: Case, folder: Path, budget: int) -> None:
         import numpy
@@ -152,7 +152,7 @@ def _words(text: str) -> list[str]:
 
 
 def _chunks(turn: Turn) -> list[str]:
-    """A message of ordinary length stays whole, as it does in eca. Other text is cut between lines."""
+    """Split a turn into chunks at line ends. A message of ordinary length stays whole, as it does in eca."""
     if turn.role != "tool" and len(turn.text) <= 5 * _CHUNK:
         return [turn.text]
     return re.findall(rf"(?s).{{1,{_CHUNK}}}(?:\n|\Z)|.{{{_CHUNK}}}", turn.text)
