@@ -1,1 +1,1 @@
-"""The cockpit: an HTTP API on the engine, and a static page."""
+"""The cockpit, which is eca's web interface: an HTTP API over the engine, and a static page."""

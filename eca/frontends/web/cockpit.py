@@ -1,4 +1,4 @@
-"""What the routes share."""
+"""The state that the cockpit's routes share."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -21,12 +21,14 @@ from eca.frontends.web.guard import Access
 
 @dataclass
 class Cockpit:
+    """The server's engine, access rules and defaults, with methods that start threads in the background."""
+
     engine: Engine
     access: Access
     workspace: Path
-    args: RunArgs  # for the threads that are started here
+    args: RunArgs  # the defaults for threads that are started from the cockpit
     is_closing: Callable[[], bool] = lambda: False
-    demos: Semaphore = field(default_factory=lambda: Semaphore(2))  # anyone on this machine may start one
+    demo_slots: Semaphore = field(default_factory=lambda: Semaphore(2))  # limited, because a demo needs no token
 
     @property
     def settings(self) -> Settings:
@@ -37,10 +39,12 @@ class Cockpit:
             raise HTTPException(409, "No model is set. Run `eca` once to choose one, or use the demo.")
 
     def start(self, message: str, mode: Mode | None) -> tuple[str, Background]:
+        """Start a new thread in the background. Returns the thread's id and its run."""
         flags = self.args.flags | RunArgs.of({"mode": mode}).flags
         return self._start(message, replace(self.args, flags=flags, workspace=self.workspace, are_defaults=True))
 
     def start_demo(self, message: str) -> tuple[str, Background]:
+        """Start a new thread with the demo model, in the demo's own folder. Returns the thread's id and its run."""
         self.engine.home.demo.mkdir(parents=True, exist_ok=True)
         return self._start(message, RunArgs(Flags(model=DEMO, sandbox=False, max_steps=6), self.engine.home.demo))
 
@@ -54,4 +58,4 @@ def _cockpit(request: Request) -> Cockpit:
     return cockpit
 
 
-Here = Annotated[Cockpit, Depends(_cockpit)]
+CockpitDep = Annotated[Cockpit, Depends(_cockpit)]

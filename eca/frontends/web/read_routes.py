@@ -1,4 +1,4 @@
-"""Routes that only read."""
+"""The API routes that only read."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -18,7 +18,7 @@ from eca.engine.engine import Engine
 from eca.engine.views.inspection import EvidenceView, StepDetails
 from eca.engine.views.threads import Details, Listing
 from eca.engine.views.timeline import TimelineEntry
-from eca.frontends.web.cockpit import Here
+from eca.frontends.web.cockpit import CockpitDep
 from eca.graph.agent import AGENT
 
 router = APIRouter()
@@ -26,15 +26,17 @@ _POLL_SECONDS = 0.1
 
 
 class About(BaseModel):
+    """What the page needs at startup: the server's defaults and the shape of the graph."""
+
     workspace: str
     model: str | None
     mode: Mode
-    edges: list[tuple[str, str, str]]  # from, to and why
+    edges: list[tuple[str, str, str]]  # source node, target node and reason
     interrupts: list[str]
 
 
 @router.get("/about")
-def about(cockpit: Here) -> About:
+def about(cockpit: CockpitDep) -> About:
     settings = cockpit.settings
     return About(
         workspace=str(cockpit.workspace),
@@ -46,90 +48,97 @@ def about(cockpit: Here) -> About:
 
 
 @router.get("/memories")
-def memories(cockpit: Here, thread: str | None = None) -> list[Traced]:
+def memories(cockpit: CockpitDep, thread: str | None = None) -> list[Traced]:
     return cockpit.engine.memories(cockpit.workspace, thread).sourced()
 
 
 @router.get("/threads")
-def threads(cockpit: Here) -> list[Listing]:
+def threads(cockpit: CockpitDep) -> list[Listing]:
     return cockpit.engine.threads()
 
 
 @router.get("/threads/{thread}")
-def show(thread: str, cockpit: Here) -> Details:
+def show(thread: str, cockpit: CockpitDep) -> Details:
     return cockpit.engine.show(thread)
 
 
 @router.get("/threads/{thread}/steps", response_model_exclude_defaults=True)
-def steps(thread: str, cockpit: Here, last: Annotated[int | None, Query(gt=0, lt=2**31)] = None) -> list[TimelineEntry]:
-    head = cockpit.engine.store.steps.head(_known(thread, cockpit))
+def steps(
+    thread: str, cockpit: CockpitDep, last: Annotated[int | None, Query(gt=0, lt=2**31)] = None
+) -> list[TimelineEntry]:
+    head = cockpit.engine.store.steps.head(_existing_thread_id(thread, cockpit))
     return cockpit.engine.timeline(thread, max(-1, head.number - last) if last else -1)
 
 
 @router.get("/threads/{thread}/steps/{step}")
-def moment(thread: str, step: str, cockpit: Here) -> StepDetails:
+def step_details(thread: str, step: str, cockpit: CockpitDep) -> StepDetails:
     return cockpit.engine.moment(thread, step)
 
 
 @router.get("/threads/{thread}/evidence/{ref}")
-def evidence(thread: str, ref: str, cockpit: Here) -> EvidenceView:
+def evidence(thread: str, ref: str, cockpit: CockpitDep) -> EvidenceView:
     return cockpit.engine.evidence(thread, ref)
 
 
 @router.get("/threads/{thread}/diff")
-def diff(thread: str, cockpit: Here, start: str | None = None) -> PlainTextResponse:
+def diff(thread: str, cockpit: CockpitDep, start: str | None = None) -> PlainTextResponse:
     return PlainTextResponse(cockpit.engine.diff(thread, start).patch)
 
 
 @router.get("/threads/{thread}/trace")
-def trace(thread: str, cockpit: Here) -> StreamingResponse:
+def trace(thread: str, cockpit: CockpitDep) -> StreamingResponse:
     lines = (f"{line}\n" for line in cockpit.engine.export(thread, "jsonl"))
     headers = {"Content-Disposition": f'attachment; filename="{cockpit.engine.listing(thread).id}.jsonl"'}
     return StreamingResponse(lines, media_type="application/jsonl", headers=headers)
 
 
-def _known(thread: str, cockpit: Here) -> str:
-    """Once a stream has begun, it is too late to refuse."""
+def _existing_thread_id(thread: str, cockpit: CockpitDep) -> str:
+    """Return the thread's id, or raise NotFound.
+
+    The event stream uses this as a dependency, because an error status cannot be sent after the stream has begun.
+    """
     return cockpit.engine.listing(thread).id
 
 
 @router.get("/threads/{thread}/events", response_class=EventSourceResponse)
 async def events(
-    known: Annotated[str, Depends(_known)],
-    cockpit: Here,
+    thread_id: Annotated[str, Depends(_existing_thread_id)],
+    cockpit: CockpitDep,
     after: Annotated[int, Query(ge=-1, lt=2**31)] = -1,
     last_event_id: Annotated[int | None, Header(ge=-1, lt=2**31)] = None,
 ) -> AsyncIterator[ServerSentEvent]:
-    watch = _Watch(cockpit.engine, known, after if last_event_id is None else last_event_id)
+    """Stream a thread's new steps, status changes and live output as server-sent events."""
+    poller = _ThreadPoller(cockpit.engine, thread_id, after if last_event_id is None else last_event_id)
     while not cockpit.is_closing():
         try:
-            news = await run_in_threadpool(watch.news)
+            updates = await run_in_threadpool(poller.poll)
         except EcaError:
-            return  # the client connects again, and is then told what is wrong
-        for event in news:
+            return  # the client reconnects, and gets the error then
+        for event in updates:
             yield event
         await asyncio.sleep(_POLL_SECONDS)
 
 
-class _Watch:
-    """It reads only what is stored, so it makes no difference which process runs the thread."""
+class _ThreadPoller:
+    """Polls a thread for changes. It reads only stored data, so it works whichever process runs the thread."""
 
     def __init__(self, engine: Engine, thread: str, after: int) -> None:
         self._engine, self._thread, self._after = engine, thread, after
-        self._standing: object = None
+        self._status: object = None
         self._stream = Stream()
 
-    def news(self) -> list[ServerSentEvent]:
-        engine, thread, news = self._engine, self._thread, []
-        standing = engine.listing(thread), engine.store.inbox(thread).waiting()
+    def poll(self) -> list[ServerSentEvent]:
+        """Return an event for each kind of change since the last call."""
+        engine, thread, updates = self._engine, self._thread, []
+        status = engine.listing(thread), engine.store.inbox(thread).waiting()
         if entries := engine.timeline(thread, self._after):
             self._after = entries[-1].step
             data = RootModel[list[TimelineEntry]](entries).model_dump_json(exclude_defaults=True)
-            news.append(ServerSentEvent(event="steps", id=str(self._after), raw_data=data))
-        if standing != self._standing:
-            self._standing = standing
-            news.append(ServerSentEvent(event="status", data=engine.show(thread)))
+            updates.append(ServerSentEvent(event="steps", id=str(self._after), raw_data=data))
+        if status != self._status:
+            self._status = status
+            updates.append(ServerSentEvent(event="status", data=engine.show(thread)))
         if (stream := engine.stream(thread)) != self._stream:
             self._stream = stream
-            news.append(ServerSentEvent(event="stream", data=stream))
-        return news
+            updates.append(ServerSentEvent(event="stream", data=stream))
+        return updates

@@ -1,4 +1,4 @@
-"""`POST /api/run`: one message in, and one reply out."""
+"""`POST /api/run`, which runs one message in a new thread and returns the reply."""
 
 from typing import Annotated, Literal
 
@@ -8,17 +8,17 @@ from pydantic import BaseModel, StringConstraints
 from eca.core.state import Status
 from eca.engine.setup import check_text
 from eca.engine.views.timeline import TimelineEntry
-from eca.frontends.web.cockpit import Here
+from eca.frontends.web.cockpit import CockpitDep
 
 router = APIRouter()
 
 
-class Asked(BaseModel):
+class RunRequest(BaseModel):
     message: Annotated[str, StringConstraints(max_length=2000)]
     mode: Literal["demo", "live"] = "demo"
 
 
-class Answered(BaseModel):
+class RunResponse(BaseModel):
     reply: str
     trace: list[TimelineEntry]
     status: Status
@@ -26,15 +26,15 @@ class Answered(BaseModel):
 
 
 @router.post("/run")
-def run(asked: Asked, request: Request, cockpit: Here) -> Answered:
-    check_text(asked.message, "message")
-    if asked.mode == "demo":
-        with cockpit.demos:
-            result = cockpit.start_demo(asked.message)[1].result()
+def run(body: RunRequest, request: Request, cockpit: CockpitDep) -> RunResponse:
+    check_text(body.message, "message")
+    if body.mode == "demo":
+        with cockpit.demo_slots:
+            result = cockpit.start_demo(body.message)[1].result()
     else:
         cockpit.require_model()
         cockpit.access.require(request)
-        result = cockpit.start(asked.message, None)[1].result()
+        result = cockpit.start(body.message, None)[1].result()
     reply = result.answer or (result.waiting.prompt if result.waiting else "\n".join(result.warnings))
     trace = cockpit.engine.timeline(result.thread)
-    return Answered(reply=reply, trace=trace, status=result.status, thread=result.thread)
+    return RunResponse(reply=reply, trace=trace, status=result.status, thread=result.thread)

@@ -1,4 +1,4 @@
-"""Routes that change something. One that runs the graph answers as soon as its input is stored."""
+"""The API routes that change something. A route that runs the graph responds as soon as its input is stored."""
 
 from collections.abc import Callable
 from operator import methodcaller
@@ -16,13 +16,13 @@ from eca.engine.history.fork import Forked
 from eca.engine.history.rewind import Rewound
 from eca.engine.session import Session
 from eca.engine.views.threads import Listing
-from eca.frontends.web.cockpit import Cockpit, Here
+from eca.frontends.web.cockpit import Cockpit, CockpitDep
 
 router = APIRouter(prefix="/threads")
 
 
 class Body(BaseModel, extra="forbid"):
-    pass
+    """The base class of request bodies, which refuses unknown fields."""
 
 
 class NewTask(Body):
@@ -33,18 +33,18 @@ class NewTask(Body):
 class Message(Body):
     text: str
     mode: Mode | None = None
-    step: int | None = None  # as for an `Answer`
+    step: int | None = None  # see `Answer.step`
 
 
 class Answer(Body):
-    step: int  # at which the question was seen, so that it cannot settle a later one
+    step: int  # the step at which the user saw the question, so that the answer cannot apply to a later one
     text: str = ""
     always: bool = False
 
 
 class Budget(Body):
     max_steps: PositiveInt | None = None
-    double: bool = False  # all of the task's budgets
+    double: bool = False  # double all of the task's budgets
 
 
 class StepChoice(Body):
@@ -53,7 +53,7 @@ class StepChoice(Body):
 
 
 @router.post("")
-def start(task: NewTask, cockpit: Here) -> Listing:
+def start(task: NewTask, cockpit: CockpitDep) -> Listing:
     if task.mode == "demo":
         return cockpit.engine.listing(cockpit.start_demo(task.text)[0])
     cockpit.require_model()
@@ -61,49 +61,53 @@ def start(task: NewTask, cockpit: Here) -> Listing:
 
 
 @router.post("/{thread}/say")
-def say(thread: str, words: Message, cockpit: Here) -> Listing:
-    args = RunArgs.of({"mode": words.mode, "at": words.step})
-    send_message(cockpit.engine, thread, words.text, args, cockpit.args.flags)
+def say(thread: str, message: Message, cockpit: CockpitDep) -> Listing:
+    args = RunArgs.of({"mode": message.mode, "at": message.step})
+    send_message(cockpit.engine, thread, message.text, args, cockpit.args.flags)
     return cockpit.engine.listing(thread)
 
 
 @router.post("/{thread}/approve")
-def approve(thread: str, answer: Answer, cockpit: Here) -> Listing:
-    return _go(cockpit, thread, RunArgs(at_step=answer.step), methodcaller("approve", always=answer.always))
+def approve(thread: str, answer: Answer, cockpit: CockpitDep) -> Listing:
+    return _run_in_background(
+        cockpit, thread, RunArgs(at_step=answer.step), methodcaller("approve", always=answer.always)
+    )
 
 
 @router.post("/{thread}/reject")
-def reject(thread: str, answer: Answer, cockpit: Here) -> Listing:
-    return _go(cockpit, thread, RunArgs(at_step=answer.step), methodcaller("reject", answer.text))
+def reject(thread: str, answer: Answer, cockpit: CockpitDep) -> Listing:
+    return _run_in_background(cockpit, thread, RunArgs(at_step=answer.step), methodcaller("reject", answer.text))
 
 
 @router.post("/{thread}/answer")
-def answer(thread: str, answer: Answer, cockpit: Here) -> Listing:
-    return _go(cockpit, thread, RunArgs(at_step=answer.step), methodcaller("answer", answer.text))
+def answer(thread: str, answer: Answer, cockpit: CockpitDep) -> Listing:
+    return _run_in_background(cockpit, thread, RunArgs(at_step=answer.step), methodcaller("answer", answer.text))
 
 
 @router.post("/{thread}/resume")
-def resume(thread: str, budget: Budget, cockpit: Here) -> Listing:
+def resume(thread: str, budget: Budget, cockpit: CockpitDep) -> Listing:
     doubled = cockpit.engine.doubled_budgets(thread) if budget.double else Flags()
-    return _go(cockpit, thread, RunArgs(doubled | RunArgs.of({"max_steps": budget.max_steps}).flags), Session.resume)
+    return _run_in_background(
+        cockpit, thread, RunArgs(doubled | RunArgs.of({"max_steps": budget.max_steps}).flags), Session.resume
+    )
 
 
 @router.post("/{thread}/stop")
-def stop(thread: str, cockpit: Here) -> Listing:
+def stop(thread: str, cockpit: CockpitDep) -> Listing:
     cockpit.engine.stop(thread)
     return cockpit.engine.listing(thread)
 
 
 @router.post("/{thread}/fork")
-def fork(thread: str, place: StepChoice, cockpit: Here) -> Forked:
-    return cockpit.engine.fork(thread, str(place.step))
+def fork(thread: str, choice: StepChoice, cockpit: CockpitDep) -> Forked:
+    return cockpit.engine.fork(thread, str(choice.step))
 
 
 @router.post("/{thread}/rewind")
-def rewind(thread: str, place: StepChoice, cockpit: Here) -> Rewound:
-    return cockpit.engine.rewind(thread, str(place.step), force=place.force)
+def rewind(thread: str, choice: StepChoice, cockpit: CockpitDep) -> Rewound:
+    return cockpit.engine.rewind(thread, str(choice.step), force=choice.force)
 
 
-def _go(cockpit: Cockpit, thread: str, args: RunArgs, action: Callable[[Session], Stopped]) -> Listing:
+def _run_in_background(cockpit: Cockpit, thread: str, args: RunArgs, action: Callable[[Session], Stopped]) -> Listing:
     Background(cockpit.engine.home, cockpit.engine.listing(thread).id, args, action)
     return cockpit.engine.listing(thread)

@@ -1,11 +1,13 @@
-// The token comes once, in the link that `eca serve` prints, and is then kept out of the address bar.
+// Calls to the server's API.
+
+// The token arrives in the link that `eca serve` prints. Store it, and remove it from the address bar.
 const given = new URLSearchParams(location.search).get("token");
 if (given) {
   localStorage.setItem("token", given);
   history.replaceState(null, "", location.pathname + location.hash);
 }
 
-/** For what cannot carry a header. */
+/** Builds an API URL with the token in its query, because event streams and downloads cannot carry a header. */
 export function link(path, query = {}) {
   return `api/${path}?${new URLSearchParams({ ...query, token: localStorage.getItem("token") ?? "" })}`;
 }

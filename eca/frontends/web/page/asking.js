@@ -1,4 +1,4 @@
-// Where the person speaks: the box for messages, and what a thread waits for.
+// The user's input: the message box, and the form for the approval or question that a thread waits for.
 
 import { post } from "./api.js";
 import { button, h } from "./dom.js";
@@ -6,7 +6,7 @@ import { diff, prose } from "./pieces.js";
 
 const MODES = { code: "Code", plan: "Plan", chat: "Chat", demo: "Demo" };
 
-/** `send` gets the text and the mode. The text stays in the box if that fails. */
+/** Builds the message box. `send` is called with the text and the mode; if it fails, the text stays in the box. */
 export function composer(modes, send) {
   const text = h("textarea", { rows: 2, "aria-label": "Message", onkeydown, oninput: keep });
   const place = location.hash;
@@ -48,7 +48,7 @@ export function question({ id, step, waiting }) {
     { role: "group", "aria-label": "Waiting for you" },
     h(
       ".asked",
-      h("p.prompt", waiting.prompt), // not as prose, which would hide a command's own backticks
+      h("p.prompt", waiting.prompt), // prose() would hide a command's own backticks
       waiting.detail && (waiting.detail.startsWith("--- ") ? diff(waiting.detail) : h("pre", waiting.detail)),
       waiting.reason && h(".dim", prose(waiting.reason)),
     ),

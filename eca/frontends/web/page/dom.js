@@ -1,6 +1,6 @@
-// Building the page. A string only ever becomes a text node, and the content security policy refuses any other way.
+// Functions that build DOM elements. Strings only become text nodes; the content security policy forbids raw HTML.
 
-/** `h("a.button", {href}, "Open")`. The attributes may be left out; a child that is falsy is skipped. */
+/** Creates an element, as in `h("a.button", {href}, "Open")`. Attributes are optional; falsy children are skipped. */
 export function h(selector, ...children) {
   const [tag, ...classes] = selector.split(".");
   return filled(document.createElement(tag || "div"), classes, children);
@@ -21,7 +21,7 @@ function filled(element, classes, children) {
   return fill(element, children);
 }
 
-// Controls, and the marks that make a command read in another order than it runs.
+// Control characters, and the bidirectional marks that can display a command in a misleading order.
 const UNSEEN = /[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
 const escaped = (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, "0")}`;
 
@@ -39,7 +39,7 @@ export function toast(text, kind = "") {
   setTimeout(() => note.remove(), 10_000);
 }
 
-/** It is disabled while its action runs, and a failure is shown. */
+/** Creates a button that is disabled while its action runs. If the action fails, the error is shown as a toast. */
 export function button(selector, label, action) {
   async function onclick() {
     element.disabled = true;
@@ -54,7 +54,7 @@ export function button(selector, label, action) {
   return element;
 }
 
-/** A section whose content is made when it is first opened. */
+/** Creates a collapsible section, whose content is built when it is first opened. */
 export function folded(selector, summary, content, open = false) {
   const body = h(".body");
   const load = async () => fill(body, await Promise.resolve().then(content).catch((error) => h("p.bad", error.message)));

@@ -1,4 +1,4 @@
-// The graph, with the path that a thread took. Its edges come from the server; only the places are chosen here.
+// Draws the graph, with the path that a thread took. The edges come from the server; only node positions are set here.
 
 import { h, svg } from "./dom.js";
 
@@ -41,7 +41,7 @@ export class Graph {
     this.element = h(".graph", svg("svg", frame, marker, [...this.#edges.values(), ...this.#nodes.values()]));
   }
 
-  /** Marks the way of these steps, and lights a node. */
+  /** Marks the path that these steps took, and highlights the node named `lit`. */
   show(steps, lit, isRunning) {
     const visited = steps.filter((step) => step.node);
     const visits = Map.groupBy(visited, (step) => step.node);
@@ -63,7 +63,7 @@ function route([x1, y1], [x2, y2]) {
     const way = Math.sign(y2 - y1);
     return `M${x1 + 10 * way} ${y1 + dy * way}V${y2 - dy * way}`;
   }
-  // A long way back goes over the top, and a long way to the end goes underneath.
+  // A long backward edge is routed above the nodes, and a long forward edge below them.
   if (x1 - x2 > 300) return `M${x1} ${y1 - dy}V${14 + x2 / 40}q0 -10 -10 -10H${x2 + 10}q-10 0 -10 10V${y2 - dy}`;
   if (x2 - x1 > 400) return `M${x1 + dx} ${y1 + 7}q12 0 12 12V224q0 10 10 10H${x2 - 8}q8 0 8 -8V${y2 + dy}`;
   const way = Math.sign(x2 - x1);

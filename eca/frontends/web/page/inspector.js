@@ -1,4 +1,4 @@
-// One checkpoint in full.
+// The inspector panel, which shows one checkpoint in full and can fork or rewind there.
 
 import { get, post } from "./api.js";
 import { button, folded, h, toast } from "./dom.js";
@@ -9,7 +9,7 @@ export async function inspect(thread, step, parent, close) {
   const { call, exhibits, request } = moment;
   const facts = [new Date(step.at).toLocaleString(), step.node && parent && duration(parent.at, step.at), tokens(step.usage)];
   const changes = exhibits.findLast((each) => each.diff)?.diff;
-  const requestTitle = moment.request_sent ? "Model request, exactly as sent" : "Conversation, as it stood";
+  const requestTitle = moment.request_sent ? "Model request, exactly as sent" : "Conversation at this step";
   return [
     h(
       "header",
@@ -55,7 +55,7 @@ async function rewind(thread, step, force = false) {
     toast([files, ...warnings, `To undo this, rewind to step ${undo}.`].join(" "));
   } catch (error) {
     if (!error.edited) throw error;
-    if (confirm(`You have edited ${error.edited} since. Replace your edits? That can be undone too.`)) {
+    if (confirm(`You have edited ${error.edited} since that step. Overwrite your edits? You can undo this too.`)) {
       await rewind(thread, step, true);
     }
   }

@@ -1,4 +1,4 @@
-// The list of threads, and which view the address names.
+// The page's entry point: shows the list of threads, and the view that the URL's hash names.
 
 import { get } from "./api.js";
 import { fill, h } from "./dom.js";

@@ -1,4 +1,4 @@
-// Small renderings that the views share.
+// Small rendering functions that the views share.
 
 import { h } from "./dom.js";
 
@@ -22,7 +22,7 @@ export function duration(from, to) {
   return seconds < 120 ? `${seconds.toFixed(1)} s` : `${Math.round(seconds / 60).toLocaleString()} min`;
 }
 
-/** Code and bold are set apart. No link, image or tag is made of anything. */
+/** Renders Markdown's code and bold text only. Nothing becomes a link, an image or an HTML tag. */
 export function prose(text) {
   const inline = (part) =>
     part.split(/(`[^`\n]+`|\*\*[^*\s][^*\n]*\*\*)/).map((piece, n) => {

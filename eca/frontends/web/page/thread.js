@@ -1,4 +1,4 @@
-// One thread, live.
+// The view of one thread, which updates as the thread runs.
 
 import { get, link, post } from "./api.js";
 import { composer, question } from "./asking.js";
@@ -9,7 +9,7 @@ import { model, pill, todos, tokens } from "./pieces.js";
 import { Timeline } from "./timeline.js";
 import { Transcript } from "./transcript.js";
 
-/** The steps that lead to one, oldest first. */
+/** Returns `tip` and the steps that lead to it, oldest first. */
 export function branchTo(tip, steps) {
   const branch = [];
   for (let step = tip; step; step = steps.get(step.parent)) branch.push(step);
@@ -23,7 +23,7 @@ export async function load(id, query) {
 }
 
 export async function threadView(page, id) {
-  // The end of a long thread is shown before the rest has come.
+  // Show the last steps of a long thread first, and load the rest afterwards.
   const end = await load(id, { last: 150 });
   if (page.left.aborted) return;
   const view = new ThreadView(page, id, end);
@@ -66,7 +66,10 @@ class ThreadView {
     this.#light();
   }
 
-  /** From the last step, with the newest token. A hidden tab lets go, since a browser has six connections to a server. */
+  /**
+   * Opens the event stream from the last step, using the newest token.
+   * A hidden tab closes its stream, because a browser allows only six connections to a server.
+   */
   #listen(left) {
     this.#events?.close();
     if (document.hidden || left.aborted) return;

@@ -10,13 +10,13 @@ export class Timeline {
   #choose;
   element = h("ol.timeline", { "aria-label": "Checkpoints" });
 
-  /** `steps` holds every one by its number. */
+  /** `steps` maps each step number to its step. `choose` is called with the step that the user clicks. */
   constructor(steps, choose) {
     this.#steps = steps;
     this.#choose = choose;
   }
 
-  /** Those that are not on the branch were rewound. */
+  /** Lists the latest steps, and marks those that are not on `branch` as rewound. */
   show(branch, most = PAGE) {
     const [all, current] = [[...this.#steps.values()], new Set(branch)];
     const earlier = h("li", h("button.quiet", { onclick: () => this.show(branch, most * 4) }, "Show earlier"));

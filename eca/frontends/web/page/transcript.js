@@ -1,15 +1,15 @@
-// The conversation, built from the steps' cards.
+// The conversation. It is built from each step's cards: the messages, tool results and outcomes that the step added.
 
 import { get } from "./api.js";
 import { fill, folded, h } from "./dom.js";
 import { diff, output, pill, prose } from "./pieces.js";
 
-const PAGE = 150; // steps; earlier ones are shown on request
-const TOLD = ["compact", "confirm_phase", "ask_user"];
+const PAGE = 150; // the number of steps shown at first; earlier ones are shown on request
+const TOLD = ["compact", "confirm_phase", "ask_user"]; // nodes whose summary is shown as a notice
 
 export class Transcript {
   #thread;
-  #calls = []; // of the latest reply, until their results come
+  #calls = []; // the latest reply's tool calls, each of which is replaced when its result arrives
   #said = "";
   #cards = h(".cards");
   #stream = h(".cards.stream");

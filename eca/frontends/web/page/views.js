@@ -1,4 +1,4 @@
-// The views that stand still.
+// The views that do not update live: start, demo, memories and compare.
 
 import { get, post } from "./api.js";
 import { composer } from "./asking.js";
@@ -26,7 +26,7 @@ export function startView({ main, about }) {
   box.text.focus();
 }
 
-/** For a visitor with no token. */
+/** Shows the demo, which is all that a visitor with no token may use. */
 export function demoView({ main }, refusal) {
   const replies = h(".cards");
   const box = composer(["demo"], async (message) => {
@@ -72,7 +72,7 @@ async function side(role, { details, branch }, at) {
   const patch = await get(`threads/${details.id}/diff`, { start: at });
   const steps = branch.filter((step) => step.step > at);
   const transcript = new Transcript(details.id);
-  // The results that follow the fork answer calls from before it.
+  // The first results after the fork may belong to calls from before it, so include the reply that made those calls.
   const reply = branch.findLast((step) => step.step <= at && step.cards?.[0].calls);
   const isOpen = steps.find((step) => step.cards)?.cards[0].kind === "result";
   transcript.show(isOpen && reply ? [reply, ...steps] : steps);
