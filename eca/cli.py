@@ -1,4 +1,4 @@
-"""The `eca` command. A subcommand's module loads only when it is called, and the engine only when that needs it."""
+"""The `eca` command. Subcommands and the engine are imported only when they are needed, so that eca starts quickly."""
 
 import io
 import os
@@ -12,7 +12,7 @@ import click
 
 from eca.core.startup import own_process
 
-# Each command, in the order of the help, with the module that defines it.
+# Maps each command to the module that defines it, in the order that --help lists them.
 _COMMANDS = {
     "open": "prompt",
     **dict.fromkeys(("run", "resume", "approve", "reject", "answer"), "tasks"),
@@ -30,17 +30,22 @@ _COMMANDS = {
 }
 
 
-def _survive_the_locale() -> None:
-    """Make any text safe to print. In an ASCII locale, restart in Python's UTF-8 mode, which file names need too."""
+def _ensure_safe_encoding() -> None:
+    """Make any text safe to print, whatever the locale.
+
+    In an ASCII locale this restarts Python in UTF-8 mode, which non-ASCII file names need too.
+    """
     if sys.getfilesystemencoding() == "ascii" and "utf8" not in sys._xoptions:
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.encoding.lower() != "utf-8":
         sys.stdout.reconfigure(errors="backslashreplace")
 
 
-class _Commands(click.Group):
+class _LazyGroup(click.Group):
+    """A click group that imports each subcommand on demand, and turns signals and errors into exit codes."""
+
     def main(self, *args: Any, **options: Any) -> Any:
-        _survive_the_locale()
+        _ensure_safe_encoding()
         return super().main(*args, **options)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -53,9 +58,9 @@ class _Commands(click.Group):
         return command
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """With no command, it is `open`."""
-        has_none = not args or (args[0].startswith("-") and args[0] not in ("-h", "--help", "--version"))
-        return super().parse_args(ctx, ["open", *args] if has_none and not ctx.resilient_parsing else args)
+        """Default to the `open` command when no command is given."""
+        lacks_command = not args or (args[0].startswith("-") and args[0] not in ("-h", "--help", "--version"))
+        return super().parse_args(ctx, ["open", *args] if lacks_command and not ctx.resilient_parsing else args)
 
     def invoke(self, ctx: click.Context) -> Any:
         stopped_by = signal.SIGINT
@@ -72,14 +77,14 @@ class _Commands(click.Group):
         except KeyboardInterrupt:
             sys.exit(128 + stopped_by)
         except BrokenPipeError:
-            raise  # click ends quietly
+            raise  # click handles this by exiting quietly
         except Exception as error:
             from eca.frontends.commands.errors import fail
 
             fail(error)
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(package_name="eca", prog_name="eca")
 def main() -> None:
     """A durable orchestrator for coding work. With no command, it opens the interactive prompt."""

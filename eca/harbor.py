@@ -1,4 +1,4 @@
-"""eca as an agent of Harbor, which runs Terminal-Bench: `harbor run --agent eca.harbor:EcaAgent`."""
+"""An adapter that lets Harbor, the runner of Terminal-Bench, use eca: `harbor run --agent eca.harbor:EcaAgent`."""
 
 import json
 import shlex
@@ -9,7 +9,7 @@ from eca.config.manifests import Manifests
 from eca.config.settings import VARIABLES
 from eca.core.errors import how_to_install
 from eca.core.home import Home
-from eca.evaluation.runner import UNATTENDED
+from eca.evaluation.runner import UNATTENDED_ANSWER
 
 try:
     from harbor.agents.capabilities import AgentCapabilities
@@ -18,34 +18,38 @@ try:
     from harbor.environments.base import BaseEnvironment
     from harbor.models.agent.context import AgentContext
 except ImportError as error:
-    raise ImportError(f"This needs Harbor, and Python 3.12 or newer. {how_to_install('harbor')}") from error
+    raise ImportError(f"eca.harbor needs Harbor, and Python 3.12 or newer. {how_to_install('harbor')}") from error
 
-_PLACE = "/installed-agent"
-_PATH = f'PATH="$PATH:{_PLACE}/bin:$HOME/.local/bin"'
-_INSTALL = f"""{_PATH}
+_INSTALL_DIR = "/installed-agent"
+_SET_PATH = f'PATH="$PATH:{_INSTALL_DIR}/bin:$HOME/.local/bin"'
+_INSTALL_SCRIPT = f"""{_SET_PATH}
 command -v uv >/dev/null || curl -LsSf https://astral.sh/uv/install.sh | sh
-export UV_TOOL_DIR={_PLACE}/tools UV_TOOL_BIN_DIR={_PLACE}/bin UV_PYTHON_INSTALL_DIR={_PLACE}/python
+export UV_TOOL_DIR={_INSTALL_DIR}/tools UV_TOOL_BIN_DIR={_INSTALL_DIR}/bin UV_PYTHON_INSTALL_DIR={_INSTALL_DIR}/python
 uv tool install --compile-bytecode --python 3.13 "$SOURCE"
 """
-# Exit code 3 is a question, and 4 a task that was given up, which is for the verifier to score.
-_RUN = f"""{_PATH}
+# Exit code 3 means that the model asked a question. Exit code 4 means that it gave up, which Harbor's verifier scores.
+_RUN_SCRIPT = f"""{_SET_PATH}
 export ECA_HOME=$(mktemp -d)
 printf %s "$HARNESS" > "$ECA_HOME/harness.json"
 printf 'guard = "off"' > "$ECA_HOME/config.toml"
 trap 'eca export task --format atif > "$LOGS/trajectory.json"' EXIT
 go() {{ eca "$@" --json --trace "$LOGS/trace.jsonl" >> "$LOGS/events.jsonl"; code=$?; }}
 go run - --thread task --yes --harness "$ECA_HOME/harness.json" <<< "$TASK"
-while [ $code = 3 ]; do go answer task {shlex.quote(UNATTENDED)}; done
+while [ $code = 3 ]; do go answer task {shlex.quote(UNATTENDED_ANSWER)}; done
 [ $code = 0 ] || [ $code = 4 ] || {{ tail -n 1 "$LOGS/events.jsonl"; exit $code; }}
 """
 
 
 class EcaOptions(InstalledAgentOptions):
-    source: str = ""  # a wheel on this machine, or a URL that pip takes
+    """The options that Harbor's `--agent-kwarg` can set."""
+
+    source: str = ""  # where to install eca from: a wheel on this machine, or a URL that pip accepts
     harness: str = "default"
 
 
 class EcaAgent(BaseInstalledAgent):
+    """Installs eca in a Harbor environment, runs the task there, and reports the tokens and cost."""
+
     capabilities = AgentCapabilities(atif=True)
     options_model = EcaOptions
 
@@ -60,14 +64,14 @@ class EcaAgent(BaseInstalledAgent):
         return "eca"
 
     def get_version_command(self) -> str:
-        return f"{_PATH}; eca --version | cut -d ' ' -f 3"
+        return f"{_SET_PATH}; eca --version | cut -d ' ' -f 3"
 
     async def install(self, environment: BaseEnvironment) -> None:
         source = self.options.source
         await self.ensure_system_dependencies(environment, ("bash", "curl", "git", "ripgrep"))
         if (wheel := Path(source).expanduser()).is_file():
-            await environment.upload_file(wheel, source := f"{_PLACE}/{wheel.name}")
-        await self.exec_as_root(environment, _INSTALL, env={"SOURCE": source})
+            await environment.upload_file(wheel, source := f"{_INSTALL_DIR}/{wheel.name}")
+        await self.exec_as_root(environment, _INSTALL_SCRIPT, env={"SOURCE": source})
 
     async def run(self, instruction: str, environment: BaseEnvironment, context: AgentContext) -> None:
         variables = {
@@ -77,7 +81,7 @@ class EcaAgent(BaseInstalledAgent):
             "ECA_MODEL": self.model_name.split("/", 1)[-1],
             **{VARIABLES[key][0]: self._get_env(*VARIABLES[key]) or "" for key in ("base_url", "api_key")},
         }
-        await self.exec_as_agent(environment, f"bash -c {shlex.quote(_RUN)}", env=variables)
+        await self.exec_as_agent(environment, f"bash -c {shlex.quote(_RUN_SCRIPT)}", env=variables)
 
     def populate_context_post_run(self, context: AgentContext) -> None:
         context.metadata = {"harness": self._harness.identity}

@@ -1,1 +1,1 @@
-"""Measuring a harness: its lineage, suites of tasks, and results that can be compared."""
+"""Evaluation of harnesses: deriving one from another, running suites of tasks, and comparing the results."""

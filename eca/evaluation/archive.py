@@ -1,4 +1,4 @@
-"""Recorded results. Each file is named by its content, so none can be changed unnoticed."""
+"""The archive of recorded results. Each file is named by the hash of its content, so any later edit is detected."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,30 +16,36 @@ M = TypeVar("M", bound=BaseModel)
 
 
 class Archive:
+    """The results and their annotations, stored as read-only JSON files under `results/` in ECA_HOME."""
+
     def __init__(self, home: Home) -> None:
         self._home, self._folder = home, home.path / "results"
 
     def add(self, results: Results) -> str:
-        """Returns its id. Adding the same again changes nothing."""
+        """Record the results and return their id. Adding the same results again changes nothing."""
         for name, known in self.all().items():
             if known != results and (known.began, known.harness) == (results.began, results.harness):
-                raise UsageError(f"This run is recorded as {name}, with other results. A record is never changed.")
-        return self._put(self._folder, results)
+                raise UsageError(
+                    f"This run is already recorded as {name}, with other results. A record is never changed."
+                )
+        return self._write(self._folder, results)
 
     def all(self) -> dict[str, Results]:
+        """Return all recorded results by id, oldest first."""
         return dict(sorted(self._read(self._folder, Results), key=lambda each: each[1].began))
 
     def annotate(self, name: str, annotation: Annotation) -> None:
+        """Attach an annotation to one task of the results whose id is `name`."""
         if not (results := (known := self.all()).get(name)):
             raise NotFound(f"No results have the id {name!r}.{suggest(name, known)} `eca harness report` shows them.")
         if annotation.task not in (tasks := [trial.task for trial in results.trials]):
             raise NotFound(f"{name} has no task {annotation.task!r}.{suggest(annotation.task, tasks)}")
-        self._put(self._folder / name, annotation)
+        self._write(self._folder / name, annotation)
 
     def annotations(self, name: str) -> list[Annotation]:
         return [each for _, each in self._read(self._folder / name, Annotation)]
 
-    def _put(self, folder: Path, value: BaseModel) -> str:
+    def _write(self, folder: Path, value: BaseModel) -> str:
         self._home.create()
         folder.mkdir(parents=True, exist_ok=True)
         data = value.model_dump_json(indent=2).encode()
@@ -54,7 +60,8 @@ class Archive:
 
 
 def read_json(path: Path, kind: type[M]) -> M:
+    """Parse a JSON file as the model `kind`. Raises UsageError if the file does not match the model."""
     try:
         return kind.model_validate_json(path.read_text(encoding="utf-8-sig", errors="replace"))
     except ValidationError as error:
-        raise UsageError(f"{path} is not what was expected there: {problems(error)}") from None
+        raise UsageError(f"{path} does not have the expected format: {problems(error)}") from None

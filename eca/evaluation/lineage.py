@@ -1,4 +1,4 @@
-"""Deriving one harness from another, and telling how they differ."""
+"""Derives one harness from another, and finds the differences between two harnesses."""
 
 import re
 from collections.abc import Sequence
@@ -17,7 +17,9 @@ from eca.evaluation.results import Results
 from eca.tools.catalogue import Toolbox
 
 
-class Member(BaseModel):
+class HarnessEntry(BaseModel):
+    """One harness, as `eca harness list` and `eca harness tree` show it."""
+
     name: str
     scope: str
     path: str
@@ -28,27 +30,32 @@ class Member(BaseModel):
 
 
 class GeneChange(BaseModel):
+    """One setting that differs between two harnesses. `key` is its dotted path."""
+
     key: str
     before: JsonValue
     after: JsonValue
 
 
-def family(manifests: Manifests, recorded: Sequence[Results]) -> list[Member]:
-    members = []
+def list_harnesses(manifests: Manifests, recorded: Sequence[Results]) -> list[HarnessEntry]:
+    """List every harness, with a warning on any that is unreadable or has changed since it was derived or measured."""
+    harnesses = []
     for name, path in manifests.paths().items():
         scope = next(scope for scope, folder in manifests.folders.items() if path.parent == folder)
-        members.append(member := Member(name=name, scope=scope, path=str(path)))
+        harnesses.append(entry := HarnessEntry(name=name, scope=scope, path=str(path)))
         try:
             manifest = manifests.read(path)
         except UsageError as error:
-            member.warning = str(error)
+            entry.warning = str(error)
             continue
         harness = manifest.harness
-        member.parent, member.mutation, member.genes_hash = harness.parent, harness.mutation, harness.genes_hash
+        entry.parent, entry.mutation, entry.genes_hash = harness.parent, harness.mutation, harness.genes_hash
         measured = {each.harness.genes_hash for each in recorded if each.harness.id == harness.id}
         if drift := manifest.drift or (measured - {harness.genes_hash} and "it has changed since it was measured"):
-            member.warning = f"{name} is not what it was: {drift}. Derive a new harness for each change."
-    return members
+            entry.warning = (
+                f"{name} no longer matches its recorded hash: {drift}. Derive a new harness for each change."
+            )
+    return harnesses
 
 
 def differences(before: Harness, after: Harness) -> list[GeneChange]:
@@ -59,39 +66,44 @@ def differences(before: Harness, after: Harness) -> list[GeneChange]:
 def derive(
     manifests: Manifests, name: str, parent: str, settings: Sequence[str], mutation: str, reason: str, scope: str
 ) -> tuple[Path, list[GeneChange]]:
-    """Write a manifest that holds only what it changes."""
+    """Write the manifest of a new harness that holds only its changes from `parent`.
+
+    `settings` are the KEY=VALUE texts of `--set`. Returns the manifest's path and the changes.
+    """
     if not re.fullmatch(r"[A-Za-z0-9][\w-]{0,63}", name):
         raise UsageError(f"{name!r} cannot name a harness. Use up to 64 letters, digits, dashes and underscores.")
     if scope == "project" and not manifests.is_trusted:
         raise UsageError("A project's harnesses are used only after `eca trust`. Run that first.")
-    if taken := manifests.paths().get(name.lower()):
-        raise UsageError(f"{taken} is there already. A change needs a new name, so that results stay comparable.")
+    if existing := manifests.paths().get(name.lower()):
+        raise UsageError(f"{existing} already exists. Give the change a new name, so that results stay comparable.")
     source = manifests.find(parent)
     base = manifests.read(source).harness
-    changes: dict[str, Any] = reduce(overlay, (_setting(each, base) for each in settings), {})
+    changes: dict[str, Any] = reduce(overlay, (_parse_setting(each, base) for each in settings), {})
     lineage = {"id": name, "mutation": mutation, "reason": reason}
     child = over(base, changes | lineage, "a --set")
-    Toolbox(child)
+    Toolbox(child)  # raises if the harness names an unknown tool
     if not (changed := differences(base, child)):
-        raise UsageError(f"That changes nothing in {base.id}. `eca harness show {parent}` gives its values.")
-    found_as = parent if source in manifests.paths().values() and not Path(parent).suffix else str(source.resolve())
+        raise UsageError(f"--set changes nothing in {base.id}. `eca harness show {parent}` prints its current values.")
+    parent_ref = parent if source in manifests.paths().values() and not Path(parent).suffix else str(source.resolve())
     hashes = {"parent_hash": base.genes_hash, "genes_hash": child.genes_hash}
     path = manifests.folders[scope] / f"{name}.yaml"
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(as_yaml({"id": name, "parent": found_as} | lineage | hashes | changes), encoding="utf-8")
+    path.write_text(as_yaml({"id": name, "parent": parent_ref} | lineage | hashes | changes), encoding="utf-8")
     return path, changed
 
 
 def as_yaml(manifest: dict[str, Any]) -> str:
+    """Format a manifest as YAML, with multi-line text in block style."""
     return yaml.dump(manifest, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=120)
 
 
-def _setting(text: str, base: Harness) -> dict[str, Any]:
-    key, equals, typed = (each.strip() for each in text.partition("="))
+def _parse_setting(text: str, base: Harness) -> dict[str, Any]:
+    """Parse the KEY=VALUE of one `--set` into a nested dict. A value of @FILE is read from that file."""
+    key, equals, raw = (each.strip() for each in text.partition("="))
     if not equals:
-        raise UsageError(f"--set takes KEY=VALUE, as in control.max_steps=160, and got {text!r}.")
-    value: Any = read_text(Path(typed[1:]).expanduser()) if typed.startswith("@") else typed
-    if not isinstance(dict(leaves(base.genes)).get(key), str):  # a prompt is text, whatever YAML would make of it
+        raise UsageError(f"--set takes KEY=VALUE, as in control.max_steps=160, but got {text!r}.")
+    value: Any = read_text(Path(raw[1:]).expanduser()) if raw.startswith("@") else raw
+    if not isinstance(dict(leaves(base.genes)).get(key), str):  # text, such as a prompt, is not parsed as YAML
         try:
             value = yaml.safe_load(value)
         except yaml.YAMLError as error:

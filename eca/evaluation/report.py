@@ -1,4 +1,4 @@
-"""Scores, and what each harness gained over its parent on the same tasks."""
+"""Summarises recorded scores, and compares each harness with its parent on the same tasks."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,15 +8,17 @@ from typing import Literal
 from pydantic import BaseModel
 
 from eca.evaluation.archive import Archive
-from eca.evaluation.intervals import Estimate, paired, rate
-from eca.evaluation.results import Annotation, Measured, Results, Trial
+from eca.evaluation.intervals import Estimate, paired_interval, wilson_interval
+from eca.evaluation.results import Annotation, MeasuredHarness, Results, Trial
 
 
 class Summary(BaseModel):
+    """The pass rate and the average usage of a set of trials."""
+
     tasks: int
     trials: int
     pass_rate: Estimate | None
-    steps: float | None  # a trial, like the next two
+    steps: float | None  # mean model requests per trial; `tokens` and `cost` are also means per trial
     tokens: float | None
     cost: float | None
     verified: int
@@ -24,11 +26,11 @@ class Summary(BaseModel):
 
     @classmethod
     def of(cls, trials: Sequence[Trial]) -> "Summary":
-        scores = _by_task(trials, "passed")
+        scores = _mean_by_task(trials, "passed")
         return cls(
             tasks=len({each.task for each in trials}),
             trials=len(trials),
-            pass_rate=rate(list(scores.values())) if scores else None,
+            pass_rate=wilson_interval(list(scores.values())) if scores else None,
             steps=_mean(each.steps for each in trials),
             tokens=_mean(each.tokens for each in trials),
             cost=_mean(each.cost for each in trials),
@@ -37,8 +39,10 @@ class Summary(BaseModel):
         )
 
 
-class Gain(BaseModel):
-    tasks: int  # that both were scored on
+class Comparison(BaseModel):
+    """How a harness differs from its parent. Each number is the harness's value minus the parent's."""
+
+    tasks: int  # the number of tasks on which both harnesses were scored
     pass_rate: Estimate
     verdict: Literal["gain", "loss", "within noise"]
     tokens: float | None
@@ -48,26 +52,27 @@ class Gain(BaseModel):
 
 
 class Row(Summary):
-    """All the records of one harness under the same conditions."""
+    """The combined results of one harness with the same suite, model and options."""
 
     suite: str
     model: str
     options: dict[str, bool | float | str]
-    harness: Measured
+    harness: MeasuredHarness
     records: list[str]
-    against_parent: Gain | None
+    against_parent: Comparison | None
     failure_modes: dict[str, int]
     annotations: list[Annotation]
 
 
 def report(archive: Archive) -> list[Row]:
+    """Build one row for each harness and set of conditions in the archive."""
     recorded, groups = archive.all(), defaultdict[tuple[str, str, str], list[str]](list)
     for name, each in recorded.items():
         groups[_conditions(each), each.harness.id, each.harness.genes_hash].append(name)
     rows = []
     for (conditions, _, _), names in sorted(groups.items(), key=lambda group: group[0][0]):
         first, trials = recorded[names[0]], [trial for name in names for trial in recorded[name].trials]
-        parents = [
+        parent_trials = [
             trial
             for each in recorded.values()
             if (_conditions(each), each.harness.genes_hash) == (conditions, first.harness.parent_hash)
@@ -79,7 +84,7 @@ def report(archive: Archive) -> list[Row]:
                 **dict(Summary.of(trials)),
                 **first.model_dump(include={"suite", "model", "options", "harness"}),
                 records=names,
-                against_parent=_delta(trials, parents),
+                against_parent=_compare(trials, parent_trials),
                 failure_modes=Counter(each.tag for each in annotations),
                 annotations=annotations,
             )
@@ -91,17 +96,19 @@ def _conditions(results: Results) -> str:
     return results.model_dump_json(include={"suite", "suite_hash", "model", "options"})
 
 
-def _delta(trials: Sequence[Trial], parents: Sequence[Trial]) -> Gain | None:
+def _compare(trials: Sequence[Trial], parent_trials: Sequence[Trial]) -> Comparison | None:
+    """Compare a harness's trials with its parent's. Returns None if no task was scored for both."""
+
     def change(field: str) -> Mapping[str, float]:
-        now, before = _by_task(trials, field), _by_task(parents, field)
+        now, before = _mean_by_task(trials, field), _mean_by_task(parent_trials, field)
         return {task: now[task] - before[task] for task in sorted(now.keys() & before.keys())}
 
     if not (scores := change("passed")):
         return None
-    estimate = paired(list(scores.values()))
-    # Five tasks that all fall one way would do so by chance one time in sixteen.
+    estimate = paired_interval(list(scores.values()))
+    # At least six tasks must differ, because five would all go the same way by chance one time in sixteen.
     is_noise = estimate.low <= 0 <= estimate.high or sum(map(bool, scores.values())) < 6
-    return Gain(
+    return Comparison(
         tasks=len(scores),
         pass_rate=estimate,
         verdict="within noise" if is_noise else "gain" if estimate.low > 0 else "loss",
@@ -112,7 +119,8 @@ def _delta(trials: Sequence[Trial], parents: Sequence[Trial]) -> Gain | None:
     )
 
 
-def _by_task(trials: Sequence[Trial], field: str) -> dict[str, float]:
+def _mean_by_task(trials: Sequence[Trial], field: str) -> dict[str, float]:
+    """Return the mean of a Trial field for each task."""
     values = defaultdict(list)
     for trial in trials:
         if (value := getattr(trial, field)) is not None:

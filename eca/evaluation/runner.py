@@ -1,4 +1,4 @@
-"""Running a suite. All that it knows is in its folder and its threads, so starting it again continues it."""
+"""Runs a suite. All progress is stored in the run's folder and threads, so running the suite again resumes it."""
 
 import json
 import re
@@ -27,21 +27,23 @@ from eca.engine.engine import Engine
 from eca.engine.session import Session
 from eca.evaluation.archive import read_json
 from eca.evaluation.results import Results, Trial
-from eca.evaluation.suites import OwnTask, Suite
+from eca.evaluation.suites import Suite, YamlTask
 from eca.processes.jobs import Jobs
 
-UNATTENDED = "Nobody is here to answer. Decide for yourself, and go on."
+UNATTENDED_ANSWER = "Nobody is here to answer. Decide for yourself, and go on."
 
 
 class EvaluationPlan(Results):
-    """What a folder is for: results that have no trials yet."""
+    """The content of plan.json: the conditions of a run and the trials that it must run. `trials` stays empty."""
 
-    wanted: list[tuple[str, int]]  # each task and attempt
-    prefix: str  # of its threads' ids
+    wanted: list[tuple[str, int]]  # the task name and attempt number of each trial
+    prefix: str  # the start of the id of each thread in this run
 
 
 @dataclass(frozen=True)
-class Folder:
+class RunFolder:
+    """The output folder of one evaluation run."""
+
     path: Path
 
     @property
@@ -52,7 +54,7 @@ class Folder:
         return self.path / "trials" / f"{task}.{attempt}{suffix}"
 
     def results(self) -> tuple[Results, int]:
-        """As far as they go, and how many trials are missing."""
+        """Return the results so far, and the number of trials that are still missing."""
         plan = read_json(self.plan, EvaluationPlan)
         files = [self.file(*each, ".json") for each in plan.wanted]
         trials = [read_json(file, Trial) for file in files if file.exists()]
@@ -61,25 +63,27 @@ class Folder:
 
 @dataclass
 class Evaluation:
+    """One run of a suite with one harness."""
+
     engine: Engine
     suite: Suite
     harness: Harness
     flags: Flags
-    folder: Folder
+    folder: RunFolder
     secret: str
     repositories: str
-    # The hidden tests' output shows those tests, so it is on disk only while no thread of the run is at work.
+    # The output of the hidden tests reveals them, so it is kept in memory while any thread of the run is working.
     _logs: dict[Path, str] = field(default_factory=dict)
 
     def run(
         self, conditions: Results, wanted: list[tuple[str, int]], jobs: int
     ) -> Generator[Trial | EcaError, None, None]:
-        """Each trial as it ends, or why it could not."""
+        """Run the wanted trials, `jobs` at a time. Yields each trial as it ends, or the error that stopped it."""
         (self.folder.path / "trials").mkdir(parents=True, exist_ok=True)
         with holding(self.folder.path / "lock", busy=f"Another eca is evaluating in {self.folder.path}. Wait for it."):
-            plan, stopping = self._plan(conditions, wanted), Event()
-            with self._logs_withheld(), ThreadPoolExecutor(jobs) as pool:
-                futures = [pool.submit(self._settle, plan, task, attempt, stopping) for task, attempt in plan.wanted]
+            plan, stopping = self._write_plan(conditions, wanted), Event()
+            with self._hiding_logs(), ThreadPoolExecutor(jobs) as pool:
+                futures = [pool.submit(self._run_trial, plan, task, attempt, stopping) for task, attempt in plan.wanted]
                 try:
                     yield from (future.result() for future in as_completed(futures))
                 finally:
@@ -91,7 +95,8 @@ class Evaluation:
             self._write_predictions(plan)
 
     @contextmanager
-    def _logs_withheld(self) -> Iterator[None]:
+    def _hiding_logs(self) -> Iterator[None]:
+        """Move the hidden tests' logs from disk into memory, and write them back on exit."""
         try:
             for file in self.folder.path.glob("trials/*.log"):
                 self._logs[file] = file.read_text(encoding="utf-8")
@@ -101,28 +106,30 @@ class Evaluation:
             for file, output in self._logs.items():
                 file.write_text(output, encoding="utf-8")
 
-    def _plan(self, conditions: Results, wanted: list[tuple[str, int]]) -> EvaluationPlan:
+    def _write_plan(self, conditions: Results, wanted: list[tuple[str, int]]) -> EvaluationPlan:
+        """Write plan.json, merged with the plan of an earlier run in the same folder."""
         plan = EvaluationPlan(**dict(conditions), wanted=wanted, prefix=f"eval-{secrets.token_hex(3)}")
         if self.folder.plan.exists():
             earlier = read_json(self.folder.plan, EvaluationPlan)
-            if conditions_of(earlier) != conditions_of(plan):
+            if conditions_hash(earlier) != conditions_hash(plan):
                 raise UsageError(
-                    f"{self.folder.path} holds a run with another suite, harness, model or flags. Name another --out."
+                    f"{self.folder.path} holds a run with another suite, harness, model or flags. Use another --out."
                 )
             plan = earlier.model_copy(update={"wanted": list(dict.fromkeys([*earlier.wanted, *wanted]))})
         replace_file(self.folder.plan, plan.model_dump_json(indent=2).encode(), 0o644)
         return plan
 
-    def _settle(self, plan: EvaluationPlan, name: str, attempt: int, stopping: Event) -> Trial | EcaError:
+    def _run_trial(self, plan: EvaluationPlan, name: str, attempt: int, stopping: Event) -> Trial | EcaError:
+        """Run and score one trial, or load its result if it has already finished."""
         file = self.folder.file(name, attempt, ".json")
         task, thread = self.suite.tasks[name], f"{plan.prefix}-{plan.wanted.index((name, attempt)) + 1}"
         workspace = self.folder.path / "work" / f"{name}.{attempt}"
         try:
             if file.exists():
-                if isinstance(task, OwnTask) and file.with_suffix(".log") not in self._logs and workspace.is_dir():
-                    self._score(task, workspace, file)  # a kill lost its log
+                if isinstance(task, YamlTask) and file.with_suffix(".log") not in self._logs and workspace.is_dir():
+                    self._score(task, workspace, file)  # score again to rebuild the log, which a kill lost
                 return read_json(file, Trial)
-            result = self._work(name, thread, workspace, stopping)
+            result = self._run_thread(name, thread, workspace, stopping)
             trial = Trial(task=name, attempt=attempt, passed=None, status=result.status, thread=thread)
             trial.steps, trial.tokens, trial.cost = (
                 self.engine.show(thread).model_requests,
@@ -130,32 +137,36 @@ class Evaluation:
                 result.usage.cost,
             )
             self.folder.file(name, attempt, ".diff").write_bytes(self.engine.diff(thread).patch)
-            if isinstance(task, OwnTask):
+            if isinstance(task, YamlTask):
                 trial.passed = self._score(task, workspace, file)
             replace_file(file, trial.model_dump_json(indent=2).encode(), 0o644)
         except (EcaError, OSError) as error:
             return EcaError(f"{name}: {error}")
         return trial
 
-    def _score(self, task: OwnTask, workspace: Path, trial_file: Path) -> bool:
+    def _score(self, task: YamlTask, workspace: Path, trial_file: Path) -> bool:
         check = task.score(workspace, self.engine.home, self.secret, sandbox=self.flags.get("sandbox", False))
         self._logs[trial_file.with_suffix(".log")] = check.output
         if missing := check.code == 127 and re.match(r"bash: .*?([\w.+-]+): command not found", check.output):
-            raise EcaError(f"Its check needs `{missing[1]}`, which is not found. Install it, or correct the task.")
+            raise EcaError(f"The check needs `{missing[1]}`, which is not found. Install it, or correct the task.")
         return check.ending == "exited" and check.code == 0
 
-    def _work(self, name: str, thread: str, workspace: Path, stopping: Event) -> Stopped:
-        """A provider's failure says nothing of the harness, so it leaves the trial unfinished, and not failed."""
+    def _run_thread(self, name: str, thread: str, workspace: Path, stopping: Event) -> Stopped:
+        """Start or resume a trial's thread, and run it to its end.
+
+        A provider's failure says nothing about the harness, so it raises EcaError: the trial stays unfinished and does
+        not count as failed.
+        """
         engine, task = self.engine, self.suite.tasks[name]
 
         def drive(action: Callable[[Session], Stopped], args: RunArgs) -> Stopped:
             if stopping.is_set():
-                raise EcaError("It was interrupted.")
+                raise EcaError("The trial was interrupted.")
             return Background(engine.home, thread, args, action).result()
 
         while engine.store.is_in_use(thread) and not stopping.wait(0.2):
-            pass  # its process has outlived a killed evaluation
-        if engine.store.threads.find(thread) and self._was_cut_short(thread):
+            pass  # the thread's process is still running from an evaluation that was killed
+        if engine.store.threads.find(thread) and self._had_command_stopped(thread):
             engine.collect([thread], None)
         if engine.store.threads.find(thread):
             result = drive(Session.resume, RunArgs(self.flags))
@@ -165,13 +176,16 @@ class Evaluation:
             task.prepare(workspace, self.repositories)
             result = drive(methodcaller("start", task.task), RunArgs(self.flags, workspace, self.harness))
         while result.waiting:
-            result = drive(methodcaller("answer", UNATTENDED), RunArgs(self.flags))
+            result = drive(methodcaller("answer", UNATTENDED_ANSWER), RunArgs(self.flags))
         if result.status in (Status.ERROR, Status.INTERRUPTED):
-            raise EcaError(" ".join(result.warnings) or "It was interrupted.")
+            raise EcaError(" ".join(result.warnings) or "The trial was interrupted.")
         return result
 
-    def _was_cut_short(self, thread: str) -> bool:
-        """Ctrl-C stopped one of its commands, which would count against the harness. Such a trial begins again."""
+    def _had_command_stopped(self, thread: str) -> bool:
+        """Whether Ctrl-C stopped one of the thread's commands.
+
+        The stopped command would count against the harness, so such a trial starts again from the beginning.
+        """
         store = self.engine.store
         in_flight = InFlight.after(store.steps.head(thread).state.head, store.log)
         jobs = Jobs(store.home.jobs(thread), {})
@@ -180,7 +194,7 @@ class Evaluation:
         return bool(in_flight.evidence and in_flight.evidence.ending in ("stopped", "unknown"))
 
     def _write_predictions(self, plan: EvaluationPlan) -> None:
-        """SWE-bench's harness takes one patch for each instance, so these are the first attempts."""
+        """Write predictions.jsonl for SWE-bench. It accepts one patch per instance, so only first attempts count."""
         unscored = [each for each in self.folder.results()[0].trials if each.passed is None and each.attempt == 1]
         lines = [
             {
@@ -198,6 +212,9 @@ class Evaluation:
             )
 
 
-def conditions_of(results: Results) -> str:
-    same = results.model_dump_json(include={"suite", "suite_hash", "model", "options"}) + results.harness.genes_hash
-    return digest(same.encode())[:6]
+def conditions_hash(results: Results) -> str:
+    """Return a short hash of what must match for two runs to share a folder: suite, model, options and harness."""
+    conditions = (
+        results.model_dump_json(include={"suite", "suite_hash", "model", "options"}) + results.harness.genes_hash
+    )
+    return digest(conditions.encode())[:6]

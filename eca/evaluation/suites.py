@@ -1,4 +1,4 @@
-"""Suites of tasks: a folder of our own YAML files, or a file of SWE-bench records."""
+"""Loads a suite of tasks, from a folder of eca's own YAML files or from a file of SWE-bench records."""
 
 import json
 import re
@@ -23,37 +23,42 @@ from eca.processes.jobs import Exit, Jobs
 from eca.processes.sandbox import confined
 
 STARTER = Path(__file__).with_name("starter")
-_NAME = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$"
+_NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$"
 
 
-def _inside(path: str) -> str:
+def _check_inside_workspace(path: str) -> str:
     if not (parts := PurePosixPath(path).parts) or {"/", "..", ".git"} & set(parts):
         raise ValueError("give a path inside the workspace")
     return path
 
 
-Name = Annotated[str, AfterValidator(_inside)]
+RelativePath = Annotated[str, AfterValidator(_check_inside_workspace)]
 
 
-class OwnTask(BaseModel, extra="forbid"):
+class YamlTask(BaseModel, extra="forbid"):
+    """A task in eca's own YAML format. The model never sees `check`, `tests` or `solution`."""
+
     task: str
-    files: dict[Name, str] = {}
+    files: dict[RelativePath, str] = {}
     check: str
-    tests: dict[Name, str] = {}
-    solution: dict[Name, str | None] = {}
+    tests: dict[RelativePath, str] = {}
+    solution: dict[RelativePath, str | None] = {}
     seconds: PositiveFloat = 120
 
     def prepare(self, folder: Path, repositories: str) -> None:
+        """Write the task's starting files into `folder`, and commit them."""
         write_files(folder, self.files)
-        # Its own repository, so that it inherits no AGENTS.md or .gitignore from a folder above.
+        # Make the folder a git repository, so that it inherits no AGENTS.md or .gitignore from a parent folder.
         identity = ("-c", "user.name=eca", "-c", "user.email=eca@localhost", "-c", "commit.gpgsign=false")
         for arguments in (("init",), ("add", "--all"), (*identity, "commit", "--allow-empty", "--message=Start")):
             git(folder, *arguments)
 
     def score(self, workspace: Path, home: Home, secret: str, *, sandbox: bool) -> Exit:
-        """On a copy, so that the tests are never in a folder that a thread works in."""
+        """Run the check with the hidden tests on a copy of the workspace, so that no thread can see the tests."""
         with tempfile.TemporaryDirectory() as scratch:
-            copy = Path(shutil.copytree(workspace, Path(scratch, "work").resolve(), symlinks=True, ignore=_special))
+            copy = Path(
+                shutil.copytree(workspace, Path(scratch, "work").resolve(), symlinks=True, ignore=_special_files)
+            )
             write_files(copy, self.tests)
             with closing(Jobs(Path(scratch, "jobs"), command_environment(secret))) as jobs:
                 confinement = confined(copy, home.path, jobs.scratch()) if sandbox else []
@@ -66,9 +71,9 @@ class OwnTask(BaseModel, extra="forbid"):
 
 
 class SweTask(BaseModel):
-    """The record's patch, tests and hints are not read, so none can reach the model."""
+    """A SWE-bench record. Its patch, tests and hints are never loaded, so they cannot reach the model."""
 
-    instance_id: Annotated[str, Field(pattern=_NAME)]
+    instance_id: Annotated[str, Field(pattern=_NAME_PATTERN)]
     repo: Annotated[str, Field(pattern=r"^\w[\w.-]*/[\w.-]+$")]
     base_commit: Annotated[str, Field(pattern=r"^[0-9a-fA-F]{40,64}$")]
     problem_statement: str
@@ -78,16 +83,16 @@ class SweTask(BaseModel):
         return f"Resolve this issue by changing the repository's source code.\n\n{self.problem_statement}"
 
     def prepare(self, folder: Path, repositories: str) -> None:
-        """That one commit, since the later ones hold the answer."""
+        """Fetch only the base commit into `folder`, so that the fix in later commits cannot leak."""
         source = repositories.replace("{repo}", self.repo)
         source = str(Path(source).resolve()) if Path(source).exists() else source
         git(folder, "init")
         git(folder, "fetch", "--depth=1", "--no-tags", "--no-write-fetch-head", "--", source, self.base_commit)
         if git(folder, "checkout", "--detach", self.base_commit) is None:
-            raise EcaError(f"git cannot fetch {self.base_commit} of {self.repo}. Check the network, and --repos.")
+            raise EcaError(f"git cannot fetch {self.base_commit} of {self.repo}. Check the network and --repos.")
 
 
-Task = OwnTask | SweTask
+Task = YamlTask | SweTask
 
 
 @dataclass(frozen=True)
@@ -102,6 +107,7 @@ class Suite:
 
 
 def load_suite(name: str) -> Suite:
+    """Load the suite that `name` refers to: `starter`, a folder of tasks, one task, or a file of SWE-bench records."""
     path = STARTER if name == STARTER.name else Path(name).expanduser().resolve()
     if not path.exists():
         raise UsageError(
@@ -109,21 +115,24 @@ def load_suite(name: str) -> Suite:
         )
     tasks: Mapping[str, Task]
     if path.is_file() and not _is_yaml(path):
-        tasks = _swe_tasks(path)
+        tasks = _load_swe_tasks(path)
     else:
-        tasks = {file.stem: _own_task(file) for file in entries(path) or [path] if _is_yaml(file)}
+        tasks = {file.stem: _load_yaml_task(file) for file in entries(path) or [path] if _is_yaml(file)}
     if not tasks:
-        raise UsageError(f"{path} holds no task. A folder takes one YAML file for each.")
+        raise UsageError(f"{path} holds no task. A suite's folder needs one YAML file for each task.")
     return Suite(path.stem, tasks, path)
 
 
 def write_files(folder: Path, files: Mapping[str, str | None]) -> None:
-    """Whatever is in their way goes, so that no link that a model left can lead a write elsewhere."""
+    """Write the files into `folder`, and delete those whose content is None.
+
+    Whatever is in the way is removed first, so that a symlink left by the model cannot redirect a write.
+    """
     for name, content in files.items():
         path = folder / name
-        for place in (folder / each for each in (*Path(name).parents[-2::-1], Path(name))):
-            if place.is_symlink() or place.is_file():
-                place.unlink()
+        for part in (folder / each for each in (*Path(name).parents[-2::-1], Path(name))):
+            if part.is_symlink() or part.is_file():
+                part.unlink()
         shutil.rmtree(path, ignore_errors=True)
         if content is not None:
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -131,7 +140,7 @@ def write_files(folder: Path, files: Mapping[str, str | None]) -> None:
             path.chmod(0o755 if content.startswith("#!") else 0o644)
 
 
-def _special(folder: str, names: list[str]) -> list[str]:
+def _special_files(folder: str, names: list[str]) -> list[str]:
     return [name for name in names if Path(folder, name).is_fifo() or Path(folder, name).is_socket()]
 
 
@@ -139,18 +148,18 @@ def _is_yaml(path: Path) -> bool:
     return path.suffix.lower() in (".yaml", ".yml")
 
 
-def _own_task(path: Path) -> OwnTask:
-    if not re.fullmatch(_NAME, path.stem):
+def _load_yaml_task(path: Path) -> YamlTask:
+    if not re.fullmatch(_NAME_PATTERN, path.stem):
         raise UsageError(f"Rename {path} with only letters, digits, dots, dashes and underscores.")
     try:
-        return OwnTask.model_validate(yaml.safe_load(read_text(path)))
+        return YamlTask.model_validate(yaml.safe_load(read_text(path)))
     except yaml.YAMLError as error:
         raise UsageError(f"The task {path} is not valid YAML: {error}") from None
     except ValidationError as error:
-        raise UsageError(f"Correct the task {path}: {problems(error, OwnTask.model_fields)}") from None
+        raise UsageError(f"Correct the task {path}: {problems(error, YamlTask.model_fields)}") from None
 
 
-def _swe_tasks(path: Path) -> dict[str, SweTask]:
+def _load_swe_tasks(path: Path) -> dict[str, SweTask]:
     try:
         text = path.read_text(encoding="utf-8-sig").strip()
         records: list[Any] = (

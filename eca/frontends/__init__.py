@@ -1,1 +1,1 @@
-"""The ways to use eca: commands, the terminal, the cockpit and the demo. They show events and pass on input."""
+"""The front ends: the commands, the terminal, the cockpit and the demo. They show events and pass on user input."""

@@ -17,7 +17,8 @@ def test_a_derived_harness_holds_its_change_and_its_lineage(world):
 
     world.write({"../home/harnesses/longer.yaml": world.read("../home/harnesses/longer.yaml").replace(": 160", ": 9")})
     tree = world.eca("harness", "tree").out
-    assert "longer is not what it was: it was edited in place" in tree and "its parent longer has changed" in tree
+    assert "longer no longer matches its recorded hash: it was edited in place" in tree
+    assert "its parent longer has changed" in tree
 
 
 def test_a_change_that_cannot_be_made_writes_nothing(world):
@@ -26,7 +27,7 @@ def test_a_change_that_cannot_be_made_writes_nothing(world):
         ("a", "control.max_steps=200", "changes nothing"),
         ("a", "tools.offered=[bsah]", "Did you mean `bash`"),
         ("a", "control", "KEY=VALUE"),
-        ("minimal", "control.max_steps=1", "there already"),
+        ("minimal", "control.max_steps=1", "already exists"),
         ("../a", "control.max_steps=1", "cannot name"),
     ]:
         assert cause in derive(world, name, "--set", setting).err

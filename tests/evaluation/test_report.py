@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from eca.evaluation.intervals import paired, rate
+from eca.evaluation.intervals import paired_interval, wilson_interval
 
 
 def measure(world, harness, *flags):
@@ -42,11 +42,11 @@ def test_noise_is_seldom_read_as_gain(tasks, repeats):
         return sum(chance.random() < ease for _ in range(repeats)) / repeats
 
     runs = [[score(ease) - score(ease) for ease in [chance.random() for _ in range(tasks)]] for _ in range(1000)]
-    assert sum(paired(each).low > 0 for each in runs) <= 40
+    assert sum(paired_interval(each).low > 0 for each in runs) <= 40
 
 
 def test_a_real_gain_shows_and_a_rate_has_wilsons_bounds():
-    assert paired([1] * 7 + [0] * 7).low > 0
-    assert rate([1] * 8 + [0] * 2).model_dump() == pytest.approx(
+    assert paired_interval([1] * 7 + [0] * 7).low > 0
+    assert wilson_interval([1] * 8 + [0] * 2).model_dump() == pytest.approx(
         {"value": 0.8, "low": 0.4902, "high": 0.9433}, abs=1e-4
     )

@@ -1,1 +1,1 @@
-"""The subcommands, one file per family."""
+"""The subcommands of `eca`. Related commands share a file."""

@@ -1,4 +1,4 @@
-"""Commands that look after the installation."""
+"""Commands that maintain the installation: gc, trust, doctor and demo."""
 
 import sys
 from pathlib import Path
@@ -12,10 +12,12 @@ from eca.frontends.commands.shared import open_engine, warn
 
 @click.command()
 @click.argument("threads", metavar="[ID]...", nargs=-1, shell_complete=thread_ids)
-@click.option("--older-than", "days", type=click.FloatRange(0), metavar="DAYS", help="Finished threads of this age.")
-@click.option("--dry-run", is_flag=True, help="Only say which threads would go.")
+@click.option(
+    "--older-than", "days", type=click.FloatRange(0), metavar="DAYS", help="Remove finished threads older than this."
+)
+@click.option("--dry-run", is_flag=True, help="Only list the threads that would be removed.")
 def gc(threads: tuple[str, ...], days: float | None, dry_run: bool) -> None:
-    """Remove threads, and whatever only they refer to. Their forks stay whole, and no workspace is touched."""
+    """Remove threads, and the data that only they use. Their forks are kept intact, and no workspace is touched."""
     from eca.core.text import some
 
     with open_engine() as engine:
@@ -27,14 +29,15 @@ def gc(threads: tuple[str, ...], days: float | None, dry_run: bool) -> None:
 
 
 @click.command()
-@click.option("--revoke", is_flag=True, help="Stop trusting it.")
+@click.option("--revoke", is_flag=True, help="Stop trusting the project.")
 @project_option
 def trust(revoke: bool, project: Path) -> None:
     """Let a project's own settings take effect.
 
-    They are .eca/config.toml, .env, .mcp.json, the programs that its git configuration names, and its agents and
-    skills. Read them first: they can choose the endpoint that gets your key and your code, allow commands, and start
-    programs. All but the agents and skills are trusted as they are now: run this again after they change.
+    This covers .eca/config.toml, .env, .mcp.json, the programs that the project's git configuration names, and the
+    project's agents and skills. Read these files first: they can choose the endpoint that gets your key and your code,
+    allow commands, and start programs. Except for agents and skills, only their current content is trusted, so run this
+    command again after they change.
     """
     from eca.config.trust import Trust
     from eca.core.home import Home
@@ -57,7 +60,7 @@ def trust(revoke: bool, project: Path) -> None:
 @endpoint_options
 @project_option
 def doctor(project: Path, **flags: object) -> None:
-    """Check the installation and the settings. It sends one small request to the model."""
+    """Check the installation and the settings. This sends one small request to the model."""
     from eca.core.home import Home
     from eca.engine.admin.doctor import examine
     from eca.engine.args import RunArgs
@@ -72,7 +75,7 @@ def doctor(project: Path, **flags: object) -> None:
 
 @click.command()
 def demo() -> None:
-    """Watch eca fix a bug and survive `kill -9`. It needs no key, and touches only a temporary folder."""
-    from eca.frontends.demo.walkthrough import tell
+    """Watch eca fix a bug and survive `kill -9`. The demo needs no key, and touches only a temporary folder."""
+    from eca.frontends.demo.walkthrough import run_demo
 
-    tell()
+    run_demo()

@@ -1,4 +1,4 @@
-"""Commands on custom agents."""
+"""The `eca agent` commands, which manage custom agents."""
 
 import sys
 from pathlib import Path
@@ -7,31 +7,31 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from eca.frontends.commands.completion import agent_names
-from eca.frontends.commands.options import endpoint_options, json_option, project_option, together
+from eca.frontends.commands.options import combine, endpoint_options, json_option, project_option
 
 if TYPE_CHECKING:
     from eca.engine.admin.agents import AgentAdmin, Preview
 
 _name_argument = click.argument("name", shell_complete=agent_names)
-_saving_options = together(
-    click.option("--project", "in_project", is_flag=True, help="Save it in the project, and not in your own folder."),
-    click.option("--force", is_flag=True, help="Replace an agent of that name."),
+_saving_options = combine(
+    click.option("--project", "in_project", is_flag=True, help="Save in the project instead of in ECA_HOME."),
+    click.option("--force", is_flag=True, help="Replace an existing agent with the same name."),
 )
 
 
 @click.group()
 def agent() -> None:
-    """Make, import and choose custom agents."""
+    """Create, import and choose custom agents."""
 
 
 @agent.command("list")
 @project_option
 @json_option
 def list_(project: Path, as_json: bool) -> None:
-    """List the project's agents, your own and the templates."""
+    """List the project's agents, your own agents and the templates."""
     from eca.frontends.terminal import agents, reports
 
-    admin = _agents(project)
+    admin = _agent_admin(project)
     reports.present(admin.entries(), lambda entries: agents.listing(entries, admin.usual), as_json=as_json)
 
 
@@ -42,7 +42,7 @@ def list_(project: Path, as_json: bool) -> None:
 @endpoint_options
 @project_option
 def create(description: tuple[str, ...], yes: bool, in_project: bool, force: bool, project: Path, **flags: Any) -> None:
-    """Have the model draft an agent from a sentence."""
+    """Have the model draft an agent from a short description."""
     from eca.core.errors import UsageError
     from eca.core.home import Home
     from eca.engine.args import RunArgs
@@ -51,8 +51,8 @@ def create(description: tuple[str, ...], yes: bool, in_project: bool, force: boo
     from eca.frontends.terminal.progress import Progress
 
     if not (yes or sys.stdin.isatty()):
-        raise UsageError("Nobody is at a terminal to confirm the draft. Add --yes to save it unseen.")
-    admin, settings = _agents(project), resolve_settings(Home(), project.resolve(), RunArgs.of(flags).flags)
+        raise UsageError("Confirming the draft needs a terminal. Add --yes to save it without confirmation.")
+    admin, settings = _agent_admin(project), resolve_settings(Home(), project.resolve(), RunArgs.of(flags).flags)
 
     def confirm(draft: "Preview") -> bool | str:
         reports.present(draft, agents.preview, as_json=False)
@@ -65,20 +65,20 @@ def create(description: tuple[str, ...], yes: bool, in_project: bool, force: boo
             try:
                 return admin.draft(" ".join(description), settings, progress.show, revising)
             finally:
-                progress.settle()
+                progress.flush()
 
-        made = agents.design(draft, confirm)
-    if made:
-        reports.show(agents.saved(made, admin.save(made, "project" if in_project else "user", replace=force)))
+        created = agents.draft_until_confirmed(draft, confirm)
+    if created:
+        reports.show(agents.saved(created, admin.save(created, "project" if in_project else "user", replace=force)))
 
 
 @agent.command()
 @_name_argument
 @project_option
 def use(name: str, project: Path) -> None:
-    """Start this project's new threads with an agent, or with `default`."""
-    (admin := _agents(project)).make_usual(name)
-    print(f"New threads here work as {admin.usual or 'plain eca'}.")
+    """Choose the agent for this project's new threads. The name `default` means no custom agent."""
+    (admin := _agent_admin(project)).make_usual(name)
+    print(f"New threads in this project use {admin.usual or 'no custom agent'}.")
 
 
 @agent.command()
@@ -86,22 +86,22 @@ def use(name: str, project: Path) -> None:
 @project_option
 @json_option
 def preview(name: str, project: Path, as_json: bool) -> None:
-    """Show what the model is told, and the tools that it keeps."""
+    """Show an agent's prompt and the tools that it may use."""
     from eca.engine.admin.agents import Preview
     from eca.frontends.terminal import agents, reports
 
-    reports.present(Preview.of(_agents(project).get(name)), agents.preview, as_json=as_json)
+    reports.present(Preview.of(_agent_admin(project).get(name)), agents.preview, as_json=as_json)
 
 
 @agent.command()
 @_name_argument
 @project_option
 def edit(name: str, project: Path) -> None:
-    """Open an agent in $EDITOR. A template is copied first."""
+    """Open an agent in $EDITOR. If the agent is a template, a copy of it is opened."""
     from eca.engine.admin.agents import Preview
     from eca.frontends.terminal import agents, reports
 
-    edited = _agents(project).edit(name, lambda path: click.edit(filename=str(path)))
+    edited = _agent_admin(project).edit(name, lambda path: click.edit(filename=str(path)))
     reports.show(agents.preview(Preview.of(edited)))
 
 
@@ -109,10 +109,10 @@ def edit(name: str, project: Path) -> None:
 @_name_argument
 @project_option
 def delete(name: str, project: Path) -> None:
-    """Delete an agent's file. Threads that use it keep their copy."""
+    """Delete an agent's file. Threads that use the agent keep their own copy."""
     from eca.frontends.terminal.escaping import printable
 
-    print(printable(f"Deleted {_agents(project).delete(name)}."))
+    print(printable(f"Deleted {_agent_admin(project).delete(name)}."))
 
 
 @agent.command("import")
@@ -120,12 +120,12 @@ def delete(name: str, project: Path) -> None:
 @_saving_options
 @project_option
 def import_(files: tuple[Path, ...], in_project: bool, force: bool, project: Path) -> None:
-    """Import agents' files: eca's, Claude Code's or opencode's."""
+    """Import agent files from eca, Claude Code or opencode."""
     from eca.frontends.terminal import agents, reports
 
     for file in files:
         reports.show(
-            agents.saved(*_agents(project).import_agent(file, "project" if in_project else "user", replace=force))
+            agents.saved(*_agent_admin(project).import_agent(file, "project" if in_project else "user", replace=force))
         )
 
 
@@ -138,12 +138,12 @@ def export(name: str, file: Path | None, project: Path) -> None:
     from eca.frontends.terminal.escaping import printable
 
     if file:
-        _agents(project).export(name, file)
+        _agent_admin(project).export(name, file)
     else:
-        click.echo(printable(_agents(project).get(name).markdown).encode(), nl=False)
+        click.echo(printable(_agent_admin(project).get(name).markdown).encode(), nl=False)
 
 
-def _agents(project: Path) -> "AgentAdmin":
+def _agent_admin(project: Path) -> "AgentAdmin":
     from eca.core.home import Home
     from eca.engine.admin.agents import AgentAdmin
 

@@ -1,4 +1,4 @@
-"""The command that serves the cockpit."""
+"""The `eca serve` command, which serves the cockpit (the web interface)."""
 
 import os
 import socket
@@ -12,14 +12,19 @@ from eca.frontends.commands.shared import open_engine
 
 
 @click.command()
-@click.option("--port", type=click.IntRange(0, 65535), default=8787, show_default=True, help="0 takes any free one.")
-@click.option("--host", default="127.0.0.1", show_default=True, help="Any but loopback needs ECA_SERVE_AUTH.")
-@click.option("--allow-host", "names", metavar="NAME", multiple=True, help="Another name by which it may be reached.")
+@click.option("--port", type=click.IntRange(0, 65535), default=8787, show_default=True, help="Use 0 for any free port.")
+@click.option(
+    "--host",
+    default="127.0.0.1",
+    show_default=True,
+    help="The address to listen on. Any address but loopback needs ECA_SERVE_AUTH.",
+)
+@click.option("--allow-host", "names", metavar="NAME", multiple=True, help="Also accept requests for this host name.")
 @thread_options
 def serve(port: int, host: str, names: tuple[str, ...], **flags: Any) -> None:
-    """Watch, approve and branch threads in a browser.
+    """Watch, approve and fork threads in a browser.
 
-    The options of a thread apply to those that are started there.
+    Thread options, such as --model, apply to the threads that are started from the browser.
     """
     from eca.core.errors import EcaError, UsageError
     from eca.engine.args import RunArgs
@@ -31,15 +36,15 @@ def serve(port: int, host: str, names: tuple[str, ...], **flags: Any) -> None:
     access = Access(host, names, os.environ.get("ECA_SERVE_AUTH", "").strip())
     if (access.login or not is_loopback(host)) and not all(access.login.partition(":")):
         raise UsageError(
-            f"To serve on {host} with a login, as all but loopback needs, set ECA_SERVE_AUTH=USER:PASSWORD."
+            f"Set ECA_SERVE_AUTH=USER:PASSWORD to serve on {host} with a login. Every address but loopback needs one."
         )
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         raise EcaError(f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --port or --host.") from None
     with listener, open_engine() as engine:
-        given = RunArgs.of(flags)
-        cockpit = Cockpit(engine, access, check_workspace(given.workspace or Path(), engine.home), given)
+        args = RunArgs.of(flags)
+        cockpit = Cockpit(engine, access, check_workspace(args.workspace or Path(), engine.home), args)
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"
         print(f"The cockpit is at {url}{'' if access.login else f'?token={access.token}'}", flush=True)
         serve(cockpit, listener)

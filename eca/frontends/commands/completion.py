@@ -1,4 +1,4 @@
-"""Completion in the user's shell."""
+"""Tab completion for the user's shell."""
 
 from contextlib import closing
 from pathlib import Path
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish"], case_sensitive=False))
 def completion(shell: str) -> None:
-    """Print the script that completes eca in a shell.
+    """Print the tab completion script for a shell.
 
     For bash, put this in ~/.bashrc: eval "$(eca completion bash)"
     """
@@ -23,7 +23,7 @@ def completion(shell: str) -> None:
 
 
 def thread_ids(context: click.Context, parameter: click.Parameter, typed: str) -> list["CompletionItem"]:
-    """Newest first."""
+    """Complete a thread id, listing the newest threads first."""
     from click.shell_completion import CompletionItem
 
     from eca.checkpoints.store import Store
@@ -35,11 +35,12 @@ def thread_ids(context: click.Context, parameter: click.Parameter, typed: str) -
         with closing(Store(Home())) as store:
             threads = store.threads.all()
     except EcaError:
-        return []  # the command itself will say what is wrong
+        return []  # the command itself will report the error
     return [CompletionItem(each.id, help=printable(each.title)) for each in threads[::-1] if each.id.startswith(typed)]
 
 
 def agent_names(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
+    """Complete the name of a custom agent."""
     from eca.config.agent_store import AgentStore
     from eca.core.home import Home
 

@@ -1,4 +1,4 @@
-"""Turning an expected failure into one message and an exit code."""
+"""Turns an expected failure into one message and an exit code."""
 
 import sys
 from typing import NoReturn
@@ -8,7 +8,10 @@ from eca.frontends.terminal.escaping import printable
 
 
 def fail(error: Exception) -> NoReturn:
-    """Anything else is click's own to report, or a bug whose traceback is needed."""
+    """Print an EcaError or OSError and exit.
+
+    Any other exception is raised again: either click reports it, or it is a bug whose traceback is needed.
+    """
     if not isinstance(error, EcaError | OSError):
         raise error
     print(f"Error: {printable(str(error))}", file=sys.stderr)

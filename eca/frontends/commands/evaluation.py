@@ -1,4 +1,4 @@
-"""The command that scores a harness on a suite."""
+"""The `eca eval` command, which scores a harness on a suite."""
 
 import json
 import shlex
@@ -18,20 +18,26 @@ if TYPE_CHECKING:
     from eca.core.errors import EcaError
     from eca.evaluation.results import Trial
 
-_CONDITIONS = {"sandbox", "max_steps", "max_tokens", "max_cost", "context_window"}
+# The settings that can change a score, and so are recorded with the results.
+_SCORE_SETTINGS = {"sandbox", "max_steps", "max_tokens", "max_cost", "context_window"}
 
 
 @click.command("eval")
 @click.argument("name", metavar="SUITE")
 @harness_option
-@click.option("--jobs", "-j", type=click.IntRange(1, 64), default=4, show_default=True, help="Tasks at once.")
+@click.option("--jobs", "-j", type=click.IntRange(1, 64), default=4, show_default=True, help="Tasks to run at once.")
 @click.option("--repeat", type=click.IntRange(1, 100), default=1, show_default=True, help="Attempts at each task.")
-@click.option("--task", "only", metavar="NAME", multiple=True, help="Only this task.")
-@click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="[default: a folder under eca-evals/]")
+@click.option("--task", "only", metavar="NAME", multiple=True, help="Run only this task. May be repeated.")
 @click.option(
-    "--repos", default="https://github.com/{repo}.git", show_default=True, help="Where SWE-bench's repositories are."
+    "--out", type=click.Path(file_okay=False, path_type=Path), help="The output folder.  [default: under eca-evals/]"
 )
-@click.option("--sandbox/--no-sandbox", default=None, help="Run commands confined by bubblewrap.")
+@click.option(
+    "--repos",
+    default="https://github.com/{repo}.git",
+    show_default=True,
+    help="Where to fetch SWE-bench's repositories from.",
+)
+@click.option("--sandbox/--no-sandbox", default=None, help="Run commands inside a bubblewrap sandbox.")
 @budget_options
 @endpoint_options
 @json_option
@@ -48,16 +54,16 @@ def eval(
 ) -> None:
     """Score a harness with tests that the agent never sees.
 
-    SUITE is `starter`, a folder of tasks, or a file of SWE-bench records. Commands run unasked. The same command again
-    continues a run that was stopped.
+    SUITE is `starter`, a folder of tasks, or a file of SWE-bench records. The model's commands need no approval. To
+    continue a run that was stopped, run the same command again.
     """
     from eca.config.manifests import Manifests
     from eca.core.errors import UsageError, suggest
     from eca.engine.args import RunArgs
     from eca.engine.setup import check_endpoint, check_workspace, resolve_settings
     from eca.evaluation.report import Summary
-    from eca.evaluation.results import Measured, Results
-    from eca.evaluation.runner import Evaluation, Folder, conditions_of
+    from eca.evaluation.results import MeasuredHarness, Results
+    from eca.evaluation.runner import Evaluation, RunFolder, conditions_hash
     from eca.evaluation.suites import load_suite
     from eca.frontends.terminal import harnesses, pieces, reports
     from eca.frontends.terminal.escaping import printable
@@ -66,7 +72,7 @@ def eval(
     for task in set(only) - suite.tasks.keys():
         raise UsageError(f"The suite {suite.name} has no task {task!r}.{suggest(task, suite.tasks)}")
     with open_engine() as engine:
-        # Each task is a project of its own, so this folder's settings play no part.
+        # Each task is its own project, so the current folder's settings are not used.
         check_endpoint(settings := resolve_settings(engine.home, engine.home.path, flags), engine.home)
         flags["model"], flags["sandbox"] = settings.model, settings.sandbox
         chosen = Manifests(engine.home, Path.cwd()).load(harness or settings.harness)
@@ -74,37 +80,40 @@ def eval(
             suite=suite.name,
             suite_hash=suite.hash,
             model=settings.model,
-            options=settings.model_dump(include=_CONDITIONS, exclude_defaults=True),
-            harness=Measured(**chosen.identity),
+            options=settings.model_dump(include=_SCORE_SETTINGS, exclude_defaults=True),
+            harness=MeasuredHarness(**chosen.identity),
             began=datetime.now(UTC),
         )
-        path = out or Path("eca-evals", f"{suite.name}-{Path(chosen.id).name}-{conditions_of(conditions)}")
-        folder = Folder(check_workspace(path, engine.home))
+        path = out or Path("eca-evals", f"{suite.name}-{Path(chosen.id).name}-{conditions_hash(conditions)}")
+        folder = RunFolder(check_workspace(path, engine.home))
         flags["hide"] = [str(suite.path), str(folder.path)]
         if not settings.sandbox:
-            warn("The model's commands run unasked, as you. --sandbox confines them.")
-        print(printable(f"Working in {path}. If it is stopped, the same command continues it."), file=sys.stderr)
+            warn("The model's commands run as your user, without approval. Add --sandbox to confine them.")
+        print(printable(f"Working in {path}. If the run stops, repeat this command to continue."), file=sys.stderr)
         wanted = [(task, attempt + 1) for attempt in range(repeat) for task in only or suite.tasks]
         evaluation = Evaluation(engine, suite, chosen, flags, folder, settings.secret, repos)
-        _follow(evaluation.run(conditions, wanted, jobs), len(wanted))
+        _show_progress(evaluation.run(conditions, wanted, jobs), len(wanted))
 
     results, missing = folder.results()
     summary, predictions = Summary.of(results.trials), path / "predictions.jsonl"
     if as_json:
-        found = {"folder": str(folder.path), "unfinished": missing, "summary": summary.model_dump()}
-        print(json.dumps(found | results.model_dump(mode="json"), indent=2))
+        report = {"folder": str(folder.path), "unfinished": missing, "summary": summary.model_dump()}
+        print(json.dumps(report | results.model_dump(mode="json"), indent=2))
     else:
-        onward = (
+        next_action = (
             f"Predictions: {predictions}"
             if predictions.exists()
-            else f"To keep it: eca harness record {shlex.quote(str(path))}"
+            else f"To archive the results: eca harness record {shlex.quote(str(path))}"
         )
-        onward = f"{missing} did not finish. Run the same command again." if missing else onward
-        reports.show([pieces.line(f"{chosen.id} on {suite.name}"), *harnesses.summary(summary), pieces.line(onward)])
+        next_action = f"{missing} did not finish. Run the same command again." if missing else next_action
+        reports.show(
+            [pieces.line(f"{chosen.id} on {suite.name}"), *harnesses.summary(summary), pieces.line(next_action)]
+        )
     sys.exit(1 if missing else 0)
 
 
-def _follow(trials: Generator["Trial | EcaError", None, None], total: int) -> None:
+def _show_progress(trials: Generator["Trial | EcaError", None, None], total: int) -> None:
+    """Print each trial as it ends, above a progress bar."""
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
     from eca.frontends.terminal import harnesses, pieces

@@ -1,4 +1,4 @@
-"""The command that draws the graph."""
+"""The `eca graph` command, which draws the graph."""
 
 from importlib import import_module
 
@@ -15,10 +15,10 @@ from eca.frontends.commands.completion import thread_ids
     type=click.Choice(["text", "mermaid", "dot", "svg"], case_sensitive=False),
     default="text",
     show_default=True,
-    help="What to print.",
+    help="The output format.",
 )
 def graph(thread: str | None, form: str) -> None:
-    """Draw the graph. With a thread, mark the path it took and where it stands."""
+    """Draw the graph. Given a thread's ID, also mark the path that the thread took and its current node."""
     from eca.graph.agent import AGENT
 
     drawn, history = AGENT, None
@@ -28,10 +28,10 @@ def graph(thread: str | None, form: str) -> None:
         with Engine() as engine:
             drawn, history = engine.graph(thread), engine.history(thread)
 
-    # These load LangGraph, which a mistyped id should not wait for.
+    # These imports load LangGraph, which is slow. They come late so that a mistyped id fails at once.
     from eca.graph.drawing.diagram import Diagram
     from eca.graph.drawing.trail import Trail
 
     diagram = Diagram.of(drawn, Trail.of(thread, history) if thread and history else None)
     lines = import_module(f"eca.graph.drawing.{form}").draw(diagram)
-    click.echo("\n".join(lines).encode())  # UTF-8 whatever the locale, as the formats' readers expect
+    click.echo("\n".join(lines).encode())  # always UTF-8, which the programs that read these formats expect

@@ -1,4 +1,4 @@
-"""Commands on harnesses and their recorded results."""
+"""The `eca harness` commands, which manage harnesses and their recorded results."""
 
 import json
 from pathlib import Path
@@ -12,7 +12,7 @@ from eca.frontends.commands.shared import warn
 if TYPE_CHECKING:
     from eca.config.manifests import Manifests
     from eca.evaluation.archive import Archive
-    from eca.evaluation.lineage import Member
+    from eca.evaluation.lineage import HarnessEntry
 
 
 @click.group()
@@ -24,20 +24,20 @@ def harness() -> None:
 @project_option
 @json_option
 def list_(project: Path, as_json: bool) -> None:
-    """List the shipped harnesses, the project's and your own."""
+    """List all harnesses: built-in, the project's and your own."""
     from eca.frontends.terminal import harnesses, reports
 
-    reports.present(_family(project), harnesses.listing, as_json=as_json)
+    reports.present(_list_harnesses(project), harnesses.listing, as_json=as_json)
 
 
 @harness.command()
 @project_option
 @json_option
 def tree(project: Path, as_json: bool) -> None:
-    """Show each under its parent, and warn of any that was edited in place."""
+    """Show each harness under its parent. Warns of any harness that was edited in place."""
     from eca.frontends.terminal import harnesses, reports
 
-    reports.present(_family(project), harnesses.tree, as_json=as_json)
+    reports.present(_list_harnesses(project), harnesses.tree, as_json=as_json)
 
 
 @harness.command()
@@ -45,13 +45,13 @@ def tree(project: Path, as_json: bool) -> None:
 @project_option
 @json_option
 def show(name: str, project: Path, as_json: bool) -> None:
-    """Print one in full, with all that it inherits."""
+    """Print a harness in full, with everything that it inherits."""
     from eca.evaluation.lineage import as_yaml
     from eca.frontends.terminal.escaping import printable
 
-    found = _manifests(project).load(name)
-    whole = found.identity | found.genes
-    click.echo((json.dumps(whole, indent=2) if as_json else printable(as_yaml(whole)).rstrip()).encode())
+    loaded = _manifests(project).load(name)
+    manifest = loaded.identity | loaded.genes
+    click.echo((json.dumps(manifest, indent=2) if as_json else printable(as_yaml(manifest)).rstrip()).encode())
 
 
 @harness.command()
@@ -60,7 +60,7 @@ def show(name: str, project: Path, as_json: bool) -> None:
 @project_option
 @json_option
 def diff(first: str, second: str | None, project: Path, as_json: bool) -> None:
-    """Show the keys in which two differ, or in which one differs from its parent."""
+    """Show the settings that differ between two harnesses. Given one harness, compare it with its parent."""
     from eca.evaluation.lineage import differences
     from eca.frontends.terminal import harnesses, reports
 
@@ -72,25 +72,30 @@ def diff(first: str, second: str | None, project: Path, as_json: bool) -> None:
 
 @harness.command()
 @click.argument("name")
-@click.option("--from", "parent", default="default", show_default=True, metavar="NAME|FILE", help="Its parent.")
+@click.option("--from", "parent", default="default", show_default=True, metavar="NAME|FILE", help="The parent harness.")
 @click.option(
-    "--set", "settings", multiple=True, required=True, metavar="KEY=VALUE", help="A change; @FILE reads the value."
+    "--set",
+    "settings",
+    multiple=True,
+    required=True,
+    metavar="KEY=VALUE",
+    help="A setting to change. KEY=@FILE reads the value from a file.",
 )
-@click.option("--mutation", required=True, metavar="TEXT", help="What is changed.")
-@click.option("--reason", required=True, metavar="TEXT", help="Why that should help.")
-@click.option("--project", "in_project", is_flag=True, help="Save it in the project, and not in your own folder.")
+@click.option("--mutation", required=True, metavar="TEXT", help="A description of the change.")
+@click.option("--reason", required=True, metavar="TEXT", help="Why the change should help.")
+@click.option("--project", "in_project", is_flag=True, help="Save in the project instead of in ECA_HOME.")
 @project_option
 def derive(
     name: str, parent: str, settings: tuple[str, ...], mutation: str, reason: str, in_project: bool, project: Path
 ) -> None:
-    """Make a harness that differs from its parent in one thing."""
+    """Create a harness that differs from its parent in one respect."""
     from eca.evaluation.lineage import derive
     from eca.frontends.terminal import harnesses, pieces, reports
 
     scope = "project" if in_project else "user"
     path, changed = derive(_manifests(project), name, parent, settings, mutation, reason, scope)
     if len(genes := {each.key.partition(".")[0] for each in changed}) > 1:
-        warn(f"This changes {' and '.join(sorted(genes))}, so a score cannot be put down to one of them.")
+        warn(f"This changes {' and '.join(sorted(genes))}, so a change in score cannot be attributed to one of them.")
     reports.show([*harnesses.differences(changed), pieces.line(f"Saved {path}. Use it with --harness {name}.")])
 
 
@@ -99,22 +104,22 @@ def derive(
 @click.option(
     "--verdicts",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="The report of SWE-bench's harness.",
+    help="The report from SWE-bench's evaluation, which scores the patches.",
 )
 @json_option
 def record(folder: Path, verdicts: Path | None, as_json: bool) -> None:
-    """Archive the results of an `eca eval` or of a Harbor job, for good."""
-    from eca.evaluation.gathering import gather
+    """Archive the results of `eca eval` or of a Harbor job. A record can never be changed."""
+    from eca.evaluation.gathering import load_results
 
-    name = _archive().add(gather(folder, verdicts))
-    print(json.dumps({"id": name}) if as_json else f"Recorded as {name}. `eca harness report` compares it.")
+    name = _archive().add(load_results(folder, verdicts))
+    print(json.dumps({"id": name}) if as_json else f"Recorded as {name}. Run `eca harness report` to compare it.")
 
 
 @harness.command()
 @click.argument("record")
 @click.argument("task")
 @click.argument("tag")
-@click.option("--note", default="", metavar="TEXT", help="What you saw.")
+@click.option("--note", default="", metavar="TEXT", help="What you observed.")
 def annotate(record: str, task: str, tag: str, note: str) -> None:
     """Tag a recorded task with a failure mode, such as gave-up-early."""
     from eca.engine.setup import check_text
@@ -128,7 +133,7 @@ def annotate(record: str, task: str, tag: str, note: str) -> None:
 @click.argument("names", metavar="[NAME]...", nargs=-1)
 @json_option
 def report(names: tuple[str, ...], as_json: bool) -> None:
-    """Show scores and costs, and each harness's change against its parent."""
+    """Show scores and costs, and compare each harness with its parent."""
     from eca.evaluation.report import report
     from eca.frontends.terminal import harnesses, reports
 
@@ -150,7 +155,7 @@ def _archive() -> "Archive":
     return Archive(Home())
 
 
-def _family(project: Path) -> list["Member"]:
-    from eca.evaluation.lineage import family
+def _list_harnesses(project: Path) -> list["HarnessEntry"]:
+    from eca.evaluation.lineage import list_harnesses
 
-    return family(_manifests(project), list(_archive().all().values()))
+    return list_harnesses(_manifests(project), list(_archive().all().values()))

@@ -1,4 +1,4 @@
-"""Commands that go back to an earlier step."""
+"""Commands that go back to an earlier step: replay, fork and rewind."""
 
 import sys
 from pathlib import Path
@@ -6,16 +6,16 @@ from typing import Any
 
 import click
 
-from eca.frontends.commands.options import harness_option, run_options, thread_argument, together
+from eca.frontends.commands.options import combine, harness_option, run_options, thread_argument
 from eca.frontends.commands.shared import open_engine, warn
 
-_fork_options = together(
+_fork_options = combine(
     click.option("--thread", "name", metavar="NEW", help="A name for the new thread."),
     click.option(
         "--into",
         type=click.Path(path_type=Path),
         metavar="DIR",
-        help="A new or empty folder for its files.  [default: beside the workspace]",
+        help="A new or empty folder for the fork's files.  [default: beside the workspace]",
     ),
 )
 
@@ -23,15 +23,15 @@ _fork_options = together(
 @click.command()
 @thread_argument
 @click.option("--from", "start", metavar="STEP", help="Start from this step.  [default: the first]")
-@click.option("--live", is_flag=True, help="Fork at --from and go on with the real model. The flags of `run` apply.")
+@click.option("--live", is_flag=True, help="Fork at --from and continue with the real model. The flags of `run` apply.")
 @_fork_options
 @run_options
 def replay(thread: str, start: str | None, live: bool, name: str | None, into: Path | None, **flags: Any) -> None:
-    """Drive the graph again from a thread's log.
+    """Run the graph again from a thread's log.
 
-    It takes the recorded replies, results and answers, uses no network and changes nothing. It exits 0 if the same
-    path is taken, and otherwise names the first step that differs. With --harness it shows where that harness would
-    have gone another way.
+    A replay uses the recorded replies, results and answers, so it needs no network and changes nothing. It exits 0 if
+    the graph takes the same path, and otherwise names the first step that differs. With --harness, it shows where that
+    harness would have taken another path.
     """
     if live:
         from eca.frontends.commands.sessions import drive
@@ -40,12 +40,12 @@ def replay(thread: str, start: str | None, live: bool, name: str | None, into: P
 
     from eca.frontends.terminal.replay import ReplayPrinter
 
-    harness, screen = flags.pop("harness"), ReplayPrinter(as_json=flags.pop("as_json"))
+    harness, printer = flags.pop("harness"), ReplayPrinter(as_json=flags.pop("as_json"))
     if name or into or any(flags.values()):
         raise click.UsageError("Without --live, only --from, --harness and --json apply.")
     with open_engine() as engine:
-        difference = engine.replay(thread, start, harness, screen.show)
-        screen.conclude(engine.result(thread), difference)
+        difference = engine.replay(thread, start, harness, printer.show)
+        printer.show_result(engine.result(thread), difference)
     sys.exit(1 if difference else 0)
 
 
@@ -55,16 +55,26 @@ def replay(thread: str, start: str | None, live: bool, name: str | None, into: P
 @_fork_options
 @harness_option
 def fork(thread: str, at: str, name: str | None, into: Path | None, harness: str | None) -> None:
-    """Make a new thread with this one's past. It gets its own folder, with the files as they were, and is not run."""
+    """Create a new thread from a step of this one.
+
+    The fork gets its own folder, with the files as they were at that step. This command does not run the fork.
+    """
     _fork(thread, at, name, into, harness, quiet=False)
 
 
 @click.command()
 @thread_argument
 @click.option("--to", required=True, metavar="STEP", help="A step number or checkpoint id from `eca history --all`.")
-@click.option("--force", is_flag=True, help="Replace files that you have edited since. Undoing brings your edits back.")
+@click.option(
+    "--force",
+    is_flag=True,
+    help="Overwrite files that you have edited since that step. Undoing the rewind restores your edits.",
+)
 def rewind(thread: str, to: str, force: bool) -> None:
-    """Take a thread, and the files that it changed, back to a step. It is not run, and this can be undone."""
+    """Take a thread, and the files that it changed, back to a step.
+
+    This command does not run the thread. A rewind can be undone.
+    """
     from eca.frontends.terminal import reports
 
     with open_engine() as engine:
@@ -72,7 +82,9 @@ def rewind(thread: str, to: str, force: bool) -> None:
         for warning in rewound.warnings:
             warn(warning)
         undo = f"eca rewind {thread} --to {rewound.undo_step}"
-        reports.arrival(f"Rewound {thread} to step {rewound.step}. {rewound.summary}", engine.show(thread), undo)
+        reports.show_fork_or_rewind(
+            f"Rewound {thread} to step {rewound.step}. {rewound.summary}", engine.show(thread), undo
+        )
 
 
 def _fork(thread: str, at: str, name: str | None, into: Path | None, harness: str | None, *, quiet: bool) -> str:
@@ -83,5 +95,7 @@ def _fork(thread: str, at: str, name: str | None, into: Path | None, harness: st
         for warning in forked.warnings:
             warn(warning)
         if not quiet:
-            reports.arrival(f"Forked {thread} as {forked.thread}, {forked.place}", engine.show(forked.thread))
+            reports.show_fork_or_rewind(
+                f"Forked {thread} as {forked.thread}, {forked.place}", engine.show(forked.thread)
+            )
     return forked.thread

@@ -1,4 +1,4 @@
-"""Commands on a project's memory."""
+"""The `eca memory` commands, which read and edit a project's memory."""
 
 import json
 from pathlib import Path
@@ -10,39 +10,41 @@ from eca.frontends.commands.options import json_option, project_option
 from eca.frontends.commands.shared import open_engine
 
 _thread_option = click.option(
-    "--thread", metavar="ID", shell_complete=thread_ids, help="[default: the one last used in the folder]"
+    "--thread", metavar="ID", shell_complete=thread_ids, help="The thread.  [default: the one last used in the folder]"
 )
 _name_argument = click.argument("name", metavar="ID|KEY")
 
 
 @click.group()
 def memory() -> None:
-    """Look through and correct what eca remembers of a project."""
+    """Inspect and correct what eca remembers about a project."""
 
 
 @memory.command()
 @click.argument("query", nargs=-1, required=True)
-@click.option("--budget", type=click.IntRange(1), default=3600, show_default=True, help="Characters to return.")
+@click.option(
+    "--budget", type=click.IntRange(1), default=3600, show_default=True, help="The most characters to return."
+)
 @_thread_option
 @project_option
 @json_option
 def search(query: tuple[str, ...], budget: int, thread: str | None, project: Path, as_json: bool) -> None:
-    """Search the facts and a thread, and show each score by signal."""
+    """Search the project's facts and a thread. Each result's score is broken down by ranking signal."""
     from eca.frontends.terminal import memories, reports
 
     with open_engine() as engine:
-        found = engine.memories(project, thread)
-        items = found.search(" ".join(query), budget)
-        reports.present(items, lambda items: memories.found(items, found.thread), as_json=as_json)
+        remembered = engine.memories(project, thread)
+        items = remembered.search(" ".join(query), budget)
+        reports.present(items, lambda items: memories.search_results(items, remembered.thread), as_json=as_json)
 
 
 @memory.command("list")
-@click.option("--all", "superseded", is_flag=True, help="Include those that a newer one has superseded.")
+@click.option("--all", "superseded", is_flag=True, help="Include facts that a newer fact has superseded.")
 @_thread_option
 @project_option
 @json_option
 def list_(superseded: bool, thread: str | None, project: Path, as_json: bool) -> None:
-    """List the facts."""
+    """List the project's facts."""
     from eca.frontends.terminal import memories, reports
 
     with open_engine() as engine:
@@ -51,12 +53,12 @@ def list_(superseded: bool, thread: str | None, project: Path, as_json: bool) ->
 
 @memory.command()
 @click.argument("text", nargs=-1, required=True)
-@click.option("--key", default="", help="A short name. It supersedes the fact with this key, or this id.")
+@click.option("--key", default="", help="A short name. The new fact supersedes any fact with this key or id.")
 @_thread_option
 @project_option
 @json_option
 def add(text: tuple[str, ...], key: str, thread: str | None, project: Path, as_json: bool) -> None:
-    """Add a fact, with your word as its source."""
+    """Add a fact, with you as its source."""
     from eca.frontends.terminal import memories, reports
 
     with open_engine() as engine:
@@ -74,7 +76,7 @@ def show(name: str, thread: str | None, project: Path, as_json: bool) -> None:
     from eca.frontends.terminal import memories, reports
 
     with open_engine() as engine:
-        reports.present(engine.memories(project, thread).show(name), memories.traced, as_json=as_json)
+        reports.present(engine.memories(project, thread).show(name), memories.fact_with_sources, as_json=as_json)
 
 
 @memory.command()
@@ -82,7 +84,7 @@ def show(name: str, thread: str | None, project: Path, as_json: bool) -> None:
 @_thread_option
 @project_option
 def forget(name: str, thread: str | None, project: Path) -> None:
-    """Delete a fact, and the older ones that it superseded."""
+    """Delete a fact, and the older facts that it superseded."""
     with open_engine() as engine:
         print(f"Forgot {', '.join(engine.memories(project, thread).forget(name))}.")
 
@@ -92,11 +94,11 @@ def forget(name: str, thread: str | None, project: Path) -> None:
 @_thread_option
 @project_option
 def export(form: str, thread: str | None, project: Path) -> None:
-    """Print the memory, or draw a thread's tasks.
+    """Print the memory as JSON Lines, or a thread's tasks as a diagram.
 
-    JSON Lines has the project's facts and retrievals, and the thread's task nodes, claims and entities.
+    The JSON Lines hold the project's facts and retrievals, and the thread's task nodes, claims and entities.
     """
     with open_engine() as engine:
-        found = engine.memories(project, thread)
-        for text in [found.task_map()] if form == "mermaid" else map(json.dumps, found.export()):
+        remembered = engine.memories(project, thread)
+        for text in [remembered.task_map()] if form == "mermaid" else map(json.dumps, remembered.export()):
             click.echo(text.encode())

@@ -22,7 +22,9 @@ _TYPES: dict[object, click.ParamType[Any]] = {
 }
 
 
-def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+def combine(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+    """Combine several decorators into one. Options are listed in the order given."""
+
     def apply(function: F) -> F:
         for decorate in reversed(decorators):
             function = decorate(function)
@@ -32,11 +34,12 @@ def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
 
 
 def flags(names: Iterable[str]) -> Callable[[F], F]:
-    """The command-line flags for these keys of `Options`."""
-    return together(*map(_flag, names))
+    """Return a decorator that adds the command-line flags for these keys of `Options`."""
+    return combine(*map(_flag, names))
 
 
 def _flag(name: str) -> Callable[[Any], Any]:
+    """Build the click option for one key of `Options`, from its type and its `Flag` annotation."""
     kind, flag = get_args(_HINTS[name])
     dashed = name.replace("_", "-")
     is_choice = get_origin(kind) is Literal
@@ -57,10 +60,10 @@ thread_argument = click.argument("thread", metavar="ID", shell_complete=thread_i
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 project_option = click.option("-C", "project", type=FOLDER, default=".", metavar="DIR", help="The project's folder.")
 harness_option = _flag("harness")
-endpoint_options = together(flags(EndpointFlags.__annotations__))
-budget_options = together(flags(BudgetFlags.__annotations__))
-thread_options = together(flags(ThreadFlags.__annotations__))
-run_options = together(
+endpoint_options = combine(flags(EndpointFlags.__annotations__))
+budget_options = combine(flags(BudgetFlags.__annotations__))
+thread_options = combine(flags(ThreadFlags.__annotations__))
+run_options = combine(
     thread_options,
     _flag("trace"),
     click.option("--json", "as_json", is_flag=True, help="Print events as JSON Lines, and never prompt."),

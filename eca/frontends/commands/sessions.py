@@ -1,4 +1,4 @@
-"""What the running commands share: open a session, show its events, ask the person if one is there, and exit."""
+"""Runs a thread for a command: opens a session, shows its events, asks the user if there is a terminal, and exits."""
 
 import sys
 from typing import Any, NoReturn
@@ -27,14 +27,16 @@ EXIT_CODES = {
 
 
 def drive(thread: str | None, options: dict[str, Any], action: Action) -> NoReturn:
-    show = _as_json if options.pop("as_json") else _for_a_person
-    result = show(thread, RunArgs.of(options), action)
+    """Run `action` on the thread, or on a new thread if `thread` is None, and exit with the result's exit code."""
+    run = _run_with_json if options.pop("as_json") else _run_with_progress
+    result = run(thread, RunArgs.of(options), action)
     if result.status is Status.INTERRUPTED:
         raise KeyboardInterrupt
     sys.exit(EXIT_CODES[result.status])
 
 
-def _as_json(thread: str | None, args: RunArgs, action: Action) -> Stopped:
+def _run_with_json(thread: str | None, args: RunArgs, action: Action) -> Stopped:
+    """Run the action and print its events as JSON Lines. Never prompts."""
     from eca.frontends.terminal.escaping import json_text, printable
 
     def emit(event: Event) -> None:
@@ -50,12 +52,13 @@ def _as_json(thread: str | None, args: RunArgs, action: Action) -> Stopped:
         emit(result := Stopped(thread=thread or "", status=Status.ERROR, warnings=[valid_unicode(str(error))]))
     if result.status is Status.ERROR:
         print(f"Error: {printable(result.warnings[0])}", file=sys.stderr)
-    elif ways := _ways_on(result):
-        print("Continue with:", " or ".join(ways), file=sys.stderr)
+    elif commands := _continue_commands(result):
+        print("Continue with:", " or ".join(commands), file=sys.stderr)
     return result
 
 
-def _for_a_person(thread: str | None, args: RunArgs, action: Action) -> Stopped:
+def _run_with_progress(thread: str | None, args: RunArgs, action: Action) -> Stopped:
+    """Run the action and show its progress. If stdin is a terminal, ask the user whenever the thread waits."""
     from eca.frontends.terminal.progress import Progress
     from eca.frontends.terminal.questions import ask
 
@@ -67,22 +70,23 @@ def _for_a_person(thread: str | None, args: RunArgs, action: Action) -> Stopped:
         while True:
             for result in session.results(action):
                 if not (result.status is Status.WAITING and sys.stdin.isatty()):
-                    progress.conclude(result, _ways_on(result))
+                    progress.show_result(result, _continue_commands(result))
             if not (result.waiting and result.status is Status.WAITING and sys.stdin.isatty()):
                 return result
-            progress.settle()
+            progress.flush()
             try:
                 action = ask(result.waiting, progress.console)
-            except (EOFError, KeyboardInterrupt) as leaving:
+            except (EOFError, KeyboardInterrupt) as error:
                 progress.console.print()
-                progress.conclude(result.model_copy(update={"waiting": None}), _ways_on(result))
-                if isinstance(leaving, EOFError):
+                progress.show_result(result.model_copy(update={"waiting": None}), _continue_commands(result))
+                if isinstance(error, EOFError):
                     return result
                 raise
 
 
-def _ways_on(result: Stopped) -> list[str]:
+def _continue_commands(result: Stopped) -> list[str]:
+    """Return the commands with which the user can continue the thread, if any."""
     if result.status is Status.QUEUED:
         return [f"eca show {result.thread} --follow"]
-    can_go_on = result.status in (Status.WAITING, Status.ERROR, Status.INTERRUPTED)
-    return how_to_continue(result.thread, result.waiting) if can_go_on else []
+    can_continue = result.status in (Status.WAITING, Status.ERROR, Status.INTERRUPTED)
+    return how_to_continue(result.thread, result.waiting) if can_continue else []

@@ -1,4 +1,4 @@
-"""What several commands share."""
+"""Functions that several commands share."""
 
 import sys
 from typing import TYPE_CHECKING
@@ -16,7 +16,7 @@ def warn(text: str) -> None:
 
 
 def read_task(task: str) -> str:
-    """The whole task: all of stdin if TASK is `-`, or else TASK and then any text that is piped in."""
+    """Return the task's full text: all of stdin if `task` is `-`, or else `task` followed by any piped text."""
     from eca.core.text import decode
     from eca.frontends.commands import stdin
 

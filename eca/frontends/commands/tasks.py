@@ -1,4 +1,4 @@
-"""Commands that run the graph."""
+"""Commands that start or continue a thread: run, resume, approve, reject and answer."""
 
 from operator import methodcaller
 from typing import TYPE_CHECKING, Any
@@ -7,14 +7,14 @@ import click
 
 from eca.core.startup import quick_imports
 from eca.frontends.commands.completion import thread_ids
-from eca.frontends.commands.options import flags, run_options, thread_argument, together
+from eca.frontends.commands.options import combine, flags, run_options, thread_argument
 from eca.frontends.commands.shared import read_task
 
 if TYPE_CHECKING:
     from eca.engine.session import Action
 
-_at_option = together(flags(["at"]))
-_continue_options = together(flags(["restore"]), run_options)
+_at_option = combine(flags(["at"]))
+_continue_options = combine(flags(["restore"]), run_options)
 
 
 @click.command()
@@ -25,14 +25,14 @@ _continue_options = together(flags(["restore"]), run_options)
     shell_complete=thread_ids,
     help="A name for the new thread, or a finished thread to follow up.",
 )
-@click.option("--once", is_flag=True, help="If the thread has this task already, resume it or repeat its result.")
+@click.option("--once", is_flag=True, help="If the thread already has this task, resume it or repeat its result.")
 @_continue_options
 def run(task: str | None, thread: str | None, once: bool, **options: Any) -> None:
-    """Carry out a task. Text that is piped in is added to TASK, and TASK may be - to read all of it from stdin."""
+    """Run a task. Text piped to stdin is appended to TASK. If TASK is -, the whole task is read from stdin."""
     if task is None and thread is None:
         raise click.UsageError('Give a task, as in: eca run "Fix the failing test"')
     if once and thread is None:
-        raise click.UsageError("--once needs --thread ID, by which a repeated command finds the thread.")
+        raise click.UsageError("--once needs --thread ID, so that a repeated command can find the same thread.")
     if task is None:
         _drive(thread, options, methodcaller("resume"))
     else:
@@ -43,7 +43,7 @@ def run(task: str | None, thread: str | None, once: bool, **options: Any) -> Non
 @thread_argument
 @_continue_options
 def resume(thread: str, **options: Any) -> None:
-    """Go on from a thread's last checkpoint."""
+    """Continue a thread from its last checkpoint."""
     _drive(thread, options, lambda session: session.resume())
 
 
@@ -53,17 +53,17 @@ def resume(thread: str, **options: Any) -> None:
 @_at_option
 @_continue_options
 def approve(thread: str, always: bool, **options: Any) -> None:
-    """Approve the call or phase that a thread waits for, and go on."""
+    """Approve a thread's pending call or phase, and continue."""
     _drive(thread, options, lambda session: session.approve(always=always))
 
 
 @click.command()
 @thread_argument
-@click.option("--reason", default="", metavar="TEXT", help="Why; the model is told.")
+@click.option("--reason", default="", metavar="TEXT", help="The reason, which is passed to the model.")
 @_at_option
 @_continue_options
 def reject(thread: str, reason: str, **options: Any) -> None:
-    """Reject the call or phase that a thread waits for, and go on."""
+    """Reject a thread's pending call or phase, and continue."""
     _drive(thread, options, lambda session: session.reject(reason))
 
 
@@ -73,7 +73,7 @@ def reject(thread: str, reason: str, **options: Any) -> None:
 @_at_option
 @_continue_options
 def answer(thread: str, text: str, **options: Any) -> None:
-    """Answer the question that a thread waits for, and go on."""
+    """Answer the question that a thread waits for, and continue."""
     _drive(thread, options, lambda session: session.answer(text, by_position=True))
 
 

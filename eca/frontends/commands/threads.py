@@ -1,4 +1,4 @@
-"""Commands that only look at threads."""
+"""Commands that read threads without changing them: threads, show, history, diff and export."""
 
 import sys
 
@@ -11,7 +11,7 @@ from eca.frontends.commands.shared import open_engine, warn
 @click.command()
 @json_option
 def threads(as_json: bool) -> None:
-    """List the threads, each fork under its parent."""
+    """List the threads, with each fork under its parent."""
     with open_engine() as engine:
         from eca.frontends.terminal import reports
 
@@ -22,12 +22,14 @@ def threads(as_json: bool) -> None:
 @thread_argument
 @click.argument("ref", required=False)
 @click.option("--at", metavar="STEP", help="Show the state and the exact model request at this step.")
-@click.option("--follow", "-f", is_flag=True, help="Print its steps until it ends or waits, and exit as `run` would.")
+@click.option(
+    "--follow", "-f", is_flag=True, help="Print steps until the thread ends or waits, then exit as `run` would."
+)
 @json_option
 def show(thread: str, ref: str | None, at: str | None, follow: bool, as_json: bool) -> None:
     """Show a thread's state, todos and usage, and what it waits for.
 
-    With a REF from its history, such as e12, show that piece of evidence in full.
+    Given a REF from the thread's history, such as e12, show that piece of evidence in full.
     """
     if sum(map(bool, (ref, at, follow))) > 1:
         raise click.UsageError("Give only one of a REF, --at and --follow.")
@@ -40,9 +42,9 @@ def show(thread: str, ref: str | None, at: str | None, follow: bool, as_json: bo
 
             sys.exit(EXIT_CODES[follow_thread(engine, thread, as_json=as_json)])
         elif ref:
-            reports.present(engine.evidence(thread, ref), reports.exhibit, as_json=as_json)
+            reports.present(engine.evidence(thread, ref), reports.evidence, as_json=as_json)
         elif at:
-            reports.present(engine.moment(thread, at), reports.moment, as_json=as_json)
+            reports.present(engine.moment(thread, at), reports.step_details, as_json=as_json)
         else:
             reports.present(engine.show(thread), reports.details, as_json=as_json)
 
@@ -54,7 +56,7 @@ def show(thread: str, ref: str | None, at: str | None, follow: bool, as_json: bo
 def history(thread: str, every_branch: bool, as_json: bool) -> None:
     """Show a thread's steps.
 
-    Each says what its node did, its evidence, and why the graph went on as it did.
+    Each step lists what its node did, its evidence, and why the graph chose the next node.
     """
     with open_engine() as engine:
         from eca.frontends.terminal import reports
@@ -64,28 +66,28 @@ def history(thread: str, every_branch: bool, as_json: bool) -> None:
 
 @click.command()
 @thread_argument
-@click.option("--from", "start", metavar="STEP", help="[default: the first]")
-@click.option("--to", "end", metavar="STEP", help="[default: the latest]")
+@click.option("--from", "start", metavar="STEP", help="The step to compare from.  [default: the first]")
+@click.option("--to", "end", metavar="STEP", help="The step to compare to.  [default: the latest]")
 def diff(thread: str, start: str | None, end: str | None) -> None:
-    """Print what a thread changed, as a patch that `git apply` takes. Exits 1 if that is incomplete."""
+    """Print a thread's changes as a patch for `git apply`. Exits 1 if the patch is incomplete."""
     with open_engine() as engine:
-        found = engine.diff(thread, start, end)
-    for warning in found.warnings:
+        changes = engine.diff(thread, start, end)
+    for warning in changes.warnings:
         warn(warning)
     if sys.stdout.isatty():
         from eca.frontends.terminal import reports
 
-        reports.present_patch(found.patch.decode(errors="replace"))
+        reports.present_patch(changes.patch.decode(errors="replace"))
     else:
-        sys.stdout.buffer.write(found.patch)
-    sys.exit(0 if found.is_complete else 1)
+        sys.stdout.buffer.write(changes.patch)
+    sys.exit(0 if changes.is_complete else 1)
 
 
 @click.command()
 @thread_argument
 @click.option("--format", "form", type=click.Choice(["jsonl", "markdown", "atif"]), default="jsonl", show_default=True)
 def export(thread: str, form: str) -> None:
-    """Print a thread's current branch."""
+    """Export the current branch of a thread's history to stdout."""
     from eca.frontends.terminal.escaping import printable
 
     with open_engine() as engine:

@@ -1,4 +1,4 @@
-"""Commands for threads that workers run."""
+"""Commands for running threads on workers: submit, worker and cancel."""
 
 import sys
 import time
@@ -16,14 +16,15 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("task")
-@click.option("--repo", required=True, metavar="GIT_URL", help="What the workers clone.")
-@click.option("--ref", metavar="REF", help="A branch, tag or commit.  [default: the repository's own]")
+@click.option("--repo", required=True, metavar="GIT_URL", help="The repository that the workers clone.")
+@click.option("--ref", metavar="REF", help="A branch, tag or commit.  [default: the default branch]")
 @click.option("--thread", metavar="ID", help="A name for the new thread.")
 @run_options
 def submit(task: str, repo: str, ref: str | None, thread: str | None, as_json: bool, **flags: Any) -> None:
-    """Queue a task for the workers, and print its thread's id. It reads stdin as `run` does.
+    """Queue a task for the workers, and print its thread's id.
 
-    A worker cannot see this machine, so -C, --trace and --env-file are refused.
+    Stdin is read in the same way as for `run`. A worker cannot see this machine's files, so -C, --trace and --env-file
+    are refused.
     """
     from eca.engine.args import RunArgs
     from eca.engine.repository import Repository
@@ -41,11 +42,13 @@ def submit(task: str, repo: str, ref: str | None, thread: str | None, as_json: b
 
 
 @click.command()
-@click.option("--concurrency", type=click.IntRange(1, 1000), default=4, show_default=True, help="Threads at once.")
+@click.option(
+    "--concurrency", type=click.IntRange(1, 1000), default=4, show_default=True, help="Threads to run at once."
+)
 @click.option(
     "--workdir",
     type=click.Path(file_okay=False, path_type=Path),
-    help="For workspaces.  [default: ECA_HOME with -work added]",
+    help="The folder for workspaces.  [default: ECA_HOME with -work added]",
 )
 @click.option(
     "--takeover-after",
@@ -53,7 +56,7 @@ def submit(task: str, repo: str, ref: str | None, thread: str | None, as_json: b
     default=30,
     show_default=True,
     metavar="SECONDS",
-    help="Of silence, after which a worker counts as dead.",
+    help="Take over a worker's threads after it has been silent for this long.",
 )
 @endpoint_options
 def worker(concurrency: int, workdir: Path | None, takeover_after: float, **flags: Any) -> None:
@@ -65,7 +68,7 @@ def worker(concurrency: int, workdir: Path | None, takeover_after: float, **flag
     from eca.engine.setup import check_workspace, resolve_settings
     from eca.frontends.terminal.escaping import printable
 
-    def tell(text: str) -> None:
+    def log(text: str) -> None:
         print(time.strftime("%Y-%m-%d %H:%M:%S"), printable(text), file=sys.stderr, flush=True)
 
     with _shared_engine() as engine:
@@ -74,24 +77,27 @@ def worker(concurrency: int, workdir: Path | None, takeover_after: float, **flag
         home, args = engine.home, RunArgs.of(flags)
         resolve_settings(home, home.path, args.flags)
         folder = check_workspace(workdir or home.path.with_name(f"{home.path.name}-work"), home)
-        folder /= f"eca-{digest(engine.store.database.name.encode())[:8]}"  # all in here is this database's to delete
+        # Each database gets its own subfolder, so that its workers may delete anything in there.
+        folder /= f"eca-{digest(engine.store.database.name.encode())[:8]}"
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        asyncio.run(Worker(engine, args, folder, concurrency, takeover_after, tell).serve())
+        asyncio.run(Worker(engine, args, folder, concurrency, takeover_after, log).serve())
 
 
 @click.command()
 @thread_argument
 def cancel(thread: str) -> None:
-    """Stop a queued or running thread, as Ctrl-C would. `eca resume` goes on with it."""
+    """Stop a queued or running thread, as Ctrl-C would. `eca resume` continues the thread."""
     with open_engine() as engine:
         engine.stop(thread)
         deadline = time.monotonic() + 15
         while (is_running := engine.store.is_in_use(thread)) and time.monotonic() < deadline:
             time.sleep(0.1)
-    print(f"Thread {thread} {'has been told to stop' if is_running else 'is stopped'}. To go on: eca resume {thread}")
+    state = "has been told to stop" if is_running else "is stopped"
+    print(f"Thread {thread} {state}. To continue it, run: eca resume {thread}")
 
 
 def _shared_engine() -> "Engine":
+    """Open the engine on the PostgreSQL database that the workers share. Raises UsageError if none is set."""
     from eca.core.errors import UsageError
     from eca.core.home import Home
 

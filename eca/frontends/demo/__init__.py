@@ -1,1 +1,1 @@
-"""`eca demo`: the real program, on a small buggy project, with a scripted stand-in for the model."""
+"""The demos, which need no key: the walkthrough of `eca demo`, and the rule-based `demo` model with its tools."""

@@ -1,4 +1,4 @@
-"""A Chat Completions endpoint on loopback that plays a fixed script. It understands nothing."""
+"""A Chat Completions endpoint on loopback that replies from a fixed script, whatever the request says."""
 
 import json
 import threading
@@ -10,7 +10,7 @@ from typing import Any
 NAME = "scripted-stand-in"
 PROBE = "python3 -B probe.py ../runs"
 
-# What it says, the tool that it calls, and the arguments.
+# For each reply: its text, the tool that it calls, and the call's arguments.
 SCRIPT: list[tuple[str, str, dict[str, Any]]] = [
     ("I'll start with the code.", "read", {"path": "basket.py"}),
     (
@@ -32,14 +32,17 @@ SCRIPT: list[tuple[str, str, dict[str, Any]]] = [
 
 
 class ScriptedEndpoint(HTTPServer):
+    """The HTTP server. `requested_turns` records which reply of SCRIPT each request asked for."""
+
     def __init__(self) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
-        self.turns_asked: list[int] = []
+        self.requested_turns: list[int] = []
 
 
 @contextmanager
 def serving() -> Iterator[ScriptedEndpoint]:
+    """Run the endpoint in a background thread for the duration of the `with` block."""
     with ScriptedEndpoint() as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
@@ -54,7 +57,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         messages = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["messages"]
         turn = sum(message["role"] == "tool" for message in messages)
-        self.server.turns_asked.append(turn)
+        self.server.requested_turns.append(turn)
         text, tool, arguments = SCRIPT[min(turn, len(SCRIPT) - 1)]
         call = {"index": 0, "id": f"call{turn:05}", "function": {"name": tool, "arguments": json.dumps(arguments)}}
         choice = {"index": 0, "delta": {"content": text, "tool_calls": [call]}, "finish_reason": "tool_calls"}

@@ -1,4 +1,4 @@
-"""What the demo's planner understands of a message. It goes by patterns, and knows only English."""
+"""Parses a message into the intents that the demo planner acts on. It uses regular expressions, for English only."""
 
 import re
 from collections.abc import Iterator
@@ -6,23 +6,26 @@ from typing import Literal, NamedTuple
 
 
 class UserIntent(NamedTuple):
+    """One thing that the user asks for: the tool to call, what to call it on, and the name of a fact to save."""
+
     tool: Literal["calculator", "local_time", "remember", "recall"]
-    subject: str = ""  # for `remember`, empty means the latest result
+    subject: str = ""  # for `remember`, an empty subject means the latest result
     name: str = ""
 
 
-_KEEP = r"(?:remember|save|store|keep|note|record|memori[sz]e)"
-_WORK_OUT = r"(?:calculate|compute|evaluate|work out|solve)"
+_REMEMBER = r"(?:remember|save|store|keep|note|record|memori[sz]e)"
+_CALCULATE = r"(?:calculate|compute|evaluate|work out|solve)"
 _WHAT = r"(?:what(?:'?s| is| was| are)|how much is|tell me)"
 _POLITE = r"(?:hi|hello|hey|ok|please|now|and|then|also|(?:can|could|would|will) you)\b[\s,!]*"
 _VERBS = (
-    rf"{_KEEP}|{_WORK_OUT}|what|when|who|where|tell me|recall|(?:call|name) (?:it|that)|add|subtract|multiply|divide"
+    rf"{_REMEMBER}|{_CALCULATE}|what|when|who|where|tell me|recall|(?:call|name) (?:it|that)"
+    "|add|subtract|multiply|divide"
 )
 _BETWEEN_CLAUSES = rf"(?:[,;.?!] |\s(?=and |then ))(?:{_POLITE})*(?=(?:{_VERBS})\b)"
 _IT = r"(?:(?:the|that|this) (?:result|answer|value|number|total|time|date)|it|that|this)"
 _RECALLS = (
     r"what (?:do|did|can) you (?:remember|know|recall|save|store)(?: (?:about|of|for|as|on))?(.*)",
-    rf"what did i (?:{_KEEP}|say|tell you|ask you to {_KEEP})(?: (?:about|as|under))?(.*)",
+    rf"what did i (?:{_REMEMBER}|say|tell you|ask you to {_REMEMBER})(?: (?:about|as|under))?(.*)",
     r"(?:do you (?:remember|know|recall)|recall|remind me)(?: (?:anything about|about|of|what))?(.*?)(?: is| was)?",
 )
 _TIME = (
@@ -37,8 +40,9 @@ _UNITS = (
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _NUMBERS = {word: n for n, word in enumerate(_UNITS.split())} | {w: 20 + 10 * n for n, w in enumerate(_TENS.split())}
 _NUMBER = rf"\b(?:(?:{_TENS.replace(' ', '|')})[ -](?:{'|'.join(_UNITS.split()[1:10])})|{'|'.join(_NUMBERS)})\b"
-LATEST = "@"  # in a sum, stands for the latest result
-_PHRASES = {
+LATEST = "@"  # the placeholder for the latest result in an expression
+# Rewrites that turn English into arithmetic, applied in this order.
+_REWRITES = {
     r"[$€£]": "",
     r"(\d+) hundred(?: and)? (\d+)": r"(\1 * 100 + \2)",
     **{
@@ -71,8 +75,8 @@ _PHRASES = {
 }
 
 
-def intents_in(message: str) -> list[UserIntent | None]:
-    """In order. None stands for a clause that is not understood."""
+def parse_intents(message: str) -> list[UserIntent | None]:
+    """Return the message's intents in order, with None for each clause that is not understood."""
     text = " ".join(message.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'").split())
     text = re.sub(r"(?i)^(?:don'?t|do not) forget\b", "remember", text)
     text = re.sub(
@@ -82,40 +86,50 @@ def intents_in(message: str) -> list[UserIntent | None]:
         re.sub(rf"(?i)^(?:{_POLITE})*|(?:[\s,]+(?:please|for me|for later))?(?:[\s.,?=]|(?<=[a-z])!)*$", "", each)
         for each in re.split(f"(?i){_BETWEEN_CLAUSES}", text)
     )
-    return [intent for clause in clauses if clause for intent in _intents(clause)] or [None]
+    return [intent for clause in clauses if clause for intent in _parse_clause(clause)] or [None]
 
 
-def _intents(clause: str) -> Iterator[UserIntent | None]:
-    def says(pattern: str) -> re.Match[str] | None:
+def _parse_clause(clause: str) -> Iterator[UserIntent | None]:
+    def matches(pattern: str) -> re.Match[str] | None:
         return re.fullmatch(pattern, clause, re.IGNORECASE)
 
-    if found := next(filter(None, map(says, _RECALLS)), None):
-        yield UserIntent("recall", _name(found[1]))
-    elif found := says(rf"{_KEEP}(?: {_IT})?(?: (?:as|under) (.+))?") or says(rf"(?:call|name) {_IT} (.+)"):
-        yield UserIntent("remember", name=_name(found[1] or "last result"))
-    elif found := says(rf"{_KEEP} (?!that )(.+) (?:as|under) (.+)"):
-        first = _question(found[1])
+    if found := next(filter(None, map(matches, _RECALLS)), None):
+        yield UserIntent("recall", _clean_name(found[1]))
+    elif found := matches(rf"{_REMEMBER}(?: {_IT})?(?: (?:as|under) (.+))?") or matches(rf"(?:call|name) {_IT} (.+)"):
+        yield UserIntent("remember", name=_clean_name(found[1] or "last result"))
+    elif found := matches(rf"{_REMEMBER} (?!that )(.+) (?:as|under) (.+)"):
+        first = _parse_question(found[1])
         yield from [first] if first else []
-        yield UserIntent("remember", "" if first else f"{_name(found[2])} is {found[1]}", _name(found[2]))
-    elif found := says(r"(?:remember|note|memori[sz]e)(?: that|:)? ((?:(.+?)(?: is | are | ?= ?))?.+)"):
-        yield UserIntent("remember", found[1], _name(found[2] or ""))
-    elif question := _question(clause):
+        yield UserIntent("remember", "" if first else f"{_clean_name(found[2])} is {found[1]}", _clean_name(found[2]))
+    elif found := matches(r"(?:remember|note|memori[sz]e)(?: that|:)? ((?:(.+?)(?: is | are | ?= ?))?.+)"):
+        yield UserIntent("remember", found[1], _clean_name(found[2] or ""))
+    elif question := _parse_question(clause):
         yield question
     else:
-        found = says(rf"(?:{_WHAT}|(?:what|who|when|where)(?:'s| is| was| are| does| do)) ([^\d]+?)(?: called| named)?")
-        yield UserIntent("recall", _name(found[1])) if found else None
+        found = matches(
+            rf"(?:{_WHAT}|(?:what|who|when|where)(?:'s| is| was| are| does| do)) ([^\d]+?)(?: called| named)?"
+        )
+        yield UserIntent("recall", _clean_name(found[1])) if found else None
 
 
-def _question(text: str) -> UserIntent | None:
+def _parse_question(text: str) -> UserIntent | None:
+    """Parse a question about the time or about arithmetic. Returns None for any other text."""
     if found := re.fullmatch(_TIME, text, re.IGNORECASE):
         return UserIntent("local_time", found[1] or "")
-    sum_ = re.sub(rf"^(?:(?:{_WORK_OUT}|{_WHAT}):? )*", "", text.lower())
-    sum_ = re.sub(_NUMBER, lambda words: str(sum(map(_NUMBERS.__getitem__, re.split("[ -]", words[0])))), sum_)
-    for phrase, signs in _PHRASES.items():
-        sum_ = re.sub(phrase, signs, sum_)
-    has_words = re.search(r"[^\W\d]", re.sub(r"sqrt|abs|(?<=\d)e(?=[-+\d])", "", sum_))
-    return UserIntent("calculator", sum_) if re.search(r"[\d@].*[^\d.,]|[(-]\d", sum_) and not has_words else None
+    expression = re.sub(rf"^(?:(?:{_CALCULATE}|{_WHAT}):? )*", "", text.lower())
+    expression = re.sub(
+        _NUMBER, lambda words: str(sum(map(_NUMBERS.__getitem__, re.split("[ -]", words[0])))), expression
+    )
+    for phrase, replacement in _REWRITES.items():
+        expression = re.sub(phrase, replacement, expression)
+    has_words = re.search(r"[^\W\d]", re.sub(r"sqrt|abs|(?<=\d)e(?=[-+\d])", "", expression))
+    return (
+        UserIntent("calculator", expression)
+        if re.search(r"[\d@].*[^\d.,]|[(-]\d", expression) and not has_words
+        else None
+    )
 
 
-def _name(words: str) -> str:
+def _clean_name(words: str) -> str:
+    """Strip quotes and leading words such as "my" or "the" from the name of a fact."""
     return re.sub(r"(?i)^(?:(?:my|the|our|name|key) (?=\S))+", "", words.strip()).strip("\"'“”` ")

@@ -1,4 +1,4 @@
-"""The model `demo`: a deterministic planner, and no language model. Like one, it sees only the request."""
+"""The `demo` model: a deterministic planner, not a language model. Like a real model, it sees only the request."""
 
 import json
 import re
@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from eca.core.events import Emit
 from eca.core.records import Reply, Target
 from eca.core.state import Usage
-from eca.frontends.demo.intents import LATEST, UserIntent, intents_in
+from eca.frontends.demo.intents import LATEST, UserIntent, parse_intents
 from eca.models.context.request import Message, ModelRequest
 from eca.models.draft import Draft, DraftCall
 
-_MAX_INTENTS = 5  # and then the answer, which makes six steps
-_MOST_CHARS = 2000
-_ABILITIES = (
+_MAX_INTENTS = 5  # with the final answer, that makes six model requests
+_MAX_CHARS = 2000
+_HELP_TEXT = (
     "I am the demo planner, a few fixed rules and not a language model. I can calculate, tell the time, remember and "
     f'recall, up to {_MAX_INTENTS} things in a short message. Try "Calculate 12 * 7 and remember the result as score", '
     '"What do you remember about score?" or "What time is it in Tokyo?"'
@@ -21,36 +21,43 @@ _ABILITIES = (
 
 
 class Planner:
+    """Replies with one tool call for each intent in the user's message, and then with a summary of the results."""
+
     def __init__(self, target: Target, emit: Emit) -> None:
         self._target, self._emit = target, emit
 
     def ask(self, request: ModelRequest) -> Reply:
         draft, messages = Draft(self._emit, usage=Usage(cost=0), finish="stop"), request.messages
-        start = max((n for n, each in enumerate(messages) if each["role"] == "user" and _own_words(each)), default=0)
-        message, results = _own_words(messages[start]), _results(messages[start:])
-        heard = intents_in(message) if len(message) <= _MOST_CHARS else [None]
-        intents = [intent for intent in heard if intent] if len(heard) <= _MAX_INTENTS else []
-        said = [_report(intent, result) for intent, result in zip(intents, results, strict=False)]
+        start = max(
+            (n for n, each in enumerate(messages) if each["role"] == "user" and _without_notes(each)), default=0
+        )
+        message, results = _without_notes(messages[start]), _results(messages[start:])
+        parsed = parse_intents(message) if len(message) <= _MAX_CHARS else [None]
+        intents = [intent for intent in parsed if intent] if len(parsed) <= _MAX_INTENTS else []
+        lines = [_report(intent, result) for intent, result in zip(intents, results, strict=False)]
         if len(results) < len(intents):
             intent = intents[len(results)]
             if arguments := _arguments(intent, results or _results(messages)):
                 draft.calls = [DraftCall(f"demo{len(messages):05}", intent.tool, [json.dumps(arguments)])]
                 return draft.reply(self._target)
-            said.append("There is no result to go on from.")
-        draft.say("\n".join(said + [_ABILITIES] * (len(intents) < len(heard))))
+            lines.append("There is no earlier result to use.")
+        if len(intents) < len(parsed):
+            lines.append(_HELP_TEXT)
+        draft.say("\n".join(lines))
         return draft.reply(self._target)
 
 
-def _own_words(message: Message) -> str:
+def _without_notes(message: Message) -> str:
+    """Return a message's text without the <harness> notes that eca adds."""
     return re.sub(r"(?s)<harness>\n.*?\n</harness>", "", message["content"]).strip()
 
 
 def _results(messages: Sequence[Message]) -> list[str]:
-    return [_own_words(each) for each in messages if each["role"] == "tool"]
+    return [_without_notes(each) for each in messages if each["role"] == "tool"]
 
 
 def _arguments(intent: UserIntent, results: Sequence[str]) -> dict[str, str] | None:
-    """None if it needs a result, and there is none."""
+    """Return the arguments of the intent's tool call, or None if the call needs an earlier result and has none."""
     latest = next((each for each in reversed(results) if not each.startswith("Remembered")), "")
     value = re.fullmatch(r"(?:[^\[].* = |It is )(.+?)\.?", latest)
     if intent.tool == "remember":
@@ -62,14 +69,15 @@ def _arguments(intent: UserIntent, results: Sequence[str]) -> dict[str, str] | N
 
 
 def _report(intent: UserIntent, result: str) -> str:
+    """Describe a tool's result for the user."""
     if intent.tool == "remember" and result.startswith("Remembered"):
         return f"Remembered: {intent.subject}." if intent.subject else f"Remembered as {intent.name}."
     if intent.tool != "recall":
         return result
     facts = re.findall(r"(?m)^\[m\d+\] \(.*?\).*?: (.*)", result)
-    if about := [fact for fact in facts if _stems(intent.subject) <= _stems(fact)]:
-        return f"I remember: {'; '.join(about)}."
-    return f"I remember nothing{intent.subject and ' about '}{intent.subject}. {_ABILITIES}"
+    if matching := [fact for fact in facts if _stems(intent.subject) <= _stems(fact)]:
+        return f"I remember: {'; '.join(matching)}."
+    return f"I remember nothing{intent.subject and ' about '}{intent.subject}. {_HELP_TEXT}"
 
 
 def _stems(text: str) -> set[str]:

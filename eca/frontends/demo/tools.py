@@ -1,4 +1,4 @@
-"""Tools that can do no harm, for the demo harness."""
+"""The harmless tools of the demo harness: a calculator and a clock."""
 
 import ast
 import math
@@ -37,7 +37,7 @@ def calculator(context: ToolContext, expression: str) -> str:
         raise ToolError(f"An expression may have {MAX_EXPRESSION_CHARS} characters. Work it out in parts.")
     plain = re.sub(r"(?<=\d),(?=\d{3}\b)", "", expression.translate(_SIGNS)).strip()
     try:
-        value = _value(ast.parse(re.sub(r"(?<![\w.])0+(?=\d)", "", plain), mode="eval").body)
+        value = _evaluate(ast.parse(re.sub(r"(?<![\w.])0+(?=\d)", "", plain), mode="eval").body)
     except ZeroDivisionError:
         raise ToolError("That divides by zero.") from None
     except OverflowError:
@@ -60,19 +60,20 @@ def local_time(
     return f"It is {now:%H:%M on %A %Y-%m-%d} ({zone or now.tzname()})."
 
 
-def _value(node: ast.expr) -> float:
+def _evaluate(node: ast.expr) -> float:
+    """Evaluate an arithmetic syntax tree. Raises ValueError or KeyError if the tree holds anything else."""
     value: float
     match node:
         case ast.Constant(int() | float() as value) if not isinstance(value, bool):
             pass
         case ast.UnaryOp(sign, operand):
-            value = _OPERATIONS[type(sign)](_value(operand))
+            value = _OPERATIONS[type(sign)](_evaluate(operand))
         case ast.Call(ast.Name(name), [operand], []):
-            value = _OPERATIONS[name](_value(operand))
+            value = _OPERATIONS[name](_evaluate(operand))
         case ast.BinOp(left, sign, right):
-            operands = _value(left), _value(right)
+            operands = _evaluate(left), _evaluate(right)
             if isinstance(sign, ast.Pow) and operands[0]:
-                math.pow(*operands)  # overflows at once, where integers would grow for minutes
+                math.pow(*operands)  # raises OverflowError at once; an integer power could run for minutes
             value = _OPERATIONS[type(sign)](*operands)
         case _:
             raise ValueError

@@ -1,4 +1,7 @@
-"""The demo's steps. Each is the real `eca` command in a process of its own."""
+"""The walkthrough of `eca demo`, which fixes a small buggy project with a scripted stand-in for the model.
+
+Each part of it runs the real `eca` command in its own process.
+"""
 
 import os
 import shlex
@@ -17,44 +20,49 @@ _TASK = "The tests fail. Fix the code."
 _CHECK = "python3 -B -m unittest -q"
 
 
-def tell() -> None:
+def run_demo() -> None:
+    """Run the demo, and explain each part as it happens."""
     with tempfile.TemporaryDirectory(prefix="eca-demo-") as folder, endpoint.serving() as model:
-        stage = _Stage(Path(folder), model.url)
-        _say("The model in this demo is a scripted stand-in. The graph, tools, checkpoints and the kill are real.")
+        project = _DemoProject(Path(folder), model.url)
+        _narrate("The model in this demo is a scripted stand-in. The graph, tools, checkpoints and the kill are real.")
 
-        _say("1. In Plan mode nothing changes until you approve. With nobody at the keyboard, the thread parks.")
-        stage.run("run", _TASK, "--thread=demo", "--mode=plan", "--verify", _CHECK, "--allow=python3", expect=3)
+        _narrate("1. In Plan mode nothing changes until you approve. With no terminal to ask at, the thread waits.")
+        project.run("run", _TASK, "--thread=demo", "--mode=plan", "--verify", _CHECK, "--allow=python3", expect=3)
 
-        _say("2. Approve. The model will claim success too early, and eca's own run of the check will catch it.")
-        process = stage.start("approve", "demo")
-        while not stage.runs.exists() and process.poll() is None:
+        _narrate("2. Approve. The model will claim success too early, and eca's own run of the check will catch it.")
+        process = project.start("approve", "demo")
+        while not project.runs.exists() and process.poll() is None:
             time.sleep(0.05)
         time.sleep(0.5)
         process.kill()
         process.wait()
         console().show_cursor()
-        _say(f"3. kill -9 {process.pid}, in the middle of that command. The command goes on under its supervisor.")
-        stage.run("threads")
+        _narrate(
+            f"3. kill -9 {process.pid}, in the middle of that command. The command keeps running under its supervisor."
+        )
+        project.run("threads")
 
-        _say("4. Resume. eca collects the command's result and goes on from that step.")
-        stage.run("resume", "demo")
+        _narrate("4. Resume. eca collects the command's result and continues from that step.")
+        project.run("resume", "demo")
 
-        runs, asked = len(stage.runs.read_text().split()), model.turns_asked
-        _say(
-            f"The command in flight at the kill ran {count(runs, 'time')}. "
-            f"Of {len(asked)} model requests, {len(asked) - len(set(asked))} were repeats.\n"
+        runs, turns = len(project.runs.read_text().split()), model.requested_turns
+        _narrate(
+            f"The command that was running during the kill ran {count(runs, 'time')}. "
+            f"Of {len(turns)} model requests, {len(turns) - len(set(turns))} were repeats.\n"
             'For your own model, set ECA_MODEL, ECA_BASE_URL and ECA_API_KEY, then: eca run "TASK"'
         )
 
 
-class _Stage:
+class _DemoProject:
+    """The demo's temporary workspace and environment, in which it runs `eca` commands."""
+
     def __init__(self, folder: Path, url: str) -> None:
         self.runs = folder / "runs"
         self._workspace = folder / "basket"
         self._workspace.mkdir()
         for source in Path(__file__).with_name("project").glob("*.txt"):
             (self._workspace / source.stem).write_bytes(source.read_bytes())
-        # The user's own settings and key play no part.
+        # Leave out the user's own settings and key.
         self._environment = {
             name: value for name, value in os.environ.items() if not name.startswith(("ECA_", "OPENAI_"))
         }
@@ -81,5 +89,5 @@ class _Stage:
             raise EcaError(f"`eca {arguments[0]}` exited with {code}, not {expect}. `eca doctor` may show why.")
 
 
-def _say(text: str) -> None:
+def _narrate(text: str) -> None:
     console().print(line((f"\n{text}", "bold cyan")))

@@ -1,4 +1,4 @@
-"""Showing custom agents, and drafting one with the user."""
+"""Renders custom agents, and runs the loop in which the user revises a drafted agent."""
 
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -10,11 +10,12 @@ from eca.core.text import one_line
 from eca.engine.admin.agents import AgentEntry, Preview
 from eca.frontends.terminal.pieces import line
 
-Draft = Callable[[tuple[Agent, str] | None], Agent]
-Confirm = Callable[[Preview], bool | str]  # yes, no, or what to change
+Draft = Callable[[tuple[Agent, str] | None], Agent]  # takes the previous draft and the change that the user wants
+Confirm = Callable[[Preview], bool | str]  # returns True to save, False to discard, or the change that the user wants
 
 
 def listing(entries: Sequence[AgentEntry], in_use: str) -> Iterator[Text]:
+    """Render one line for each agent, with a star beside the agent in use."""
     width = max(len(each.name) for each in entries)
     for each in entries:
         agent = each.agent
@@ -27,26 +28,28 @@ def listing(entries: Sequence[AgentEntry], in_use: str) -> Iterator[Text]:
 
 
 def preview(shown: Preview) -> Iterator[Text]:
+    """Render an agent's prompt, tools and model."""
     agent = shown.agent
     yield line((agent.name, f"bold {agent.colour}"))
     yield from (line("  ", text) for text in agent.prompt.split("\n"))
-    is_narrowed = agent.tools is not None or agent.without
-    facts = {"tools": ", ".join(shown.tools) if is_narrowed else "all", "model": agent.model}
+    limits_tools = agent.tools is not None or agent.without
+    facts = {"tools": ", ".join(shown.tools) if limits_tools else "all", "model": agent.model}
     facts["changes"] = "refused" if agent.read_only else ""
     yield from (line((f"  {name.capitalize()}: ", "dim"), value) for name, value in facts.items() if value)
     if shown.unknown_tools:
         yield line(("  Warning: ", "yellow"), f"eca has no tool {', '.join(shown.unknown_tools)}.")
 
 
-def saved(agent: Agent, path: Path, left_out: Sequence[str] = ()) -> Iterator[Text]:
-    yield line("Saved ", (agent.name, f"bold {agent.colour}"), f" as {path}. Call on it with @{agent.name}.")
-    if left_out := [*left_out, *(f"the tool {name}" for name in Preview.of(agent).unknown_tools)]:
-        yield line(("Not used by eca: ", "yellow"), ", ".join(left_out))
+def saved(agent: Agent, path: Path, unused: Sequence[str] = ()) -> Iterator[Text]:
+    """Render the confirmation that an agent was saved, and list the parts of it that eca does not use."""
+    yield line("Saved ", (agent.name, f"bold {agent.colour}"), f" as {path}. Use it with @{agent.name}.")
+    if unused := [*unused, *(f"the tool {name}" for name in Preview.of(agent).unknown_tools)]:
+        yield line(("Not used by eca: ", "yellow"), ", ".join(unused))
 
 
-def design(draft: Draft, confirm: Confirm) -> Agent | None:
-    """Draft again until the user says yes or no."""
+def draft_until_confirmed(draft: Draft, confirm: Confirm) -> Agent | None:
+    """Redraft the agent until the user accepts or discards it. Returns None if the user discards it."""
     agent = draft(None)
-    while isinstance(verdict := confirm(Preview.of(agent)), str):
-        agent = draft((agent, verdict))
-    return agent if verdict else None
+    while isinstance(answer := confirm(Preview.of(agent)), str):
+        agent = draft((agent, answer))
+    return agent if answer else None

@@ -1,4 +1,4 @@
-"""What is shown of each event of a run."""
+"""Renders the events of a run. The few lines that are shown for one event are called a card."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -12,14 +12,17 @@ from eca.core.text import count, one_line, some, uncoloured
 from eca.frontends.terminal import pieces
 from eca.frontends.terminal.pieces import line
 
-_DIFF_LINES = 60
-_LINE_CHARS = 300
-_SELF_EXPLAINING = ("todo_add", "todo_update", "submit_result", "propose_plan", "ask_user", "ask_selection")
+_MAX_DIFF_LINES = 60
+_MAX_LINE_CHARS = 300
+# These tools are shown through their own events, so their cards omit the subject and the result.
+_QUIET_TOOLS = ("todo_add", "todo_update", "submit_result", "propose_plan", "ask_user", "ask_selection")
 
 
 class Cards:
+    """Turns each event into lines. Of a command's output, only the first and the last lines are shown."""
+
     def __init__(self, first_lines: int, last_lines: int) -> None:
-        self.output = Output(first_lines, last_lines)
+        self.output = CommandOutput(first_lines, last_lines)
         self._subject = ""
 
     def describe(self, event: events.Event) -> Iterable[Text]:
@@ -28,10 +31,10 @@ class Cards:
                 model = "demo (a deterministic planner)" if event.model == DEMO else event.model
                 yield line((f"thread {event.thread} · {model} · {event.workspace}", "dim"))
             case events.CallStarted():
-                self._subject = "" if event.tool in _SELF_EXPLAINING else one_line(event.subject, _LINE_CHARS)
+                self._subject = "" if event.tool in _QUIET_TOOLS else one_line(event.subject, _MAX_LINE_CHARS)
                 yield line(("› ", "cyan"), (event.tool, "bold"), f" {self._subject}".rstrip())
             case events.CallEnded():
-                yield from self._ended(event)
+                yield from self._describe_result(event)
             case events.CheckStarted():
                 yield line(("› ", "magenta"), ("check", "bold magenta"), f" {event.command}")
             case events.CheckEnded():
@@ -46,7 +49,7 @@ class Cards:
                 )
                 yield line((f"{event.message}. {wait}.", "yellow"))
             case events.Steered():
-                yield from pieces.said(event.text)
+                yield from pieces.user_message(event.text)
             case events.Notice():
                 yield (
                     line(("Warning: ", "yellow"), event.text)
@@ -54,22 +57,23 @@ class Cards:
                     else line((event.text, "italic"))
                 )
 
-    def _ended(self, event: events.CallEnded) -> Iterable[Text]:
+    def _describe_result(self, event: events.CallEnded) -> Iterable[Text]:
         yield from self.output.end()
         lines = event.text.split("\n")
         if not event.ok and event.source in ("tool", "guard"):
-            yield line("  ", (one_line(lines[-1] if event.command else lines[0], _LINE_CHARS), "red"))
-        elif event.source == "tool" and not (event.diff or event.command or event.tool in _SELF_EXPLAINING):
+            yield line("  ", (one_line(lines[-1] if event.command else lines[0], _MAX_LINE_CHARS), "red"))
+        elif event.source == "tool" and not (event.diff or event.command or event.tool in _QUIET_TOOLS):
             yield line("  ", (one_line(lines[0]) if len(lines) == 1 else count(len(lines), "line"), "dim"))
         diff = list(pieces.diff(event.diff))
         if diff and diff[0].plain.strip() == self._subject:
             del diff[0]
-        yield from diff[:_DIFF_LINES]
-        if len(diff) > _DIFF_LINES:
-            yield line("  ", (f"… {count(len(diff) - _DIFF_LINES, 'more line')}", "dim"))
+        yield from diff[:_MAX_DIFF_LINES]
+        if len(diff) > _MAX_DIFF_LINES:
+            yield line("  ", (f"… {count(len(diff) - _MAX_DIFF_LINES, 'more line')}", "dim"))
 
 
 def outcome(result: events.Stopped, *facts: str) -> Iterator[Text]:
+    """Render a run's notes, warnings and status line. The changed files are listed after the first of `facts`."""
     yield from (line((text, "green")) for text in result.notes)
     label = ("Error: ", "bold red") if result.status is Status.ERROR else ("Warning: ", "yellow")
     yield from (line(label, text) for text in result.warnings)
@@ -78,8 +82,12 @@ def outcome(result: events.Stopped, *facts: str) -> Iterator[Text]:
     yield line(status, ("".join(f" · {fact}" for fact in (*facts[:1], changed, *facts[1:]) if fact), "dim"))
 
 
-class Output:
-    """A command's output: the first lines as they come, then the latest beside the spinner, and the last at the end."""
+class CommandOutput:
+    """Shortens a command's streaming output.
+
+    The first lines are shown as they arrive. After that only the latest line is shown, beside the spinner, and the last
+    lines are shown when the command ends.
+    """
 
     def __init__(self, first: int, last: int) -> None:
         self._first = first
@@ -89,22 +97,25 @@ class Output:
 
     @property
     def latest(self) -> str:
+        """The most recent line, complete or not."""
         return uncoloured(self._partial.rpartition("\r")[2] or (self._last[-1] if self._last else ""))
 
     @property
     def tail(self) -> list[Text]:
-        """As it stands, with the line that is unfinished."""
+        """The last lines so far, including an unfinished one."""
         return [self._render(each) for each in (*self._last, *filter(None, [self._partial]))]
 
     def add(self, text: str) -> list[Text]:
+        """Take more output, and return the lines to print now."""
         *complete, partial = (self._partial + text).split("\n")
-        self._partial = partial[-_LINE_CHARS * 10 :]
+        self._partial = partial[-_MAX_LINE_CHARS * 10 :]
         room = max(0, self._first - self._lines)
         self._lines += len(complete)
         self._last.extend(complete[room:])
         return [self._render(each) for each in complete[:room]]
 
     def end(self) -> list[Text]:
+        """Return the lines that remain to be printed, and reset for the next command."""
         lines = self.add("\n") if self._partial else []
         if (skipped := self._lines - self._first - len(self._last)) > 0:
             lines.append(self._render(f"… {count(skipped, 'line')}"))
@@ -116,4 +127,5 @@ class Output:
     @staticmethod
     def _render(text: str) -> Text:
         final = uncoloured(text.rstrip("\r").rpartition("\r")[2])  # a progress bar redraws its line
-        return line((f"  │ {final[:_LINE_CHARS]}{'…' * (len(final) > _LINE_CHARS)}", "dim"))
+        ellipsis = "…" if len(final) > _MAX_LINE_CHARS else ""
+        return line((f"  │ {final[:_MAX_LINE_CHARS]}{ellipsis}", "dim"))

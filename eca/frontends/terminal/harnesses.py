@@ -1,4 +1,4 @@
-"""Showing harnesses and their scores."""
+"""Renders harnesses and their scores."""
 
 import difflib
 import json
@@ -8,44 +8,49 @@ from rich.text import Text
 
 from eca.core.text import count, one_line, some
 from eca.evaluation.intervals import Estimate
-from eca.evaluation.lineage import GeneChange, Member
-from eca.evaluation.report import Gain, Row, Summary
+from eca.evaluation.lineage import GeneChange, HarnessEntry
+from eca.evaluation.report import Comparison, Row, Summary
 from eca.evaluation.results import Trial
 from eca.frontends.terminal import pieces
 from eca.frontends.terminal.pieces import line
 
-_VERDICTS = {"gain": "bold green", "loss": "bold red", "within noise": "bold yellow"}
+_VERDICT_STYLES = {"gain": "bold green", "loss": "bold red", "within noise": "bold yellow"}
 
 
-def listing(members: Sequence[Member], twigs: Sequence[str] = ()) -> Iterator[Text]:
-    labels = [twig + each.name for twig, each in zip(twigs or [""] * len(members), members, strict=True)]
-    for label, each in zip(labels, members, strict=True):
+def listing(entries: Sequence[HarnessEntry], prefixes: Sequence[str] = ()) -> Iterator[Text]:
+    """Render one line for each harness, and then any warnings. `prefixes` are the branch lines of a tree."""
+    labels = [prefix + each.name for prefix, each in zip(prefixes or [""] * len(entries), entries, strict=True)]
+    for label, each in zip(labels, entries, strict=True):
         about = f"{each.genes_hash:<14}{each.scope:<9}"
         yield line((f"{label:<{max(map(len, labels))}}  ", "bold"), (about, "dim"), one_line(each.mutation))
-    yield from (line(("Warning: ", "yellow"), each.warning) for each in members if each.warning)
+    yield from (line(("Warning: ", "yellow"), each.warning) for each in entries if each.warning)
 
 
-def tree(members: Sequence[Member]) -> Iterator[Text]:
-    names = {each.name for each in members}
-    # One whose parent is a loose file, or is missing, is a root.
+def tree(entries: Sequence[HarnessEntry]) -> Iterator[Text]:
+    """Render each harness under its parent."""
+    names = {each.name for each in entries}
+    # A harness is a root if its parent is missing, or is a file outside the harness folders.
     parents = {
-        each.name: name if (name := (each.parent or "").lower()) in names - {each.name} else None for each in members
+        each.name: name if (name := (each.parent or "").lower()) in names - {each.name} else None for each in entries
     }
 
-    def descend(parent: str | None, trunk: str) -> Iterator[tuple[str, Member]]:
-        children = [each for each in members if parents[each.name] == parent]
+    def descend(parent: str | None, indent: str) -> Iterator[tuple[str, HarnessEntry]]:
+        children = [each for each in entries if parents[each.name] == parent]
         for each in children:
-            twig, onward = ("", "") if parent is None else ("└─ ", "   ") if each is children[-1] else ("├─ ", "│  ")
-            yield trunk + twig, each
-            yield from descend(each.name, trunk + onward)
+            prefix, child_indent = (
+                ("", "") if parent is None else ("└─ ", "   ") if each is children[-1] else ("├─ ", "│  ")
+            )
+            yield indent + prefix, each
+            yield from descend(each.name, indent + child_indent)
 
     rows = list(descend(None, ""))
-    return listing([each for _, each in rows], [twig for twig, _ in rows])
+    return listing([each for _, each in rows], [prefix for prefix, _ in rows])
 
 
 def differences(changed: Sequence[GeneChange]) -> Iterator[Text]:
+    """Render each changed setting, as a diff if it is text."""
     if not changed:
-        yield line("Their genes are the same.")
+        yield line("The two harnesses have the same settings.")
     for each in changed:
         if isinstance(each.before, str) and isinstance(each.after, str):
             _, _, *hunks = difflib.unified_diff(each.before.split("\n"), each.after.split("\n"), n=1, lineterm="")
@@ -57,21 +62,26 @@ def differences(changed: Sequence[GeneChange]) -> Iterator[Text]:
 
 
 def trial(ended: Trial) -> Text:
+    """Render the one-line result of a trial."""
     mark = {True: ("✓", "green"), False: ("✗", "red"), None: ("·", "dim")}[ended.passed]
-    facts = f"  {ended.status}, {count(ended.steps or 0, 'step')}, thread {ended.thread}"
-    return line(mark, f" {ended.task}", f" (attempt {ended.attempt})" * (ended.attempt > 1), (facts, "dim"))
+    facts = f"  {ended.status}, {count(ended.steps or 0, 'model request')}, thread {ended.thread}"
+    attempt = f" (attempt {ended.attempt})" if ended.attempt > 1 else ""
+    return line(mark, f" {ended.task}", attempt, (facts, "dim"))
 
 
-def summary(found: Summary) -> Iterator[Text]:
-    size = count(found.tasks, "task") + f", {count(found.trials, 'trial')}" * (found.trials > found.tasks)
-    passed = _estimate(found.pass_rate, "") if found.pass_rate else "not scored"
+def summary(scores: Summary) -> Iterator[Text]:
+    """Render a pass rate, the average usage per trial, and how many trials were falsely verified."""
+    size = count(scores.tasks, "task")
+    if scores.trials > scores.tasks:
+        size += f", {count(scores.trials, 'trial')}"
+    passed = _estimate(scores.pass_rate, "") if scores.pass_rate else "not scored"
     yield line(("  pass rate  ", "dim"), f"{passed} on {size}")
-    used = [(found.steps, "{:.1f} steps"), (found.tokens, "{:,.0f} tokens"), (found.cost, "${:.4f}")]
+    used = [(scores.steps, "{:.1f} model requests"), (scores.tokens, "{:,.0f} tokens"), (scores.cost, "${:.4f}")]
     if known := ", ".join(form.format(value) for value, form in used if value is not None):
-        yield line(("  a trial    ", "dim"), known)
-    if found.pass_rate:
+        yield line(("  per trial  ", "dim"), known)
+    if scores.pass_rate:
         yield line(
-            ("  verified   ", "dim"), f"{found.verified}, of which {found.falsely_verified} failed the hidden tests"
+            ("  verified   ", "dim"), f"{scores.verified}, of which {scores.falsely_verified} failed the hidden tests"
         )
 
 
@@ -85,10 +95,11 @@ def report(rows: Sequence[Row]) -> Iterator[Text]:
             yield line(("  mutation   ", "dim"), one_line(row.harness.mutation))
         yield from summary(row)
         if row.against_parent:
-            yield from _delta(row.against_parent, str(row.harness.parent))
+            yield from _comparison(row.against_parent, str(row.harness.parent))
         elif row.harness.parent:
             yield line(
-                ("  parent     ", "dim"), f"{row.harness.parent} has no record with these genes, tasks, model and flags"
+                ("  parent     ", "dim"),
+                f"{row.harness.parent} has no record with matching settings, tasks, model and flags",
             )
         if row.failure_modes:
             yield line(("  failures   ", "dim"), ", ".join(f"{tag} ({n})" for tag, n in row.failure_modes.items()))
@@ -98,16 +109,18 @@ def report(rows: Sequence[Row]) -> Iterator[Text]:
         yield line(("  records    ", "dim"), " ".join(row.records), "\n")
 
 
-def _delta(delta: Gain, parent: str) -> Iterator[Text]:
-    told = f"{_estimate(delta.pass_rate, '+')} against {parent} on {count(delta.tasks, 'task')}: "
-    yield line(("  change     ", "dim"), told, (delta.verdict, _VERDICTS[delta.verdict]))
-    facts = [f"{delta.tokens:+,.0f} tokens a trial"] if delta.tokens is not None else []
-    facts += [f"{delta.cost:+.4f} USD a trial"] if delta.cost is not None else []
+def _comparison(comparison: Comparison, parent: str) -> Iterator[Text]:
+    text = f"{_estimate(comparison.pass_rate, '+')} against {parent} on {count(comparison.tasks, 'task')}: "
+    yield line(("  change     ", "dim"), text, (comparison.verdict, _VERDICT_STYLES[comparison.verdict]))
+    facts = [f"{comparison.tokens:+,.0f} tokens per trial"] if comparison.tokens is not None else []
+    facts += [f"{comparison.cost:+.4f} USD per trial"] if comparison.cost is not None else []
     facts += (
-        f"{word} on {some(tasks, 5)}" for word, tasks in (("better", delta.better), ("worse", delta.worse)) if tasks
+        f"{word} on {some(tasks, 5)}"
+        for word, tasks in (("better", comparison.better), ("worse", comparison.worse))
+        if tasks
     )
     yield from (line(" " * 13, fact) for fact in facts)
 
 
-def _estimate(found: Estimate, sign: str) -> str:
-    return f"{found.value:{sign}.0%} (95% interval {found.low:{sign}.0%} to {found.high:{sign}.0%})"
+def _estimate(estimate: Estimate, sign: str) -> str:
+    return f"{estimate.value:{sign}.0%} (95% interval {estimate.low:{sign}.0%} to {estimate.high:{sign}.0%})"

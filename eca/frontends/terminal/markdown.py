@@ -1,4 +1,7 @@
-"""A model's Markdown as styled lines. Nothing in it is dropped as HTML, or becomes a terminal's link or escape."""
+"""Renders a model's Markdown as styled lines.
+
+HTML is shown as plain text instead of being dropped, and nothing becomes a terminal hyperlink or escape sequence.
+"""
 
 import re
 from typing import ClassVar
@@ -16,13 +19,15 @@ _FENCE = re.compile(r"\s*(`{3,}|~{3,})(.*)")
 
 
 class _Heading(Heading):
+    """A heading that is left-aligned instead of centred."""
+
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         self.text.justify = "left"
         yield self.text
 
 
 class _Code(CodeBlock):
-    """With no frame or background, so that it can be copied."""
+    """A code block with no frame or background, so that it can be copied."""
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         yield Syntax(str(self.text).rstrip(), self.lexer_name, theme="ansi_dark", word_wrap=True)
@@ -41,14 +46,14 @@ def markdown(text: str, console: Console) -> list[Text]:
     document.parsed = _PARSER.parse(printable(text))
     lines = []
     for segments in console.render_lines(document, console.options.update(no_wrap=False), pad=False):
-        # Again, since an entity such as &#x202e; has only now become a character.
+        # Escape again, because parsing has turned entities such as &#x202e; into characters.
         lines.append(Text.assemble(*((printable(each.text), each.style or "") for each in segments)))
         lines[-1].rstrip()
     return lines[next((number for number, each in enumerate(lines) if each), 0) :]
 
 
-class Blocks:
-    """Cuts a stream into blocks that nothing later can change, so that each is printed once and for good."""
+class BlockSplitter:
+    """Splits streaming Markdown into blocks that later text cannot change, so that each is printed only once."""
 
     def __init__(self) -> None:
         self.unfinished = ""
@@ -57,7 +62,7 @@ class Blocks:
         self._after_blank = False
 
     def add(self, text: str) -> str:
-        """Whatever has now become complete."""
+        """Take more text, and return the blocks that are now complete."""
         self.unfinished += text
         cut = 0
         for line in re.findall(r".*\n|.+", self.unfinished[self._scanned :]):
@@ -69,6 +74,7 @@ class Blocks:
         return done.strip("\n")
 
     def end(self) -> str:
+        """Return the remaining text, and reset for the next reply."""
         rest, self.unfinished = self.unfinished, ""
         self._scanned, self._fence, self._after_blank = 0, "", False
         return rest.strip("\n")

@@ -1,4 +1,4 @@
-"""Showing what memory holds."""
+"""Renders remembered facts and memory search results."""
 
 from collections.abc import Iterator, Sequence
 
@@ -9,13 +9,13 @@ from eca.engine.admin.memories import Traced
 from eca.frontends.terminal.pieces import line
 from eca.memory import Fact, Item
 
-_SOURCE_CHARS = 4000
+_MAX_SOURCE_CHARS = 4000
 
 
-def facts(kept: Sequence[Fact]) -> Iterator[Text]:
-    if not kept:
+def facts(remembered: Sequence[Fact]) -> Iterator[Text]:
+    if not remembered:
         yield line('Nothing is remembered for this project. Add a fact with: eca memory add "TEXT"')
-    for fact in kept:
+    for fact in remembered:
         notes = [f"from {', '.join(fact.sources)}", f"{fact.at.astimezone():%Y-%m-%d}"]
         notes += [f"thread {fact.thread}"] if fact.thread else []
         notes += [f"supersedes {fact.supersedes}"] if fact.supersedes else []
@@ -29,14 +29,16 @@ def facts(kept: Sequence[Fact]) -> Iterator[Text]:
         )
 
 
-def traced(fact: Traced) -> Iterator[Text]:
+def fact_with_sources(fact: Traced) -> Iterator[Text]:
+    """Render a fact with the text of each of its sources."""
     yield from facts([fact])
     for source in fact.evidence:
         yield line((f"\n{source.ref} ", "magenta"), (source.title, "bold"))
-        yield from _quoted(head_and_tail(source.text, _SOURCE_CHARS))
+        yield from _quoted(head_and_tail(source.text, _MAX_SOURCE_CHARS))
 
 
-def found(items: Sequence[Item], thread: str | None) -> Iterator[Text]:
+def search_results(items: Sequence[Item], thread: str | None) -> Iterator[Text]:
+    """Render search results, each with its score broken down by signal."""
     where = f"thread {thread} and its project's facts" if thread else "this project's facts"
     yield line((f"In {where}:" if items else f"Nothing matches in {where}.", "dim"))
     for item in items:

@@ -1,4 +1,4 @@
-"""Small renderings that the live view and the reports share."""
+"""Small rendering functions that the live view and the reports share."""
 
 import re
 import sys
@@ -26,28 +26,28 @@ STATUS_STYLES = {
     Status.ERROR: "red",
 }
 _TODO_MARKS = {"pending": ("○", ""), "in_progress": ("◐", "cyan"), "completed": ("●", "green"), "skipped": ("-", "dim")}
-_SAID_LINES = 12
+_MAX_MESSAGE_LINES = 12
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def console(file: TextIO | None = None) -> Console:
-    """Lines are left to the terminal to wrap, so that they can be copied and piped whole."""
+    """Create a console that leaves line wrapping to the terminal, so that lines can be copied and piped whole."""
     return Console(file=file or sys.stdout, markup=False, emoji=False, highlight=False, soft_wrap=True)
 
 
 def line(*parts: str | tuple[str, str]) -> Text:
-    """Text from pieces, each with an optional style. This is the one way in which strings become renderable."""
+    """Build a Text from strings and (string, style) pairs, escaping each. All strings are rendered through here."""
     styled = ((part, "") if isinstance(part, str) else part for part in parts)
     return Text.assemble(*((printable(text), style) for text, style in styled))
 
 
-def said(text: str) -> Iterator[Text]:
-    """The user's own words. A long paste is cut short."""
+def user_message(text: str) -> Iterator[Text]:
+    """Render a message from the user. A long paste is truncated."""
     first, *more = text.split("\n")
     yield line(("> ", "bold cyan"), (first, "bold"))
-    yield from (line("  ", (each, "bold")) for each in more[:_SAID_LINES])
-    if len(more) > _SAID_LINES:
-        yield line((f"  … {count(len(more) - _SAID_LINES, 'more line')}", "dim"))
+    yield from (line("  ", (each, "bold")) for each in more[:_MAX_MESSAGE_LINES])
+    if len(more) > _MAX_MESSAGE_LINES:
+        yield line((f"  … {count(len(more) - _MAX_MESSAGE_LINES, 'more line')}", "dim"))
 
 
 def todos(items: Iterable[Todo]) -> Iterator[Text]:
@@ -57,7 +57,7 @@ def todos(items: Iterable[Todo]) -> Iterator[Text]:
 
 
 def diff(patch: str, indent: str = "  ") -> Iterator[Text]:
-    """A patch with one heading for each file, in place of git's header lines."""
+    """Render a patch, with one heading for each file instead of git's header lines."""
     in_header = binary = False
     for text in patch.removesuffix("\n").split("\n") if patch else ():
         if text.startswith("diff --git "):
@@ -76,6 +76,7 @@ def diff(patch: str, indent: str = "  ") -> Iterator[Text]:
 
 
 def question(waiting: Waiting) -> Iterator[Text]:
+    """Render the question or approval that a thread waits for."""
     yield line(("? ", "bold yellow"), (waiting.prompt, "bold"))
     if waiting.detail.startswith("--- "):
         yield from diff(waiting.detail)
@@ -89,7 +90,8 @@ def question(waiting: Waiting) -> Iterator[Text]:
         yield line("  ", (re.sub(r"^it\b", "It", reason), "dim"))
 
 
-def ways_on(commands: Iterable[str]) -> Iterator[Text]:
+def continue_commands(commands: Iterable[str]) -> Iterator[Text]:
+    """Render the commands with which the user can continue a thread."""
     for index, command in enumerate(commands):
         yield line("           or: " if index else "Continue with: ", (command, "bold"))
 
@@ -97,4 +99,5 @@ def ways_on(commands: Iterable[str]) -> Iterator[Text]:
 def usage(used: Usage) -> str:
     cached = f" ({used.cached_tokens:,} cached)" if used.cached_tokens else ""
     cost = f", ${used.cost:.4f}" if used.cost is not None else ""
-    return f"{'about ' * used.estimated}{used.input_tokens:,} tokens in{cached}, {used.output_tokens:,} out{cost}"
+    about = "about " if used.estimated else ""
+    return f"{about}{used.input_tokens:,} tokens in{cached}, {used.output_tokens:,} out{cost}"

@@ -1,6 +1,6 @@
-"""Showing a run as it goes.
+"""Shows the progress of a run, for `eca run` and the commands that continue a thread.
 
-In a terminal everything goes to stdout. Piped, stdout gets the answer alone and the rest goes to stderr.
+In a terminal, everything goes to stdout. When stdout is piped, it gets only the answer, and the rest goes to stderr.
 """
 
 import sys
@@ -15,20 +15,22 @@ from eca.core.text import one_line
 from eca.frontends.terminal import pieces
 from eca.frontends.terminal.cards import Cards, outcome
 from eca.frontends.terminal.escaping import printable
-from eca.frontends.terminal.markdown import Blocks, markdown
+from eca.frontends.terminal.markdown import BlockSplitter, markdown
 from eca.frontends.terminal.pieces import line
 
 
 class Progress:
+    """Prints a run's events as they arrive, with a spinner while the model or a command is working."""
+
     def __init__(self) -> None:
         self._piped = not sys.stdout.isatty()
         self.console = pieces.console(sys.stderr if self._piped else sys.stdout)
         self._spinner = Spinner("", console=self.console)
-        self._said = ""  # the model's text since the last call
-        self._reasoning = False  # whether a line of it is unfinished
+        self._model_text = ""  # the model's text since the last call
+        self._in_reasoning = False  # whether a line of reasoning is unfinished
         self._cards = Cards(first_lines=10, last_lines=10)
         self._output = self._cards.output
-        self._blocks = Blocks()
+        self._blocks = BlockSplitter()
 
     def __enter__(self) -> Self:
         return self
@@ -50,24 +52,25 @@ class Progress:
             case events.StepSaved():
                 pass
             case _:
-                self.settle()
+                self.flush()
                 if not isinstance(event, events.CheckStarted | events.CheckEnded):
-                    self._pass_over_text()
+                    self._flush_commentary()
                 self._print(*self._cards.describe(event))
                 if isinstance(event, events.Started | events.CallStarted | events.CheckStarted | events.Retrying):
                     self._spin("")
 
-    def settle(self) -> None:
-        """End what is in progress on the screen."""
+    def flush(self) -> None:
+        """Stop the spinner, and print any text that is still buffered."""
         self._spinner.stop()
         self._end_line()
         if rest := self._blocks.end():
             self._print(*markdown(rest, self.console))
 
-    def conclude(self, result: events.Stopped, ways_on: Sequence[str]) -> None:
+    def show_result(self, result: events.Stopped, commands: Sequence[str]) -> None:
+        """Print the end of a run: the answer, any open question, the status, and the commands that continue it."""
         answer = result.answer or ""
-        shown = self._said.strip() == answer
-        self.settle()
+        shown = self._model_text.strip() == answer
+        self.flush()
         self._print(*self._output.end())
         if answer and self._piped:
             print(printable(answer), flush=True)
@@ -77,16 +80,16 @@ class Progress:
         self._print(
             *outcome(result, f"thread {result.thread}", pieces.usage(result.usage) if result.usage.tokens else "")
         )
-        self._print(*pieces.ways_on(ways_on))
+        self._print(*pieces.continue_commands(commands))
 
-    def _pass_over_text(self) -> None:
-        """More work has followed the model's text, so that was progress and not the answer."""
-        if self._piped and self._said.strip():
-            self._print(line(self._said.strip()))
-        self._said = ""
+    def _flush_commentary(self) -> None:
+        """Treat the model's latest text as commentary and not as the answer, because more work followed it."""
+        if self._piped and self._model_text.strip():
+            self._print(line(self._model_text.strip()))
+        self._model_text = ""
 
     def _stream_text(self, text: str) -> None:
-        self._said += text
+        self._model_text += text
         if not self._piped:
             self._end_line()
             if block := self._blocks.add(text):
@@ -94,14 +97,14 @@ class Progress:
             self._spin(self._blocks.unfinished.rstrip().rpartition("\n")[2][8 - self.console.width :])
 
     def _stream_reasoning(self, text: str) -> None:
-        if text := text if self._reasoning else text.lstrip():
+        if text := text if self._in_reasoning else text.lstrip():
             self._spinner.stop()
-            self._reasoning = True
+            self._in_reasoning = True
             self.console.print(line((text, "dim italic")), end="")
 
     def _end_line(self) -> None:
-        if self._reasoning:
-            self._reasoning = False
+        if self._in_reasoning:
+            self._in_reasoning = False
             self.console.print()
 
     def _spin(self, text: str) -> None:

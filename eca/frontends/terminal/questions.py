@@ -1,4 +1,4 @@
-"""Asking the person at the terminal."""
+"""Asks the user for an approval or an answer during `eca run`."""
 
 from collections.abc import Callable
 
@@ -12,7 +12,7 @@ from eca.frontends.terminal.pieces import line
 
 
 def ask(waiting: Waiting, console: Console) -> Callable[[Session], Stopped]:
-    """Returns the answer as an action on the session. Enter alone never approves."""
+    """Ask what the thread waits for, and return the reply as an action on the session. Enter alone never approves."""
     for each in pieces.question(waiting):
         console.print(each)
     if waiting.kind == "question":

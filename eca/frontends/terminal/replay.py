@@ -1,4 +1,4 @@
-"""Showing a replay."""
+"""Prints the steps and the result of `eca replay`."""
 
 import json
 import sys
@@ -14,7 +14,7 @@ from eca.engine.views.threads import Checkpoint
 from eca.frontends.terminal import pieces, reports
 from eca.frontends.terminal.pieces import line
 
-_OUTPUT_CHARS = 1500
+_MAX_OUTPUT_CHARS = 1500
 
 
 class ReplayPrinter:
@@ -25,6 +25,7 @@ class ReplayPrinter:
         self._steps = 0
 
     def show(self, step: Checkpoint, cited: list[Record]) -> None:
+        """Print a replayed step, with the text of those cited records that have not been printed yet."""
         self._steps += 1
         output = "\n".join(
             each.text for each in cited if isinstance(each, Reply | Evidence | Note) and each.id not in self._shown
@@ -35,7 +36,8 @@ class ReplayPrinter:
         else:
             self._console.print(Text("\n").join([*reports.history([step]), *_indented(output)]))
 
-    def conclude(self, result: Stopped, difference: Difference | None) -> None:
+    def show_result(self, result: Stopped, difference: Difference | None) -> None:
+        """Print the first step that differs, or confirm that the replay took the same path."""
         if difference:
             step = difference.step
             self._console.print(
@@ -49,5 +51,5 @@ class ReplayPrinter:
 
 
 def _indented(output: str) -> Iterator[Text]:
-    for text in head_and_tail(uncoloured(output), _OUTPUT_CHARS).splitlines():
+    for text in head_and_tail(uncoloured(output), _MAX_OUTPUT_CHARS).splitlines():
         yield line((f"     │ {text}", "dim"))

@@ -1,4 +1,4 @@
-"""What the reading commands print."""
+"""Renders the reports that commands such as `eca threads`, `eca show` and `eca history` print."""
 
 import json
 from collections import defaultdict
@@ -26,6 +26,7 @@ _LEVELS = {"ok": ("✓", "green"), "warning": ("!", "yellow"), "problem": ("✗"
 
 
 def present(value: V, render: Callable[[V], Iterable[Text]], *, as_json: bool) -> None:
+    """Print a value as JSON, or else as the lines that `render` makes of it."""
     if as_json:
         print(json_text(value, indent=2))
     else:
@@ -41,17 +42,18 @@ def present_patch(patch: str) -> None:
 
 
 def threads(listings: Sequence[Listing]) -> Iterator[Text]:
+    """Render one line for each thread, with each fork under its parent."""
     if not listings:
         yield line('No threads yet. Start one with: eca run "TASK"')
     forks = defaultdict(list)
     for each in listings:
         forks[each.parent].append(each)
-    rows = [row for root in forks[None] for row in _family(root, forks)]
-    width = max((len(twig + each.id) for twig, each in rows), default=0)
-    for twig, each in rows:
+    rows = [row for root in forks[None] for row in _with_forks(root, forks)]
+    width = max((len(prefix + each.id) for prefix, each in rows), default=0)
+    for prefix, each in rows:
         yield line(
-            (twig, "dim"),
-            (f"{each.id:<{width - len(twig)}}  ", "bold"),
+            (prefix, "dim"),
+            (f"{each.id:<{width - len(prefix)}}  ", "bold"),
             (f"{each.status:<12}", pieces.STATUS_STYLES[each.status]),
             (f"{each.updated.astimezone():%Y-%m-%d %H:%M}  ", "dim"),
             one_line(each.title, 50) if each.forked_at is None else f"forked at step {each.forked_at}",
@@ -59,16 +61,18 @@ def threads(listings: Sequence[Listing]) -> Iterator[Text]:
         )
 
 
-def _family(
-    thread: Listing, forks: Mapping[str | None, list[Listing]], twig: str = "", trunk: str = ""
+def _with_forks(
+    thread: Listing, forks: Mapping[str | None, list[Listing]], prefix: str = "", indent: str = ""
 ) -> Iterator[tuple[str, Listing]]:
-    yield twig, thread
+    """Yield a thread and then its forks, depth first, each with the prefix that draws the tree."""
+    yield prefix, thread
     for each in (children := forks.get(thread.id, [])):
         last = each is children[-1]
-        yield from _family(each, forks, trunk + ("└─ " if last else "├─ "), trunk + ("   " if last else "│  "))
+        yield from _with_forks(each, forks, indent + ("└─ " if last else "├─ "), indent + ("   " if last else "│  "))
 
 
 def details(thread: Details) -> Iterator[Text]:
+    """Render a thread's state, todos, answer and open question, for `eca show`."""
     yield line((thread.id, "bold"), " ", (thread.status, pieces.STATUS_STYLES[thread.status]))
     facts = {
         "task": one_line(thread.task, 300),
@@ -94,27 +98,28 @@ def details(thread: Details) -> Iterator[Text]:
     if thread.waiting:
         yield from pieces.question(thread.waiting)
     if thread.status in (Status.WAITING, Status.INTERRUPTED, Status.ERROR):
-        yield from pieces.ways_on(how_to_continue(thread.id, thread.waiting))
+        yield from pieces.continue_commands(how_to_continue(thread.id, thread.waiting))
 
 
 def recap(thread: Details, console: Console) -> Iterator[Text]:
-    """Where a thread was left, for someone who comes back to it."""
-    from eca.frontends.terminal.markdown import markdown  # its parser would slow the commands that print none
+    """Render a thread's status, task and answer, for a user who returns to it."""
+    from eca.frontends.terminal.markdown import markdown  # slow to import, and most commands print no Markdown
 
     status = (thread.status, pieces.STATUS_STYLES[thread.status])
     yield line((f"Thread {thread.id} · ", "dim"), status, (f" · {thread.workspace}", "dim"))
-    yield from pieces.said(thread.task)
+    yield from pieces.user_message(thread.task)
     yield from markdown(thread.answer or "", console)
 
 
-def moment(at: "StepDetails") -> Iterator[Text]:
+def step_details(at: "StepDetails") -> Iterator[Text]:
+    """Render the state and the model request at one step, for `eca show --at`."""
     yield from details(at)
     yield line(("\nState", "bold"))
     yield line(json.dumps(at.state, indent=2, ensure_ascii=False))
     title = (
-        "The request that this step sent" if at.request_sent else "This step sent no request. The conversation stood so"
+        "The request that this step sent" if at.request_sent else "The conversation at this step, which sent no request"
     )
-    yield line((f"\n{title}", "bold"), (" (--json gives it exactly, with the tools' schemas)", "dim"))
+    yield line((f"\n{title}", "bold"), (" (--json prints it exactly, with the tools' schemas)", "dim"))
     yield from (line(json.dumps(item, indent=2, ensure_ascii=False)) for item in at.request.get("input", ()))
     for message in at.request.get("messages", ()):
         yield line((f"\n[{message['role']}]", "cyan"), f"\n{message['content']}" if message.get("content") else "")
@@ -122,44 +127,51 @@ def moment(at: "StepDetails") -> Iterator[Text]:
             yield line(("› " + call["function"]["name"], "bold"), f" {call['function']['arguments']}")
 
 
-def exhibit(evidence: "EvidenceView") -> Iterator[Text]:
-    yield line((evidence.ref, "bold magenta"), f" {evidence.kind}")
-    fields = {name: value for name, value in evidence.record.items() if value not in (None, "", [], {})}
+def evidence(view: "EvidenceView") -> Iterator[Text]:
+    """Render one piece of evidence in full, for `eca show ID REF`."""
+    yield line((view.ref, "bold magenta"), f" {view.kind}")
+    fields = {name: value for name, value in view.record.items() if value not in (None, "", [], {})}
     text = fields.pop("text", "")
     for name, value in fields.items():
         if name not in ("changes", "full", "seen", "tools", "call"):
             yield line(
                 (f"  {name:<14}", "dim"), value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
             )
-    yield line(uncoloured(evidence.output or str(text)))
-    yield from pieces.diff(evidence.diff, indent="")
+    yield line(uncoloured(view.output or str(text)))
+    yield from pieces.diff(view.diff, indent="")
 
 
 def history(checkpoints: Sequence[Checkpoint]) -> Iterator[Text]:
+    """Render each step with its node and summary, and the reason for the next node if there was a choice."""
     screen = pieces.console()
     for each in checkpoints:
         label = line((f"{each.step:>4} ", "dim"), (f"{each.node or 'input':<14}", "cyan" if each.node else "bold"))
         had_a_choice = each.node is None or len(AGENT.edges.get(each.node, ())) > 1
-        story = line(
-            "(rewound) " * each.rewound + one_line(each.summary, 120),
+        description = line(
+            ("(rewound) " if each.rewound else "") + one_line(each.summary, 120),
             (f" [{' '.join(each.evidence)}]" if each.evidence else "", "magenta"),
             (f" ({pieces.usage(each.usage)})" if each.usage else "", "dim"),
             (f" → {each.why}" if had_a_choice else "", "dim"),
         )
-        # Piped, a step stays on one line, for grep.
-        rows = story.wrap(screen, max(20, screen.width - len(label))) if screen.is_terminal else [story]
+        # When the output is piped, each step stays on one line so that grep can find it.
+        rows = description.wrap(screen, max(20, screen.width - len(label))) if screen.is_terminal else [description]
         yield label + Text("\n" + " " * len(label)).join(rows)
 
 
-def arrival(what: str, thread: Details, undo: str = "") -> None:
-    """After a fork or a rewind: what was done, and the ways on from there."""
-    ways = [
+def show_fork_or_rewind(headline: str, thread: Details, undo: str = "") -> None:
+    """Print the result of a fork or a rewind, and the commands that continue or undo it."""
+    commands = [
         *(how_to_continue(thread.id, thread.waiting) if thread.next else ()),
         f'eca run "TASK" --thread {thread.id}',
     ]
-    lines = [line(what), *(pieces.question(thread.waiting) if thread.waiting else ()), *pieces.ways_on(ways)]
+    lines = [
+        line(headline),
+        *(pieces.question(thread.waiting) if thread.waiting else ()),
+        *pieces.continue_commands(commands),
+    ]
     show([*lines, *([line("    Undo with: ", (undo, "bold"))] if undo else ())])
 
 
 def finding(subject: str, level: str, text: str) -> None:
+    """Print one finding of `eca doctor`."""
     pieces.console().print(line(_LEVELS[level], (f" {subject:<10}", "bold"), text))

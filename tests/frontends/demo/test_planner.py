@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from eca.frontends.demo.intents import UserIntent, intents_in
+from eca.frontends.demo.intents import UserIntent, parse_intents
 from tests.support.model import DONE
 
 KEYLESS = {"ECA_MODEL": "", "ECA_BASE_URL": "", "ECA_API_KEY": ""}
@@ -30,7 +30,7 @@ def test_it_says_what_it_can_do_and_keeps_no_failed_result(world):
     assert "I can calculate" in demo(world, "Delete my files").out
     assert "I can calculate" in demo(world, " and ".join(["calculate 1+1"] * 6)).out
     assert (
-        demo(world, "Divide 1 by 0 and call it x").out == "That divides by zero.\nThere is no result to go on from.\n"
+        demo(world, "Divide 1 by 0 and call it x").out == "That divides by zero.\nThere is no earlier result to use.\n"
     )
     before, told, after = datetime.now(UTC), demo(world, "What time is it in UTC?").out, datetime.now(UTC)
     assert f"{before:%H:%M}" <= re.search(r"\d\d:\d\d", told)[0] <= f"{after:%H:%M}" or before.day != after.day
@@ -74,9 +74,9 @@ def test_it_has_only_its_four_tools_and_a_real_model_gets_the_rest_back(world):
     ],
 )
 def test_ordinary_phrasings_are_understood(message, intents):
-    assert intents_in(message) == intents
+    assert parse_intents(message) == intents
 
 
 @given(st.lists(st.sampled_from(["remember", "as", "and", "what is", "it", "7", "x", ".", "twenty", "time", "\n"])))
 def test_any_message_gives_some_intent_or_none(words):
-    assert intents_in(" ".join(words))
+    assert parse_intents(" ".join(words))

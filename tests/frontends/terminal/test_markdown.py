@@ -2,14 +2,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.console import Console
 
-from eca.frontends.terminal.markdown import Blocks, markdown
+from eca.frontends.terminal.markdown import BlockSplitter, markdown
 
 PIECES = ["text\n", "\n", "```\n", "````py\n", "~~~\n", "- item\n", "  more\n", "# Title\n", "a `b` c", "| a |\n"]
 DOCUMENTS = st.lists(st.sampled_from(PIECES)).map("".join)
 
 
 def cut(text, size):
-    blocks = Blocks()
+    blocks = BlockSplitter()
     return [*(blocks.add(text[start : start + size]) for start in range(0, len(text), size)), blocks.end()]
 
 

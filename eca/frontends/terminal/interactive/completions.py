@@ -1,4 +1,4 @@
-"""The words that the completer offers, once the engine is there to ask."""
+"""Supplies the completer with agents, threads and paths, which are known only after the engine has loaded."""
 
 import os
 import time
@@ -15,10 +15,12 @@ from eca.frontends.terminal.interactive import slash_agent
 from eca.frontends.terminal.interactive.conversation import Conversation
 from eca.frontends.terminal.interactive.live import MODES
 
-_PATHS = 20_000
+_MAX_PATHS = 20_000
 
 
-def teach(conversation: Conversation) -> None:
+def install_completions(conversation: Conversation) -> None:
+    """Connect the screen's completer to the conversation's agents, threads and files."""
+
     def agents() -> dict[str, str]:
         stored = (each.agent for each in conversation.agents.agent_store.all())
         return {each.name: printable(one_line(each.role, 60)) for each in stored if each}
@@ -26,22 +28,23 @@ def teach(conversation: Conversation) -> None:
     def threads() -> dict[str, str]:
         return {each.id: printable(each.title) for each in conversation.engine.store.threads.all()[::-1]}
 
-    vocabulary = conversation.screen.vocabulary
-    vocabulary.agents, vocabulary.paths = agents, lambda: _paths(conversation.workspace, time.monotonic() // 10)
-    vocabulary.arguments = {
+    completer = conversation.screen.completer
+    completer.agents, completer.paths = agents, lambda: _paths(conversation.workspace, time.monotonic() // 10)
+    completer.arguments = {
         "mode": lambda: dict.fromkeys(MODES, ""),
         "resume": threads,
         "memory": lambda: dict.fromkeys(("list", "search", "add", "show", "forget"), ""),
         "agent": lambda: slash_agent.ACTIONS,
-        **{f"agent {action}": agents for action, takes in slash_agent.ACTIONS.items() if takes.startswith("NAME")},
+        **{f"agent {action}": agents for action, usage in slash_agent.ACTIONS.items() if usage.startswith("NAME")},
     }
 
 
 @lru_cache(1)
 def _paths(workspace: Path, _period: float) -> list[str]:
+    """List the workspace's visible files. `_period` is only a cache key: the list is rebuilt when it changes."""
     privacy = Privacy(workspace)
     found = (
-        os.path.relpath(path, workspace) for path in islice(walk(workspace), _PATHS) if not privacy.is_hidden(path)
+        os.path.relpath(path, workspace) for path in islice(walk(workspace), _MAX_PATHS) if not privacy.is_hidden(path)
     )
     try:
         return [path for path in found if path.isprintable()]

@@ -1,4 +1,4 @@
-"""Printing to the scrollback, and putting questions."""
+"""Prints to the terminal's scrollback, and asks the user questions."""
 
 from collections.abc import Iterable, Sequence
 from typing import IO, cast
@@ -24,14 +24,14 @@ class Dialogue:
         if wrapped := [row for each in lines for row in self._wrapped(each)]:
             self.console.print(Text("\n").join(wrapped), soft_wrap=True)
 
-    def tell(self, text: str, style: str = "") -> None:
+    def print(self, text: str, style: str = "") -> None:
         self.show([line((text, style))])
 
     def warn(self, text: str) -> None:
         self.show([line(("Warning: ", "yellow"), text)])
 
-    def coloured(self, lines: Iterable[Text]) -> list[str]:
-        """For the live area, which takes escapes."""
+    def to_ansi(self, lines: Iterable[Text]) -> list[str]:
+        """Render lines as strings with ANSI colour codes, which is the form that the live area takes."""
         with self.console.capture() as captured:
             for each in lines:
                 self.console.print(each, no_wrap=True, overflow="ellipsis")
@@ -42,41 +42,51 @@ class Dialogue:
         options: Sequence[str],
         hint: str = "",
         *,
-        chosen: int = 0,
-        words: Sequence[str] = (),
+        selected: int = 0,
+        completions: Sequence[str] = (),
         is_numbered: bool = True,
     ) -> Entry:
-        """An option's place, also if its number was shown and typed; or other text; or None."""
-        completions = list(filter(str.isprintable, words))
-        shown = Menu(list(map(printable, options)), hint, words=completions, chosen=chosen, is_numbered=is_numbered)
-        entry = self.screen.read(shown)
+        """Show a menu that also accepts free text.
+
+        Returns the index of the option that was selected or whose displayed number was typed, or else the typed text.
+        Returns None if the user cancels.
+        """
+        completions = list(filter(str.isprintable, completions))
+        menu = Menu(
+            list(map(printable, options)), hint, completions=completions, selected=selected, is_numbered=is_numbered
+        )
+        entry = self.screen.read(menu)
         numbers = [str(number + 1) for number in range(len(options))] if is_numbered else []
         return numbers.index(entry) if entry in numbers and entry not in options else entry
 
-    def pick(self, question: str, options: Sequence[str], chosen: int = 0) -> int | None:
-        """Where only an option will do. It may be typed by its first letters."""
-        self.tell(question, "bold")
-        while isinstance(entry := self.choose(options, chosen=chosen), str):
-            if len(begun := [each for each in options if each.lower().startswith(entry.lower())]) == 1:
-                entry = options.index(begun[0])
+    def pick(self, question: str, options: Sequence[str], selected: int = 0) -> int | None:
+        """Ask the user to pick one option, and return its index, or None if the user cancels.
+
+        Typing the first letters of an option also picks it.
+        """
+        self.print(question, "bold")
+        while isinstance(entry := self.choose(options, selected=selected), str):
+            if len(matches := [each for each in options if each.lower().startswith(entry.lower())]) == 1:
+                entry = options.index(matches[0])
                 break
             if " " in entry or is_command(entry):
-                self.screen.offer(entry)  # it was meant for the prompt
+                self.screen.prefill(entry)  # the text was meant for the prompt, not for this menu
                 return None
-            self.tell("Choose one of these, or press Esc.", "yellow")
+            self.print("Choose one of these, or press Esc.", "yellow")
         if entry is not None:
-            self.tell(f"  {options[entry]}", "cyan")
+            self.print(f"  {options[entry]}", "cyan")
         return entry
 
     def ask(self, question: str, hint: str = "", *, secret: bool = False) -> str | None:
-        self.tell(question, "bold")
+        """Ask for a line of text. Returns None if the user cancels."""
+        self.print(question, "bold")
         entry = self.screen.read(Menu(hint=hint, secret=secret))
         if entry and not secret:
-            self.tell(f"  {entry}", "cyan")
+            self.print(f"  {entry}", "cyan")
         return None if entry is None else str(entry)
 
     def _wrapped(self, text: Text) -> list[Text]:
-        """Between words, and under the line's own indentation."""
+        """Wrap text between words, and indent each continuation row to match the start of its line."""
         rows = []
         for each in text.split(allow_blank=True):
             each.expand_tabs()

@@ -1,4 +1,4 @@
-"""What each key does. All others are prompt_toolkit's own, which are readline's."""
+"""The prompt's key bindings. All other keys keep prompt_toolkit's defaults, which follow readline."""
 
 from typing import Protocol
 
@@ -8,20 +8,20 @@ from prompt_toolkit.input.ansi_escape_sequences import ANSI_SEQUENCES
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.keys import Keys
 
-from eca.frontends.terminal.interactive.live import Live
+from eca.frontends.terminal.interactive.live import LiveArea
 
-# Shift+Enter, from the terminals that tell it from Enter.
+# Treat Shift+Enter as Alt+Enter, in the terminals that distinguish it from Enter.
 ANSI_SEQUENCES.update(dict.fromkeys(("\x1b[13;2u", "\x1b[27;2;13~"), (Keys.Escape, Keys.ControlM)))
 
 
 class KeyTarget(Protocol):
     """The parts of the screen that keys act on."""
 
-    live: Live
+    live: LiveArea
     buffer: Buffer
-    was_warned: bool
+    had_toolbar_message: bool
 
-    def deliver(self, entry: str | int | None) -> None: ...
+    def submit(self, entry: str | int | None) -> None: ...
     def stop_work(self) -> bool: ...
     def leave(self) -> None: ...
 
@@ -41,13 +41,13 @@ def bindings(screen: KeyTarget) -> KeyBindings:
             buffer.delete_before_cursor()
             buffer.insert_text("\n")
         elif live.menu and is_choosing():
-            screen.deliver(live.menu.chosen)
+            screen.submit(live.menu.selected)
         elif (text := buffer.text.strip()) or live.menu:
             buffer.reset(append_to_history=not live.menu)
-            screen.deliver(text)
+            screen.submit(text)
 
     @keys.add("escape", "enter")
-    def _break_the_line(event: KeyPressEvent) -> None:
+    def _insert_newline(event: KeyPressEvent) -> None:
         buffer.insert_text("\n")
 
     @keys.add("up", filter=is_choosing)
@@ -61,13 +61,13 @@ def bindings(screen: KeyTarget) -> KeyBindings:
         live.toolbar.cycle_mode()
 
     @keys.add("escape")
-    def _back_out(event: KeyPressEvent) -> None:
+    def _cancel(event: KeyPressEvent) -> None:
         if buffer.complete_state:
             buffer.cancel_completion()
         elif live.menu:
             if live.menu.secret:
                 buffer.reset()
-            screen.deliver(None)
+            screen.submit(None)
         else:
             screen.stop_work()
 
@@ -78,14 +78,14 @@ def bindings(screen: KeyTarget) -> KeyBindings:
         if buffer.text:
             buffer.reset()
         elif live.menu:
-            screen.deliver(None)
-        elif screen.was_warned:
+            screen.submit(None)
+        elif screen.had_toolbar_message:
             screen.leave()
         else:
-            live.toolbar.message = "Press Ctrl-C again, or Ctrl-D, to leave."
+            live.toolbar.message = "Press Ctrl-C again, or Ctrl-D, to exit."
 
     @keys.add("c-d", filter=Condition(lambda: not buffer.text))
-    def _leave(event: KeyPressEvent) -> None:
+    def _exit(event: KeyPressEvent) -> None:
         screen.leave()
 
     @keys.add("c-z")

@@ -1,4 +1,4 @@
-"""The few lines that the prompt redraws. Everything above them is the terminal's own scrollback."""
+"""The layout of the few lines that the prompt redraws. Everything above them is the terminal's own scrollback."""
 
 from prompt_toolkit.application import get_app
 from prompt_toolkit.buffer import Buffer
@@ -10,7 +10,7 @@ from prompt_toolkit.layout.menus import CompletionsMenu
 from prompt_toolkit.layout.processors import ConditionalProcessor, PasswordProcessor
 from prompt_toolkit.styles import Style
 
-from eca.frontends.terminal.interactive.live import DIM, Live
+from eca.frontends.terminal.interactive.live import DIM, LiveArea
 
 STYLE = Style.from_dict(
     {
@@ -24,17 +24,17 @@ STYLE = Style.from_dict(
 )
 
 
-def layout(live: Live, buffer: Buffer) -> Layout:
+def layout(live: LiveArea, buffer: Buffer) -> Layout:
     def width() -> int:
         return get_app().output.get_size().columns
 
     def above() -> StyleAndTextTuples:
         lines = live.lines(width(), get_app().output.get_size().rows)
         menu = live.menu.lines(width(), is_typing=bool(buffer.text)) if live.menu else []
-        return [*lines, ("", "\n" * bool(lines and menu)), *menu]
+        return [*lines, ("", "\n" if lines and menu else ""), *menu]
 
     is_secret = Condition(lambda: bool(live.menu and live.menu.secret))
-    typing = Window(
+    input_window = Window(
         BufferControl(buffer, [ConditionalProcessor(PasswordProcessor(), is_secret)]),
         get_line_prefix=lambda number, wraps: "  " if number or wraps else [("ansicyan bold", "> ")],
         height=Dimension(min=1, max=12),
@@ -48,9 +48,9 @@ def layout(live: Live, buffer: Buffer) -> Layout:
             Condition(lambda: any(piece[1] for piece in above())),
         ),
         rule,
-        typing,
+        input_window,
         CompletionsMenu(max_height=8),
         rule,
         Window(FormattedTextControl(lambda: live.toolbar.line(width())), height=1),
     ]
-    return Layout(HSplit(rows), typing)
+    return Layout(HSplit(rows), input_window)

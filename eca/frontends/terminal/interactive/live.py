@@ -1,4 +1,7 @@
-"""What is shown below the scrollback, and redrawn as it changes. Every string here is already fit to print."""
+"""The live area: the lines below the scrollback that are redrawn as they change.
+
+Every string given to this module must already be escaped for the terminal.
+"""
 
 import time
 from collections.abc import Callable, Sequence
@@ -10,37 +13,41 @@ from prompt_toolkit.utils import get_cwidth
 MODES = ("plan", "code", "chat")
 _MODE_STYLES = {"plan": "ansiblue", "code": "ansigreen", "chat": "ansimagenta"}
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
-_MENU_ROWS = 8
+_MAX_MENU_ROWS = 8
 DIM = "ansibrightblack"
 
 
 @dataclass
 class Menu:
+    """An open question, with options to select from, free text to type, or both."""
+
     options: Sequence[str] = ()
-    hint: str = ""  # about typing instead
+    hint: str = ""  # tells the user what can be typed instead of selecting an option
     secret: bool = False
-    words: Sequence[str] = ()  # to complete what is typed
-    chosen: int = 0
+    completions: Sequence[str] = ()  # offered while the user types
+    selected: int = 0
     is_numbered: bool = True
 
     def move(self, by: int) -> None:
-        self.chosen = (self.chosen + by) % len(self.options)
+        self.selected = (self.selected + by) % len(self.options)
 
     def lines(self, width: int, *, is_typing: bool) -> StyleAndTextTuples:
-        first = max(0, min(self.chosen - _MENU_ROWS // 2, len(self.options) - _MENU_ROWS))
+        first = max(0, min(self.selected - _MAX_MENU_ROWS // 2, len(self.options) - _MAX_MENU_ROWS))
         rows: StyleAndTextTuples = []
-        for number, option in list(enumerate(self.options))[first : first + _MENU_ROWS]:
-            is_chosen = number == self.chosen and not is_typing
+        for number, option in list(enumerate(self.options))[first : first + _MAX_MENU_ROWS]:
+            is_chosen = number == self.selected and not is_typing
             position = f"{number + 1}. " if self.is_numbered else ""
-            text = fitted(f"{'›' if is_chosen else ' '} {position}{option}", width)
+            text = truncate(f"{'›' if is_chosen else ' '} {position}{option}", width)
             rows.append(("ansicyan bold" if is_chosen else "", f"{text}\n"))
-        more = f"{len(self.options)} in all · " if len(self.options) > _MENU_ROWS else ""
-        keys = " · ".join(filter(None, ["↑↓ Enter" if self.options else "", self.hint, "Esc leaves it"]))
-        return [*rows, (DIM, fitted(f"  {more}{keys}", width))]
+        more = f"{len(self.options)} options · " if len(self.options) > _MAX_MENU_ROWS else ""
+        keys = " · ".join(filter(None, ["↑↓ Enter" if self.options else "", self.hint, "Esc cancels"]))
+        return [*rows, (DIM, truncate(f"  {more}{keys}", width))]
 
 
 @dataclass
 class Toolbar:
+    """The status line below the input."""
+
     mode: str = "code"
     agent: str = ""
     colour: str = ""
@@ -48,21 +55,21 @@ class Toolbar:
     thread: str = ""
     context: str = ""
     cost: str = ""
-    message: str = ""  # in the place of all else, until the next key
+    message: str = ""  # replaces the whole toolbar until the next key press
 
     def cycle_mode(self) -> None:
         self.mode = MODES[(MODES.index(self.mode) + 1) % len(MODES)]
 
     def line(self, width: int) -> StyleAndTextTuples:
-        """Where it is too narrow for all, the least needed go first."""
+        """Render the toolbar. If it does not fit, the parts with the highest rank numbers are dropped first."""
         if self.message:
-            return [("ansiyellow", fitted(f" {self.message}", width))]
+            return [("ansiyellow", truncate(f" {self.message}", width))]
         agent = f"{self.colour if self.colour.startswith('#') else 'ansi' + (self.colour or 'default')} bold"
         parts = [
             (0, f"{_MODE_STYLES[self.mode]} bold", self.mode.capitalize()),
             (1, agent, self.agent),
-            (3, DIM, fitted(self.model, 32)),
-            (5, DIM, fitted(self.thread, 20)),
+            (3, DIM, truncate(self.model, 32)),
+            (5, DIM, truncate(self.thread, 20)),
             (2, DIM, self.context),
             (4, DIM, self.cost),
             (6, DIM, "Shift+Tab: mode"),
@@ -76,12 +83,14 @@ class Toolbar:
 
 
 @dataclass
-class Live:
+class LiveArea:
+    """Everything that the live area shows."""
+
     toolbar: Toolbar = field(default_factory=Toolbar)
     menu: Menu | None = None
     activity: str = ""
-    began: float | None = None  # of the work that is under way
-    tail: Callable[[], Sequence[str]] = tuple  # of what is streaming; like `todos`, lines with their colours
+    started_at: float | None = None  # when the current work started; None while idle
+    tail: Callable[[], Sequence[str]] = tuple  # the last lines of the stream; ANSI-coloured, like `todos`
     todos: Sequence[str] = ()
     queued: list[str] = field(default_factory=list)
 
@@ -89,19 +98,19 @@ class Live:
         room = max(1, height // 3)
         rows = [to_formatted_text(ANSI(each)) for each in self.tail()[-room:]]
         shown: list[StyleAndTextTuples] = [*rows]
-        if self.began is not None:
-            seconds = time.monotonic() - self.began
+        if self.started_at is not None:
+            seconds = time.monotonic() - self.started_at
             elapsed = f"{seconds // 60:.0f}m {seconds % 60 // 1:.0f}s" if seconds >= 60 else f"{seconds // 1:.0f}s"
             after = f" {elapsed} · Esc stops"
-            activity = fitted(self.activity or "Working", width - len(after) - 2)
+            activity = truncate(self.activity or "Working", width - len(after) - 2)
             shown.append([("ansicyan", f"{_SPINNER[int(seconds * 10) % len(_SPINNER)]} {activity}"), (DIM, after)])
         shown += (to_formatted_text(ANSI(each)) for each in self.todos[: 0 if self.menu else room])
-        shown += ([(DIM, fitted(f"  queued: {each}", width))] for each in self.queued[-3:])
+        shown += ([(DIM, truncate(f"  queued: {each}", width))] for each in self.queued[-3:])
         return [piece for row in shown for piece in (*row, ("", "\n"))][:-1]
 
 
-def fitted(text: str, width: int) -> str:
-    """One line, cut to a number of cells."""
+def truncate(text: str, width: int) -> str:
+    """Flatten text to one line, and cut it to `width` terminal cells."""
     text = text.replace("\n", " ").replace("\t", " ")[: width + 1]
     if get_cwidth(text) <= width:
         return text

@@ -22,88 +22,92 @@ from eca.frontends.terminal.interactive.dialogue import Dialogue
 from eca.frontends.terminal.interactive.screen import ExitPrompt, Screen
 from eca.frontends.terminal.pieces import line
 
-_HISTORY = 1000
+_MAX_HISTORY = 1000
 
 
-def converse(screen: Screen, args: RunArgs, thread: str | None) -> None:
+def run_prompt(screen: Screen, args: RunArgs, thread: str | None) -> None:
+    """Run the interactive prompt until the user exits. `thread` is the thread to open, or None for a new one."""
     dialogue = Dialogue(screen)
-    loading = Thread(target=import_module, args=["eca.engine.driver"], daemon=True)
+    import_thread = Thread(target=import_module, args=["eca.engine.driver"], daemon=True)
     with Engine(warn=dialogue.warn) as engine, suppress(ExitPrompt):
-        conversation = Conversation(engine, dialogue, args, loading)
+        conversation = Conversation(engine, dialogue, args, import_thread)
         loop = _Loop(conversation)
         dialogue.show([line(("eca ", "bold"), (f"{metadata.version('eca')} · {conversation.folder}", "dim"))])
         if thread:
             dialogue.show(reports.recap(conversation.open(thread), dialogue.console))
-            conversation.moved = conversation.thread
+            conversation.base_url_thread = conversation.thread
             conversation.toolbar.mode = args.flags.get("mode") or conversation.toolbar.mode
             conversation.flags["agent"] = args.flags.get("agent") or conversation.agent
-        loading.start()
+        import_thread.start()
         try:
             loop.attempt(loop.welcome)
             while True:
                 loop.attempt(loop.turn)
         finally:
             if conversation.details:
-                dialogue.show([line(("To come back: ", "dim"), (f"eca open {conversation.thread}", "bold"))])
+                dialogue.show([line(("To reopen this thread: ", "dim"), (f"eca open {conversation.thread}", "bold"))])
 
 
 class _Loop:
     def __init__(self, conversation: Conversation) -> None:
         self._conversation, self._dialogue, self._screen = conversation, conversation.dialogue, conversation.screen
-        self._is_left = False  # whether the user has put off the open question
-        completions.teach(conversation)
+        self._is_postponed = False  # whether the user has postponed the open question
+        completions.install_completions(conversation)
         path = conversation.engine.home.path / "history"
         path.touch(0o600)
         self._history = FileHistory(path)
-        self._screen.recall(list(islice(self._history.load_history_strings(), _HISTORY))[::-1])
+        self._screen.load_history(list(islice(self._history.load_history_strings(), _MAX_HISTORY))[::-1])
 
-    def attempt(self, step: Callable[[], None]) -> None:
-        """No failure of one turn ends the conversation."""
+    def attempt(self, action: Callable[[], None]) -> None:
+        """Call `action` and print any expected error, so that a failed turn does not end the conversation."""
         try:
-            step()
+            action()
             self._conversation.refresh()
         except KeyboardInterrupt:
             self._conversation.is_paused = False
-            self._dialogue.tell("Stopped.", "yellow")
+            self._dialogue.print("Stopped.", "yellow")
         except (EcaError, OSError) as error:
             self._dialogue.show([line(("Error: ", "bold red"), str(error))])
 
     def welcome(self) -> None:
+        """Warn of untrusted settings, then set up a model if none is set, or else offer an unfinished thread."""
         conversation = self._conversation
         if warning := distrust(conversation.engine.home, conversation.project):
             conversation.feed.warn(warning)
         if not conversation.settings.can_run:
-            self._dialogue.tell("No model is set yet. This takes a minute, and is asked only once.")
-            held = [self._screen.entries.get() for _ in range(self._screen.entries.qsize())]
+            self._dialogue.print("No model is set yet. Setting one up takes a minute, and is needed only once.")
+            typed_ahead = [self._screen.entries.get() for _ in range(self._screen.entries.qsize())]
             models.set_up(conversation)
-            self._screen.offer("\n".join(each for each in held if isinstance(each, str)))
+            self._screen.prefill("\n".join(each for each in typed_ahead if isinstance(each, str)))
         elif not conversation.details and self._screen.entries.empty():
             self._offer_unfinished()
 
     def turn(self) -> None:
+        """Do the next thing: resume a paused run, ask the open question, or read the user's next input."""
         conversation, screen = self._conversation, self._screen
         if conversation.is_paused and screen.entries.empty() and not screen.is_leaving:
             conversation.run(Session.resume)
-        elif conversation.waiting and not self._is_left and screen.entries.empty():
-            reply = questions.put(conversation.waiting, self._dialogue)
+        elif conversation.waiting and not self._is_postponed and screen.entries.empty():
+            reply = questions.ask(conversation.waiting, self._dialogue)
             if reply is None:
-                self._is_left = True
-                self._dialogue.tell("Left waiting. /resume asks again.", "dim")
+                self._is_postponed = True
+                self._dialogue.print("The thread is still waiting. Type /resume to be asked again.", "dim")
             elif isinstance(reply, str):
-                self._take(reply)
+                self._handle_input(reply)
             else:
                 conversation.run(reply)
         elif isinstance(text := screen.read(), str) and text:
-            self._take(text)
+            self._handle_input(text)
 
-    def _take(self, text: str) -> None:
+    def _handle_input(self, text: str) -> None:
+        """Echo the user's input, and run it as a slash command or send it to the thread."""
         conversation = self._conversation
-        self._is_left = self._is_left and is_command(text) and not text.startswith("/res")
+        self._is_postponed = self._is_postponed and is_command(text) and not text.startswith("/res")
         shown = text
-        with suppress(EcaError):  # wrong settings are reported by what needs them, and must not bar /exit
+        with suppress(EcaError):  # invalid settings are reported where they are needed, and must not block /exit
             shown = conversation.settings.redact(text)
         self._history.store_string(valid_unicode(shown))
-        self._dialogue.show([line(), *pieces.said(shown), line()])
+        self._dialogue.show([line(), *pieces.user_message(shown), line()])
         if is_command(text):
             slash.execute(conversation, text)
             return
@@ -112,19 +116,19 @@ class _Loop:
                 models.set_up(conversation)
             conversation.run(lambda session: session.say(text))
         except (EcaError, KeyboardInterrupt):
-            self._screen.offer(text)
+            self._screen.prefill(text)
             raise
 
     def _offer_unfinished(self) -> None:
+        """Offer to continue this folder's latest thread, if it is unfinished."""
         conversation = self._conversation
-        if not (left := conversation.engine.unfinished(conversation.folder)):
+        if not (unfinished := conversation.engine.unfinished(conversation.folder)):
             return
-        state = {"waiting": "waits for you", "error": "stopped at an error", "interrupted": "was interrupted"}
-        self._dialogue.tell(
-            f'\nThread {left.id} {state.get(left.status, "has a message queued")}: "{one_line(left.task, 120)}"'
-        )
-        entry = self._dialogue.choose(["Go on with it", "Start a new thread"], "or type a new task")
+        states = {"waiting": "waits for you", "error": "stopped at an error", "interrupted": "was interrupted"}
+        state = states.get(unfinished.status, "has a message queued")
+        self._dialogue.print(f'\nThread {unfinished.id} {state}: "{one_line(unfinished.task, 120)}"')
+        entry = self._dialogue.choose(["Continue it", "Start a new thread"], "or type a new task")
         if entry == 0:
-            slash.execute(conversation, f"/resume {left.id}")
+            slash.execute(conversation, f"/resume {unfinished.id}")
         elif isinstance(entry, str):
-            self._take(entry)
+            self._handle_input(entry)

@@ -1,4 +1,4 @@
-"""Walking the user through choosing a model."""
+"""Guides the user through choosing an endpoint and a model."""
 
 import os
 
@@ -11,103 +11,115 @@ from eca.frontends.terminal.escaping import printable
 from eca.frontends.terminal.interactive.conversation import Conversation
 from eca.frontends.terminal.interactive.dialogue import Dialogue
 
-_ELSEWHERE = "Another provider…"
+_OTHER_PROVIDER = "Another provider…"
 
 
 def choose_model(conversation: Conversation) -> None:
-    """From the present endpoint, for this conversation; or from the start, to be saved."""
+    """Choose a model of the current endpoint for this conversation, or else run the full setup."""
     settings = conversation.settings
-    name = _model(settings, conversation, [_ELSEWHERE]) if settings.has_endpoint else _ELSEWHERE
-    if name == _ELSEWHERE:
+    name = _ask_model(settings, conversation, [_OTHER_PROVIDER]) if settings.has_endpoint else _OTHER_PROVIDER
+    if name == _OTHER_PROVIDER:
         set_up(conversation)
     elif name:
         conversation.flags["model"] = name
 
 
 def set_up(conversation: Conversation) -> None:
-    while (settings := _endpoint(conversation)) and (name := _model(settings, conversation, [])):
+    """Ask for an endpoint, a key and a model, test them, and offer to save them."""
+    while (settings := _ask_endpoint(conversation)) and (name := _ask_model(settings, conversation, [])):
         settings = Settings.model_validate(settings.model_dump() | {"model": name})
-        if _works(settings, conversation):
-            _keep(settings, conversation)
+        if _test_model(settings, conversation):
+            _apply_settings(settings, conversation)
             return
-    conversation.dialogue.tell("Nothing was changed. /model asks again.", "dim")
+    conversation.dialogue.print("Nothing was changed. Type /model to try again.", "dim")
 
 
-def _endpoint(conversation: Conversation) -> Settings | None:
-    dialogue, present = conversation.dialogue, conversation.settings
-    kept = [f"{present.public_url}, as it is set now"] if present.has_endpoint else []
-    options = [*kept, *(f"{each.name:<11} {each.url}" for each in PROVIDERS), "Another OpenAI-compatible endpoint"]
+def _ask_endpoint(conversation: Conversation) -> Settings | None:
+    """Ask for the endpoint and its key. Returns None if the user cancels."""
+    dialogue, current = conversation.dialogue, conversation.settings
+    current_option = [f"{current.public_url} (the current endpoint)"] if current.has_endpoint else []
+    options = [
+        *current_option,
+        *(f"{each.name:<11} {each.url}" for each in PROVIDERS),
+        "Another OpenAI-compatible endpoint",
+    ]
     if (choice := dialogue.pick("Where is your model served?", options)) is None:
         return None
-    if choice < len(kept):
-        return present
-    provider = next(iter(PROVIDERS[choice - len(kept) :]), None)
-    while url := provider.url if provider else dialogue.ask("Its base URL?", "such as http://localhost:8000/v1"):
+    if choice < len(current_option):
+        return current
+    provider = next(iter(PROVIDERS[choice - len(current_option) :]), None)
+    while url := provider.url if provider else dialogue.ask("Base URL?", "such as http://localhost:8000/v1"):
         try:
             keyless = Settings(base_url=url)
             if provider and not provider.key_variable:
                 return keyless
-            key = _key(dialogue, provider.key_variable if provider else "")
+            key = _ask_key(dialogue, provider.key_variable if provider else "")
             return None if key is None else Settings.model_validate({"base_url": url, "api_key": key})
         except ValidationError as error:
             dialogue.warn(problems(error))
     return None
 
 
-def _key(dialogue: Dialogue, variable: str) -> str | None:
+def _ask_key(dialogue: Dialogue, variable: str) -> str | None:
+    """Ask for the API key, with the environment variable `variable` as the default. Returns None on cancel."""
     found = os.environ.get(variable, "")
-    hint = (
-        f"Enter alone takes ${variable}" if found else "It is not shown" if variable else "Enter alone if it takes none"
-    )
-    while (typed := dialogue.ask("Its API key?", hint, secret=True)) == "" and variable and not found:
-        dialogue.tell("This provider needs one.", "yellow")
+    if found:
+        hint = f"Press Enter to use ${variable}"
+    else:
+        hint = "The key is hidden as you type" if variable else "Press Enter if no key is needed"
+    while (typed := dialogue.ask("API key?", hint, secret=True)) == "" and variable and not found:
+        dialogue.print("This provider needs a key.", "yellow")
     return typed if typed is None else typed or found
 
 
-def _model(settings: Settings, conversation: Conversation, more: list[str]) -> str | None:
+def _ask_model(settings: Settings, conversation: Conversation, extra_options: list[str]) -> str | None:
+    """Ask for one of the endpoint's models, or one of `extra_options`. Returns None if the user cancels."""
     with conversation.screen.working(f"Asking {settings.public_url} for its models"):
-        conversation.loading.join()
+        conversation.import_thread.join()
         names = list_models(settings)
-    conversation.dialogue.tell("Which model? It must be able to call tools.", "bold")
-    options, hint = [*names, *more], "or type its name" if names else "The endpoint lists none; type its name"
-    chosen = names.index(settings.model) if settings.model in names else 0
-    entry = conversation.dialogue.choose(options, hint, chosen=chosen, words=names)
+    conversation.dialogue.print("Which model? It must be able to call tools.", "bold")
+    options = [*names, *extra_options]
+    hint = "or type its name" if names else "The endpoint lists no models; type a name"
+    selected = names.index(settings.model) if settings.model in names else 0
+    entry = conversation.dialogue.choose(options, hint, selected=selected, completions=names)
     return options[entry] if isinstance(entry, int) else entry
 
 
-def _works(settings: Settings, conversation: Conversation) -> bool:
+def _test_model(settings: Settings, conversation: Conversation) -> bool:
+    """Send a test request to the model, print the finding, and return whether the request succeeded."""
     from eca.engine.admin.doctor import probe_model
 
     try:
         with conversation.screen.working(f"Trying {printable(settings.model)}"):
             finding = probe_model(settings)
     except EcaError as error:
-        conversation.dialogue.tell(f"✗ {str(error).replace(', then resume', '')}", "red")
+        # The client's errors advise resuming, but there is no thread to resume here.
+        conversation.dialogue.print(f"✗ {str(error).replace(', then resume', '')}", "red")
         return False
-    conversation.dialogue.tell(f"{settings.model}: {finding.text}", "green" if finding.level == "ok" else "yellow")
+    conversation.dialogue.print(f"{settings.model}: {finding.text}", "green" if finding.level == "ok" else "yellow")
     return True
 
 
-def _keep(settings: Settings, conversation: Conversation) -> None:
+def _apply_settings(settings: Settings, conversation: Conversation) -> None:
+    """Use the settings for the rest of this process, and offer to save them in the user's config file."""
     dialogue, home = conversation.dialogue, conversation.engine.home
     values = {"model": settings.model, "base_url": settings.base_url, "api_key": settings.api_key.get_secret_value()}
-    outranking = [
+    overriding = [
         name for key in values for name in VARIABLES[key] if os.environ.get(name) not in (None, "", values[key])
     ]
-    options = [
-        "Yes",
-        *["Yes, but not the key (you then set ECA_API_KEY)"] * bool(values["api_key"]),
-        "No, only this once",
-    ]
+    without_key = ["Yes, but not the key (you then set ECA_API_KEY)"] if values["api_key"] else []
+    options = ["Yes", *without_key, "No, only this once"]
     choice = dialogue.pick(f"Save this in {home.config}, which only you can read?", options)
     if choice is not None and choice < len(options) - 1:
         save_settings(home, values | ({"api_key": ""} if choice else {}))
-        if outranking:
-            dialogue.warn(f"Next time, {' and '.join(outranking)} in your environment will outrank what is saved.")
-    # With no key, a placeholder, so that one meant for another provider is not sent here.
+        if overriding:
+            dialogue.warn(
+                f"Next time, {' and '.join(overriding)} in your environment will override the saved settings."
+            )
+    # If there is no key, set a placeholder, so that a key meant for another provider is not sent to this endpoint.
     os.environ.update({VARIABLES[key][0]: value or "none" for key, value in values.items()})
     conversation.flags.pop("model", None)
     conversation.flags.pop("base_url", None)
     if conversation.details:
-        conversation.flags["base_url"], conversation.moved = settings.base_url, conversation.thread
-    dialogue.tell("Ready. Give it a task.", "dim")
+        conversation.flags["base_url"], conversation.base_url_thread = settings.base_url, conversation.thread
+    dialogue.print("Ready. Type a task.", "dim")

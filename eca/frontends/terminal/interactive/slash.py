@@ -1,4 +1,4 @@
-"""The slash commands. Each is a thin call of what the command line calls too."""
+"""The slash commands. Each is a thin wrapper around the same code that the command line calls."""
 
 from collections.abc import Callable
 
@@ -14,31 +14,32 @@ from eca.frontends.terminal.interactive.screen import ExitPrompt
 from eca.frontends.terminal.pieces import line
 
 _KEYS = {
-    "Enter": "Send. During a run, queue it for the next step",
+    "Enter": "Send. During a run, queue the message for the next step",
     "Alt+Enter, \\ Enter": "New line",
     "Esc, Ctrl-C": "Stop the run, and keep the thread",
     "Shift+Tab": "Next mode",
     "Tab": "Complete a /command, @agent or @path",
     "Up, Down": "Earlier messages",
-    "Ctrl-D": "Leave",
+    "Ctrl-D": "Exit",
 }
 _MODE_NOTES = ("changes only in phases that you approve", "changes files; asks before commands", "only reads")
 
 
 def execute(conversation: Conversation, text: str) -> None:
+    """Run a slash command. Any unambiguous prefix of a command's name is accepted."""
     word, rest = [*text[1:].split(maxsplit=1), "", ""][:2]
     word = {"quit": "exit", "clear": "new", "agents": "agent", "": "help"}.get(word.lower(), word.lower())
     names = [word] if word in COMMANDS else [name for name in COMMANDS if name.startswith(word)]
     if len(names) != 1:
         raise UsageError(f"There is no command /{word}.{suggest(word, COMMANDS)} /help lists them.")
     if rest and not COMMANDS[names[0]][0]:
-        raise UsageError(f"/{names[0]} takes nothing after it.")
+        raise UsageError(f"/{names[0]} takes no arguments.")
     _HANDLERS[names[0]](conversation, rest)
 
 
 def _help(conversation: Conversation, _: str) -> None:
-    commands = {f"/{name} {takes}": about for name, (takes, about) in COMMANDS.items()}
-    for table in (commands | {"@NAME MESSAGE": "Have a custom agent take this one turn"}, _KEYS):
+    commands = {f"/{name} {usage}": about for name, (usage, about) in COMMANDS.items()}
+    for table in (commands | {"@NAME MESSAGE": "Send one message to a custom agent"}, _KEYS):
         conversation.dialogue.show([*(line((f"  {key:<26}", "cyan"), about) for key, about in table.items()), line()])
 
 
@@ -49,9 +50,9 @@ def _mode(conversation: Conversation, name: str) -> None:
         choice = conversation.dialogue.pick("Which mode?", options, MODES.index(toolbar.mode))
         name = toolbar.mode if choice is None else MODES[choice]
     if name.lower() not in MODES:
-        raise UsageError(f"There is no mode {name!r}. There are plan, code and chat.")
+        raise UsageError(f"There is no mode {name!r}. Choose plan, code or chat.")
     toolbar.mode = name.lower()
-    conversation.dialogue.tell(f"{toolbar.mode.capitalize()} mode: {_MODE_NOTES[MODES.index(toolbar.mode)]}.")
+    conversation.dialogue.print(f"{toolbar.mode.capitalize()} mode: {_MODE_NOTES[MODES.index(toolbar.mode)]}.")
 
 
 def _model(conversation: Conversation, name: str) -> None:
@@ -60,14 +61,15 @@ def _model(conversation: Conversation, name: str) -> None:
     else:
         models.choose_model(conversation)
     if (settings := conversation.settings).model:
-        conversation.dialogue.tell(f"Using {settings.model} at {settings.public_url}.")
+        conversation.dialogue.print(f"Using {settings.model} at {settings.public_url}.")
 
 
 def _new(conversation: Conversation, _: str) -> None:
-    kept = f" /resume {conversation.thread} returns to the last." if conversation.details else ""
-    kept += " Its task is stopped until then." * conversation.is_paused
-    conversation.begin_afresh()
-    conversation.dialogue.tell(f"A new thread.{kept}")
+    hint = f" /resume {conversation.thread} returns to the previous one." if conversation.details else ""
+    if conversation.is_paused:
+        hint += " Its task is stopped until then."
+    conversation.start_new_thread()
+    conversation.dialogue.print(f"Started a new thread.{hint}")
 
 
 def _threads(conversation: Conversation, _: str) -> None:
@@ -79,7 +81,7 @@ def _resume(conversation: Conversation, thread: str) -> None:
     if not thread and not (details and (details.next or details.status == "limit")):
         here = [each for each in conversation.engine.threads() if each.workspace == str(conversation.folder)]
         if not (here := sorted(here, key=lambda each: each.updated, reverse=True)):
-            raise UsageError("No thread has run in this folder. /threads lists those of all folders.")
+            raise UsageError("No thread has run in this folder. /threads lists the threads of all folders.")
         options = [f"{each.id}  {each.status:<11} {one_line(each.title, 80)}" for each in here]
         if (choice := conversation.dialogue.pick("Which thread?", options)) is None:
             return
@@ -87,9 +89,11 @@ def _resume(conversation: Conversation, thread: str) -> None:
     if thread and thread != conversation.thread:
         conversation.dialogue.show(reports.recap(conversation.open(thread), conversation.dialogue.console))
         if conversation.engine.has_just_jumped(thread):
-            conversation.dialogue.tell("It stands where it was forked or rewound. /resume runs it from there.", "dim")
+            conversation.dialogue.print(
+                "This thread was just forked or rewound. /resume runs it from that step.", "dim"
+            )
             return
-    details = conversation.stored()
+    details = conversation.require_details()
     if details.status == "limit":
         _raise_budget(conversation)
     elif (details.next and not details.waiting) or (details.queued and not details.next):
@@ -97,27 +101,27 @@ def _resume(conversation: Conversation, thread: str) -> None:
 
 
 def _raise_budget(conversation: Conversation) -> None:
-    if conversation.dialogue.pick("A budget is spent. Double the budgets, and go on?", ["Yes", "No"]) == 0:
+    if conversation.dialogue.pick("A budget is used up. Double the budgets and continue?", ["Yes", "No"]) == 0:
         conversation.flags |= conversation.engine.doubled_budgets(conversation.thread)
         conversation.run(Session.resume)
 
 
 def _history(conversation: Conversation, _: str) -> None:
-    conversation.dialogue.show(reports.history(conversation.engine.history(conversation.stored().id)))
+    conversation.dialogue.show(reports.history(conversation.engine.history(conversation.require_details().id)))
 
 
 def _diff(conversation: Conversation, _: str) -> None:
-    found = conversation.engine.diff(conversation.stored().id)
-    conversation.dialogue.show(pieces.diff(found.patch.decode(errors="replace"), indent=""))
-    for warning in found.warnings:
+    changes = conversation.engine.diff(conversation.require_details().id)
+    conversation.dialogue.show(pieces.diff(changes.patch.decode(errors="replace"), indent=""))
+    for warning in changes.warnings:
         conversation.dialogue.warn(warning)
-    if not (found.patch or found.warnings):
-        conversation.dialogue.tell("This thread has changed nothing.")
+    if not (changes.patch or changes.warnings):
+        conversation.dialogue.print("This thread has changed nothing.")
 
 
 def _graph(conversation: Conversation, _: str) -> None:
     with conversation.screen.working("Drawing"):
-        conversation.loading.join()
+        conversation.import_thread.join()
     from eca.graph.drawing import text
     from eca.graph.drawing.diagram import Diagram
     from eca.graph.drawing.trail import Trail
@@ -137,29 +141,31 @@ def _todos(conversation: Conversation, _: str) -> None:
 def _memory(conversation: Conversation, text: str) -> None:
     from eca.frontends.terminal import memories
 
-    kept = conversation.engine.memories(conversation.folder, conversation.thread if conversation.details else None)
+    remembered = conversation.engine.memories(
+        conversation.folder, conversation.thread if conversation.details else None
+    )
     match text.split(maxsplit=1):
         case [] | ["list"]:
-            lines = memories.facts(kept.facts())
+            lines = memories.facts(remembered.facts())
         case ["add", fact]:
-            lines = memories.facts([kept.add(fact)])
+            lines = memories.facts([remembered.add(fact)])
         case ["show", name]:
-            lines = memories.traced(kept.show(name))
+            lines = memories.fact_with_sources(remembered.show(name))
         case ["forget", name]:
-            lines = iter([line(f"Forgot {', '.join(kept.forget(name))}.")])
+            lines = iter([line(f"Forgot {', '.join(remembered.forget(name))}.")])
         case _:
-            lines = memories.found(kept.search(text.removeprefix("search "), 2400), kept.thread)
+            lines = memories.search_results(remembered.search(text.removeprefix("search "), 2400), remembered.thread)
     conversation.dialogue.show(lines)
 
 
 def _compact(conversation: Conversation, _: str) -> None:
-    if conversation.stored().next:
-        raise UsageError("A task is under way, and compacts itself as it needs to. Try again when it has ended.")
+    if conversation.require_details().next:
+        raise UsageError("A task is in progress, and eca compacts it when needed. Try again after the task ends.")
     conversation.run(Session.compact, quietly=True)
 
 
 def _cost(conversation: Conversation, _: str) -> None:
-    details = conversation.stored()
+    details = conversation.require_details()
     task = (
         f"{pieces.usage(conversation.engine.result(details.id).usage)}, in {count(details.model_requests, 'request')}"
     )
@@ -167,13 +173,15 @@ def _cost(conversation: Conversation, _: str) -> None:
         [line(("This task:   ", "dim"), task), line(("This thread: ", "dim"), pieces.usage(details.usage))]
     )
     if details.usage.cost is None:
-        conversation.dialogue.tell(
+        conversation.dialogue.print(
             f"No price is known for {details.model}. Add one under [prices] in config.toml.", "dim"
         )
 
 
 def _reasoning(conversation: Conversation, _: str) -> None:
-    conversation.dialogue.tell(conversation.feed.reasoning.strip() or "The model has shown no reasoning.", "dim italic")
+    conversation.dialogue.print(
+        conversation.feed.reasoning.strip() or "The model has shown no reasoning.", "dim italic"
+    )
 
 
 def _exit(conversation: Conversation, _: str) -> None:

@@ -1,4 +1,4 @@
-"""/agent."""
+"""The /agent command, which manages custom agents from the prompt."""
 
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from eca.engine.admin.agents import Preview
 from eca.frontends.terminal import agents
 from eca.frontends.terminal.interactive.conversation import Conversation
 
+# Maps each action to the arguments that it takes.
 ACTIONS = {
     "list": "",
     "use": "NAME, or default",
@@ -29,7 +30,7 @@ def agent(conversation: Conversation, text: str) -> None:
             dialogue.show(agents.listing(admin.entries(), conversation.agent))
         case ["use", name]:
             conversation.flags["agent"] = "" if name.lower() in NO_AGENT else admin.get(name).name
-            dialogue.tell(f"Working as {conversation.flags.get('agent') or 'plain eca'} from here on.")
+            dialogue.print(f"Using {conversation.flags.get('agent') or 'no custom agent'} from now on.")
         case ["create", *description]:
             if wanted := "".join(description) or dialogue.ask("What should the agent do?", "One sentence is enough"):
                 _create(conversation, wanted)
@@ -39,18 +40,17 @@ def agent(conversation: Conversation, text: str) -> None:
             dialogue.show(agents.preview(Preview.of(admin.edit(name, lambda path: _edit(conversation, path)))))
         case ["delete", name]:
             if dialogue.pick(f"Delete {admin.deletable(name).path}?", ["No", "Yes"]) == 1:
-                dialogue.tell(f"Deleted {admin.delete(name)}.")
+                dialogue.print(f"Deleted {admin.delete(name)}.")
                 conversation.flags["agent"] = conversation.agent if admin.agent_store.find(conversation.agent) else ""
         case ["import", file]:
             dialogue.show(agents.saved(*admin.import_agent(_path(conversation, file), "user", replace=False)))
         case ["export", words]:
             name, _, file = words.partition(" ")
             admin.export(name, path := _path(conversation, file or f"{admin.get(name).name}.md"))
-            dialogue.tell(f"Wrote {path}.")
+            dialogue.print(f"Wrote {path}.")
         case _:
-            raise UsageError(
-                "/agent takes: " + "; ".join(f"{name} {takes}".strip() for name, takes in ACTIONS.items()) + "."
-            )
+            actions = "; ".join(f"{name} {usage}".strip() for name, usage in ACTIONS.items())
+            raise UsageError(f"Follow /agent with one of: {actions}.")
 
 
 def _create(conversation: Conversation, description: str) -> None:
@@ -58,7 +58,7 @@ def _create(conversation: Conversation, description: str) -> None:
 
     def draft(revising: tuple[Agent, str] | None) -> Agent:
         with conversation.screen.working("Drafting"):
-            conversation.loading.join()
+            conversation.import_thread.join()
             return admin.draft(description, conversation.settings, conversation.feed.show, revising)
 
     def confirm(shown: Preview) -> bool | str:
@@ -72,13 +72,13 @@ def _create(conversation: Conversation, description: str) -> None:
             else entry == 0
         )
 
-    if made := agents.design(draft, confirm):
-        dialogue.show(agents.saved(made, admin.save(made, replace=True)))
+    if created := agents.draft_until_confirmed(draft, confirm):
+        dialogue.show(agents.saved(created, admin.save(created, replace=True)))
 
 
 def _edit(conversation: Conversation, path: Path) -> None:
     try:
-        conversation.screen.lend(lambda: click.edit(filename=str(path)))
+        conversation.screen.suspend_for(lambda: click.edit(filename=str(path)))
     except click.ClickException as error:
         raise UsageError(f"{error.message}. Set EDITOR, or open {path} yourself.") from None
 

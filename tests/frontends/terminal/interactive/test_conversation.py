@@ -28,7 +28,7 @@ def test_a_task_is_approved_verified_and_undone(world, prompt):
 
     terminal.say("/undo").see("Restored calc.py").see("> Fix it", times=2)
     assert world.read("calc.py") == BUGGY["calc.py"]
-    resume, rewind = re.search(r"take this back: (.+), then (.+)", terminal.text).groups()
+    resume, rewind = re.search(r"To undo this: (.+), then (.+)", terminal.text).groups()
     terminal.type(CTRL_C).say(resume).see("/resume runs it").say(rewind).see("Rewound to step")
     assert "x * 2" in world.read("calc.py") and len(world.model.requests) == 2 and terminal.leave() == 0
 
@@ -46,7 +46,7 @@ def test_undo_takes_back_only_the_last_task_and_asks_before_replacing_an_edit(wo
 def test_approvals_take_always_and_no_with_a_reason(world, prompt):
     world.model.play(bash("mkdir a"), bash("mkdir b"), bash("touch c"), bash("touch d"), DONE)
     terminal = prompt().say("Work").see("Always allow `mkdir`").type(DOWN + ENTER)
-    terminal.see("Run `touch c`?").see("1. Yes").type(UP + ENTER).see("Enter alone").say("not c")
+    terminal.see("Run `touch c`?").see("1. Yes").type(UP + ENTER).see("to give no reason").say("not c")
     terminal.see("Run `touch d`?").see("1. Yes").say("yes, but later").see("Done.")
     assert sorted(path.name for path in world.work.iterdir()) == ["a", "b"]
     assert "not c" in world.model.results[2] and "yes, but later" in world.model.results[3]
@@ -99,7 +99,7 @@ def test_a_queued_message_survives_a_kill_and_the_thread_is_offered(world, promp
     first.process.kill(signal.SIGKILL)
     first.process.wait()
     (world.root / "go").touch()
-    prompt().see('was interrupted: "Work"').see("1. Go on with it").type(ENTER).see("Done.")
+    prompt().see('was interrupted: "Work"').see("1. Continue it").type(ENTER).see("Done.")
     assert world.model.prompt.count("Use tabs") == 1 and "Exit code 0" in world.model.results[0]
 
 
@@ -115,7 +115,7 @@ def test_an_interrupt_stops_the_command_and_keeps_the_thread(world, prompt, key)
 
 def test_a_waiting_thread_is_offered_and_asks_again(world, prompt):
     world.run([bash("touch a"), DONE])
-    terminal = prompt().see("Thread t waits for you").see("1. Go on").type(ENTER)
+    terminal = prompt().see("Thread t waits for you").see("1. Continue it").type(ENTER)
     terminal.see("Run `touch a`?").see("1. Yes").type(ENTER).see("unverified")
     assert world.read("a") == "" and terminal.leave() == 0 and "eca open t" in terminal.text
 
@@ -145,7 +145,7 @@ def test_with_no_model_it_walks_through_choosing_one(world, prompt):
     unset = {"ECA_MODEL": "", "ECA_BASE_URL": "", "ECA_API_KEY": ""}
     terminal = prompt(**unset).see("8. Another").type(UP + ENTER).see("such as http").say("nonsense")
     terminal.see("give a whole URL").see("such as http://localhost:8000").say(world.model.url)
-    terminal.see("Enter alone if").say(KEY).see("2. small").type(DOWN + ENTER).see("1. Yes").type(ENTER)
+    terminal.see("if no key is needed").say(KEY).see("2. small").type(DOWN + ENTER).see("1. Yes").type(ENTER)
     terminal.see("Ready.").say("Hi").see("Hello.").idle().leave()
     assert KEY not in terminal.raw and (world.home / "config.toml").stat().st_mode & 0o077 == 0
     assert world.eca("run", "Again", **unset).out == "Hello.\n"

@@ -38,7 +38,7 @@ def test_commands_move_between_steps_and_threads(world, prompt):
     terminal.say(f"/fork {last}").see("Now on")
     fork = world.json("threads")[-1]
     assert fork["parent"] == "t" and world.read(f"{fork['workspace']}/a.txt") == "one\n"
-    terminal.say("/new").see("A new thread").say("Fresh").see("Done.", times=2).idle()
+    terminal.say("/new").see("Started a new thread").say("Fresh").see("Done.", times=2).idle()
     assert "Do the work" not in world.model.prompt
     terminal.say(f"/resume {fork['id']}").see(f"Thread {fork['id']} · verified")
 
