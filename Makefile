@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install embedder reference demo test lint
+.PHONY: install embedder reference demo test test-slow lint
 
 install: .venv/installed
 
@@ -12,7 +12,7 @@ install: .venv/installed
 	@touch $@
 
 embedder: install
-	$(BIN)/python -c 'from eca.memory.embedder import Embedder; Embedder("default")'
+	$(BIN)/python -c 'from eca.memory.search.embedder import Embedder; Embedder("default")'
 
 reference: install
 	$(BIN)/python -m tests.frontends.commands.test_reference
@@ -21,7 +21,14 @@ demo: install
 	$(BIN)/eca demo
 
 test: install
-	$(BIN)/pytest --numprocesses $$(($$(getconf _NPROCESSORS_ONLN) * 2)) --dist worksteal # many wait on other processes
+	$(BIN)/pytest --numprocesses $$(($$(getconf _NPROCESSORS_ONLN) * 2)) --dist worksteal \
+		--ignore tests/llama --ignore tests/harbor # many wait on other processes
+
+test-slow: install
+	tests/llama/set-up
+	tests/harbor/set-up
+	tests/wheel
+	$(BIN)/pytest --numprocesses 2 tests/llama tests/harbor
 
 lint: install
 	$(BIN)/ruff check

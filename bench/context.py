@@ -52,11 +52,11 @@ class Provider:
         shared = takewhile(lambda pair: pair[0] == pair[1], zip(parts, self._previous, strict=False))
         tokens = sum(self._count(part) + FRAMING for part in parts)
         repeated = sum(self._count(part) + FRAMING for part, _ in shared)
-        self._totals.update(sent=tokens, repeated=repeated, summaries=request.aside, overflows=tokens > self._window)
+        self._totals.update(sent=tokens, repeated=repeated, summaries=request.internal, overflows=tokens > self._window)
         self._totals["largest"] = max(self._totals["largest"], tokens)
         self._previous = parts
         reply = Reply(target=Target(), weight=request.weight, counted=tokens)
-        if request.aside:
+        if request.internal:
             prompt = request.messages[0]["content"]
             words = int(re.findall(r"at most (\d+) words", prompt)[0])
             reply.text = " ".join(prompt.split()[-words:])
@@ -79,7 +79,7 @@ def feed(run: Run, harness: Harness, window: int, provider: Provider) -> None:
 
     add(Request(text=run.task))
     for number, step in enumerate(run.steps):
-        if view.is_crowded():
+        if view.needs_compaction():
             add(compact(view, lambda cut: harness.note("task_again", task=run.task), provider.ask))
         reply = provider.ask(view.request())
         reply.text = step.text.partition("```bash")[0].strip()

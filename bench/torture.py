@@ -34,11 +34,11 @@ def script(chance: random.Random, name: str) -> list[Turn]:
             ]
         )
 
-    def mend(old: str, new: str) -> Turn:
+    def repair(old: str, new: str) -> Turn:
         return call("read", path="calc.py") + call("edit", path="calc.py", old_string=old, new_string=new) + submit()
 
     long = [bash(f"seq {number}00000 {number}02000") for number in (1, 2, 3)]
-    return [*long, *map(turn, range(1, 7)), mend("x + 2", "x * 3"), mend("x * 3", "x * 2"), DONE]
+    return [*long, *map(turn, range(1, 7)), repair("x + 2", "x * 3"), repair("x * 3", "x * 2"), DONE]
 
 
 class Killer:

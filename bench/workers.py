@@ -91,8 +91,8 @@ def disturb(
                 os.killpg(process, signal.SIGCONT)
                 del frozen[process]
             if plan and 1 - left / threads >= plan[0][0]:
-                done[blow := plan.pop(0)[1]] += 1
-                if blow == "restart":
+                done[failure := plan.pop(0)[1]] += 1
+                if failure == "restart":
                     postgres.stop()
                     time.sleep(5)
                     postgres.start()
@@ -100,8 +100,8 @@ def disturb(
                 disk, worker = chance.choice(
                     [each for each in enumerate(fleet.workers) if each[1].poll() is None and each[1].pid not in frozen]
                 )
-                os.killpg(worker.pid, signal.SIGKILL if blow == "kill" else signal.SIGSTOP)
-                fleet.add() if blow == "kill" else frozen.update({worker.pid: time.monotonic() + 45})
+                os.killpg(worker.pid, signal.SIGKILL if failure == "kill" else signal.SIGSTOP)
+                fleet.add() if failure == "kill" else frozen.update({worker.pid: time.monotonic() + 45})
                 for each in engine.threads():
                     if f"/machine{disk}-work/" in each.workspace and each.status in ("queued", "running"):
                         orphans[each.id] = time.monotonic(), each.workspace

@@ -30,7 +30,7 @@ class Journal(Branch):
     def maybe(self, kind: type[R], produce: Callable[[], R | None]) -> R | None:
         """Like `once`, but `produce` looks for input from outside the graph and returns None if there is none."""
         recorded = self._recorded(kind)
-        record = recorded if isinstance(recorded, kind) else self._look(produce)
+        record = recorded if isinstance(recorded, kind) else self._poll_input(produce)
         return self.write(record) if record else None
 
     def write(self, record: R) -> R:
@@ -44,7 +44,7 @@ class Journal(Branch):
     def _recorded(self, kind: type[Record]) -> Record | None:
         return None if self._caught_up else self._log.child(self.head, kind)
 
-    def _look(self, produce: Callable[[], R | None]) -> R | None:
+    def _poll_input(self, produce: Callable[[], R | None]) -> R | None:
         """Call `produce` on behalf of `maybe`. A replay overrides this, so that it takes no new input."""
         return produce()
 

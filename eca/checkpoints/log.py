@@ -17,20 +17,20 @@ _SOME = _RECORDS.where(RECORD.c.id.in_(bindparam("ids", expanding=True)))
 _CHILDREN = _RECORDS.where(RECORD.c.parent == bindparam("parent")).order_by(RECORD.c.id)
 
 
-def line_back(goes_on: Callable[[CTE], ColumnElement[bool]] = lambda line: true()) -> CTE:
+def ancestry_query(goes_on: Callable[[CTE], ColumnElement[bool]] = lambda line: true()) -> CTE:
     """A query for the record `head` and its ancestors, up to and including the first for which `goes_on` is false."""
     columns = select(RECORD.c.id, RECORD.c.parent, RECORD.c.kind)
     line = columns.where(RECORD.c.id == bindparam("head")).cte(recursive=True)
     return line.union_all(columns.join(line, RECORD.c.id == line.c.parent).where(goes_on(line)))
 
 
-def records_on(line: CTE) -> Select[*tuple[Any, ...]]:
+def records_query(line: CTE) -> Select[*tuple[Any, ...]]:
     """A query for the full records whose ids `line` lists, oldest first."""
     return _RECORDS.join(line, RECORD.c.id == line.c.id).order_by(RECORD.c.id)
 
 
-_ANCESTORS = records_on(line_back(lambda line: line.c.parent > bindparam("after")))
-_NEAREST = records_on(line_back(lambda line: line.c.kind != bindparam("kind"))).where(
+_ANCESTORS = records_query(ancestry_query(lambda line: line.c.parent > bindparam("after")))
+_NEAREST = records_query(ancestry_query(lambda line: line.c.kind != bindparam("kind"))).where(
     RECORD.c.kind == bindparam("kind")
 )
 
@@ -49,9 +49,9 @@ class Log:
         fault_point(f"journal.after.{record.kind}")
 
     def get(self, record_id: int) -> Record | None:
-        return self.some([record_id]).get(record_id)
+        return self.get_many([record_id]).get(record_id)
 
-    def some(self, ids: Collection[int]) -> dict[int, Record]:
+    def get_many(self, ids: Collection[int]) -> dict[int, Record]:
         """The records with these ids, by id. Unknown ids are left out."""
         return {record.id: record for record in self.select(_SOME, ids=list(ids))}
 

@@ -30,10 +30,10 @@ class Queue:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def ticket(self, thread: str, *, to_change: bool = False) -> Ticket | None:
+    def ticket(self, thread: str, *, for_update: bool = False) -> Ticket | None:
         """The thread's ticket, if it has one. `to_change` locks the ticket until the open transaction ends."""
-        if to_change:
-            self._database.exclude(f"ticket {thread}")
+        if for_update:
+            self._database.lock_for_transaction(f"ticket {thread}")
         return next(map(Ticket._make, self._database.rows(_TICKET, {"thread": thread})), None)
 
     def add(self, thread: str, *, deaths: int = 0, step: int = 0, is_urgent: bool = False) -> None:
@@ -49,14 +49,14 @@ class Queue:
             priority=int(is_urgent),
         )
         with self._database.transaction(sync=True):
-            self.withdraw(thread)
+            self.cancel(thread)
             job_id = _job_manager().defer_job(job, self._database.driver).id
             self._database.write(insert(TICKET), {"thread": thread, "job": job_id, "deaths": deaths, "step": step})
 
-    def withdraw(self, thread: str) -> bool:
+    def cancel(self, thread: str) -> bool:
         """Remove the thread from the queue, and tell its worker, if any, to stop. Return whether it was queued."""
         with self._database.transaction(sync=True):
-            if ticket := self.ticket(thread, to_change=True):
+            if ticket := self.ticket(thread, for_update=True):
                 _job_manager().cancel_job_by_id(
                     ticket.job, abort=True, delete_job=True, connection=self._database.driver
                 )

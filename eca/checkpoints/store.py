@@ -10,7 +10,7 @@ from eca.checkpoints.inbox import Inbox
 from eca.checkpoints.log import Log
 from eca.checkpoints.queue import Queue
 from eca.checkpoints.steps import Steps
-from eca.checkpoints.threads import Thread, Threads, lock_of
+from eca.checkpoints.threads import Thread, Threads, lock_name
 from eca.checkpoints.trees import Trees
 from eca.checkpoints.windows import Windows
 from eca.config.agent import Agent
@@ -45,13 +45,13 @@ class Store:
         in_use = f"Thread {thread} is in use by another eca process. Wait for it, or stop it with `eca cancel`."
         gc_running = "`eca gc` is running. Try again when it has finished."
         with (
-            self.database.holding(lock_of(thread), busy=in_use, timeout=timeout),
+            self.database.holding(lock_name(thread), busy=in_use, timeout=timeout),
             self.database.holding(_STORE_LOCK, busy=gc_running, shared=True, timeout=120),
         ):
             yield
 
     def is_in_use(self, thread: str) -> bool:
-        return self.database.is_held(lock_of(thread))
+        return self.database.is_held(lock_name(thread))
 
     def sweeping(self) -> AbstractContextManager[None]:
         """Lock the whole store for garbage collection. Raises `Busy` if any thread is being written."""
@@ -72,7 +72,7 @@ class Store:
     def options(self, state: State) -> ThreadOptions:
         return ThreadOptions.model_validate_json(self.blobs.get(state.options))
 
-    def persona(self, state: State) -> Agent | None:
+    def active_agent(self, state: State) -> Agent | None:
         """The custom agent that is active in this state, if any."""
         return Agent.model_validate_json(self.blobs.get(state.persona)) if state.persona else None
 

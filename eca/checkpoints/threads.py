@@ -42,7 +42,7 @@ class Thread:
         return Path(self.workspace)
 
 
-def lock_of(thread: str) -> str:
+def lock_name(thread: str) -> str:
     """The name of the lock that a process must hold to write to the thread."""
     return f"{thread}.thread"
 

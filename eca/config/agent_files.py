@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from eca.config.agent import Agent
 from eca.config.documents import read_document
-from eca.core.errors import UsageError, problems
+from eca.core.errors import UsageError, describe_errors
 
 _SYNONYMS = {
     "color": "colour",
@@ -67,7 +67,7 @@ def read_agent(path: Path, *, importing: bool = False) -> tuple[Agent, list[str]
     try:
         agent = Agent.model_validate({"name": path.stem} | {key: fields[key] for key in fields.keys() - ignored})
     except ValidationError as error:
-        raise UsageError(f"Correct the agent {path}: {problems(error, Agent.model_fields)}") from None
+        raise UsageError(f"Correct the agent {path}: {describe_errors(error, Agent.model_fields)}") from None
     return agent, [*sorted(ignored - {"permissionmode"} if agent.read_only else ignored), *unsupported]
 
 

@@ -27,7 +27,7 @@ class StoredAgent:
     def name(self) -> str:
         return self.agent.name if self.agent else self.path.stem
 
-    def opened(self) -> Agent:
+    def require_valid(self) -> Agent:
         """The agent. Raises `UsageError` if its file is invalid."""
         if self.agent is None:
             raise UsageError(self.problem)
@@ -61,7 +61,7 @@ class AgentStore:
             hint += " To use the project's agents, run `eca trust`."
         raise UsageError(f"There is no agent {name!r}.{hint} `eca agent list` shows them.")
 
-    def place_for(self, name: str, scope: Scope = "user") -> Path:
+    def path_for(self, name: str, scope: Scope = "user") -> Path:
         """The path at which to save an agent: its existing file if that is in this scope, else a new file."""
         found = self.find(name)
         return found.path if found and found.scope == scope else self.folders[scope] / f"{name.lower()}.md"

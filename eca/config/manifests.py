@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from eca.config.documents import entries, normalise_spaces, read_text
 from eca.config.harness import SHIPPED, Harness, Lineage, default_harness, leaves, resolve
-from eca.core.errors import UsageError, problems, suggest
+from eca.core.errors import UsageError, describe_errors, suggest
 from eca.core.home import Home
 
 _SUFFIXES = (".yaml", ".yml")
@@ -76,17 +76,17 @@ class Manifests:
         ]
         parent_path = self.find(str(values.pop("parent", "default")), path.parent)
         parent = self.read(parent_path, (*descendants, path.resolve())).harness
-        return Manifest(over(parent, {"id": path.stem} | values, f"the harness {path}"), parent, *hashes)
+        return Manifest(apply_overrides(parent, {"id": path.stem} | values, f"the harness {path}"), parent, *hashes)
 
 
-def over(parent: Harness, values: Mapping[str, Any], source: str) -> Harness:
+def apply_overrides(parent: Harness, values: Mapping[str, Any], source: str) -> Harness:
     """Build a harness by applying `values` to `parent`. Errors name `source` as the thing to correct."""
     try:
         harness = resolve({**values, "parent": parent.id, "parent_hash": parent.genes_hash}, parent)
     except ValidationError as error:
         keys = [key for key, _ in leaves(parent.genes)]
         known = [*Lineage.model_fields, *parent.genes, *keys, *(key.rpartition(".")[0] for key in keys)]
-        raise UsageError(f"Correct {source}: {problems(error, known)}") from None
+        raise UsageError(f"Correct {source}: {describe_errors(error, known)}") from None
     # The schema does not check this, because a stored harness must load even if one of its notes no longer exists.
     for name in harness.prompt.notes.keys() - parent.prompt.notes:
         raise UsageError(f"Correct {source}: there is no note `{name}`.{suggest(name, parent.prompt.notes)}")

@@ -56,13 +56,13 @@ class ThreadOptions(TaskSettings):
         """The context window in tokens: the smaller of the configured size and the learned size, if known."""
         return min(filter(None, (self.context_window, state.windows.get(self.target.model))), default=None)
 
-    def step_budget(self, harness: Harness) -> int:
+    def request_budget(self, harness: Harness) -> int:
         """The maximum number of model requests for one task."""
         return self.max_steps or harness.control.max_steps
 
     def spent_budget(self, task: Task, harness: Harness) -> str | None:
         """A message that names the budget that the task has used up, or None if every budget has room left."""
-        if task.steps >= (steps := self.step_budget(harness)):
+        if task.steps >= (steps := self.request_budget(harness)):
             return f"The budget of {count(steps, 'model request')} is spent. Resume with a higher --max-steps."
         if self.max_tokens and task.usage.tokens >= self.max_tokens:
             return f"The budget of {self.max_tokens:,} tokens is spent. Resume with a higher --max-tokens."

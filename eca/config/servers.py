@@ -13,7 +13,7 @@ from pydantic import BaseModel, ValidationError, model_validator
 
 from eca.config.documents import find_entry, read_text
 from eca.config.trust import SERVERS, Trust
-from eca.core.errors import UsageError, problems
+from eca.core.errors import UsageError, describe_errors
 from eca.core.home import Home
 
 _VARIABLE = re.compile(r"\$\{(?!workspaceFolder\})(?:env:)?(\w+)(?::-([^}]*))?\}")
@@ -86,7 +86,7 @@ def _add(found: Servers, name: str, entry: Any, path: Path, default_cwd: str) ->
             _map_strings(_lowercase_keys(entry), lambda text: _VARIABLE.sub(_expand_variable, text))
         )
     except ValidationError as error:
-        found.problems.append(f"Correct the server {name} in {path}: {problems(error)}")
+        found.problems.append(f"Correct the server {name} in {path}: {describe_errors(error)}")
     except KeyError as variable:
         found.problems.append(f"The server {name} in {path} needs the variable {variable.args[0]}. Set it.")
     else:

@@ -22,7 +22,7 @@ from eca.config.options import TaskSettings
 from eca.config.settings_files import VARIABLES as VARIABLES
 from eca.config.settings_files import read_dotenv, read_toml, settings_in
 from eca.config.trust import CONFIG, DOTENV, Trust
-from eca.core.errors import UsageError, problems
+from eca.core.errors import UsageError, describe_errors
 from eca.core.files import digest
 from eca.core.home import Home
 from eca.core.records import Api, Target
@@ -157,14 +157,16 @@ def load_settings(
         try:
             Settings.model_validate(values)
         except ValidationError as error:
-            raise UsageError(f"Correct a setting in {source}: {problems(error, Settings.model_fields)}") from None
+            raise UsageError(
+                f"Correct a setting in {source}: {describe_errors(error, Settings.model_fields)}"
+            ) from None
         # Rules accumulate, so that a project's list cannot remove one of the user's rules.
         rules = {key: merged.get(key, []) + values.get(key, []) for key in ("allow", "deny")}
         merged |= values | rules | {"prices": merged.get("prices", {}) | values.get("prices", {})}
     return Settings.model_validate(merged)
 
 
-def distrust(home: Home, project: Path) -> str:
+def untrusted_warning(home: Home, project: Path) -> str:
     """A warning that names the project's files that are ignored until `eca trust` is run, or "" if there are none."""
     trust = Trust(home, project)
     if not (files := trust.unused_files()):

@@ -28,7 +28,7 @@ class Trust:
         # Release 0.1.0 trusted the folder whatever it contained, and stored no digests.
         if self._record.trusted and self._record.digests is None:
             with suppress(OSError, EcaError):  # the state folder is read-only, or another process is saving too
-                self.give()
+                self.grant()
 
     @property
     def is_trusted(self) -> bool:
@@ -39,7 +39,7 @@ class Trust:
         """The programs in the repository's git configuration that the user has trusted."""
         return self._record.git_programs if self.is_trusted else []
 
-    def give(self) -> None:
+    def grant(self) -> None:
         """Trust the project, with the current content of its files."""
         record, config = self._record, self._config()
         record.trusted = True

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from typing import TypeVar
 
-from eca.core.files import Change, file_names, net
+from eca.core.files import Change, file_names, net_changes
 from eca.core.records import Call, Compaction, OwnedChange, Owner, Record, Reply, Result
 from eca.core.state import Usage
 
@@ -67,7 +67,7 @@ class Branch:
 
     def changes(self, since: int = 0) -> list[Change]:
         """The net file changes that the thread made or may have made."""
-        return net(each.change for each in self._owned_changes(since) if each.owner is not Owner.OTHER)
+        return net_changes(each.change for each in self._owned_changes(since) if each.owner is not Owner.OTHER)
 
     def uncertain_files(self, since: int = 0) -> list[str]:
         """The changed files that someone other than the thread may have changed."""

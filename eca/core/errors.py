@@ -35,7 +35,7 @@ def how_to_install(extra: str) -> str:
     return f"In a clone of eca, run: {shlex.quote(sys.executable)} -m pip install '.[{extra}]'"
 
 
-def problems(error: ValidationError, known: Iterable[str] = ()) -> str:
+def describe_errors(error: ValidationError, known: Iterable[str] = ()) -> str:
     """Describe what is wrong with each field. Values are left out, because they may be secrets."""
     known = list(known)
     found = []

@@ -56,7 +56,7 @@ class Change(NamedTuple):
         return Change(self.path, self.after, self.before)
 
 
-def net(changes: Iterable[Change]) -> list[Change]:
+def net_changes(changes: Iterable[Change]) -> list[Change]:
     """Combine successive changes into one for each path. A path that ends as it began is left out."""
     total: dict[str, Change] = {}
     for change in changes:
@@ -80,7 +80,7 @@ def changed_at(path: Path | str) -> int:
     return at if at % 10**9 else at + 2 * 10**9
 
 
-def file_clock(timestamp: float) -> int:
+def earliest_ctime(timestamp: float) -> int:
     """The earliest ctime, in ns, that a file written at `timestamp` can have. The kernel's clock for files lags."""
     return int(timestamp * 1e9) - 10_000_000
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from platformdirs import user_data_path
 from pydantic import BaseModel, JsonValue, ValidationError
 
-from eca.core.errors import EcaError, problems
+from eca.core.errors import EcaError, describe_errors
 from eca.core.files import digest, replace_file
 
 
@@ -82,7 +82,7 @@ class Home:
         except (FileNotFoundError, NotADirectoryError):
             return Project(path=str(folder))
         except ValidationError as error:
-            raise EcaError(f"Correct or delete {path}: {problems(error)}") from None
+            raise EcaError(f"Correct or delete {path}: {describe_errors(error)}") from None
 
     def save(self, project: Project) -> None:
         self.create()

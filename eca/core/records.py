@@ -10,7 +10,7 @@ from pydantic_core import from_json
 
 from eca.core.files import Change
 from eca.core.state import Status, Todo, Usage, Waiting
-from eca.core.text import one_line, some, valid_unicode
+from eca.core.text import join_names, one_line, valid_unicode
 
 KINDS: dict[str, type["Record"]] = {}
 
@@ -119,7 +119,7 @@ class Missing(Note, kind="missing"):
 
     @property
     def warnings(self) -> list[str]:
-        return [f"The thread made {some(self.files)}, which no snapshot holds and its current workspace does not have."]
+        return [f"The thread made {join_names(self.files)}, which no snapshot holds and its current workspace lacks."]
 
 
 class Said(Record, kind="said"):
@@ -323,7 +323,7 @@ class Check(Evidence, kind="check"):
     outdated_by: list[str] = []  # files that changed during the check, so that it may have seen their old content
 
     @property
-    def counts(self) -> bool:
+    def is_valid(self) -> bool:
         """Whether this is a valid check that really ran, whether it passed or failed."""
         return self.could_run and not self.void
 

@@ -10,7 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from eca.config.flags import Flags, Options
 from eca.config.harness import Harness
-from eca.core.errors import UsageError, problems, suggest
+from eca.core.errors import UsageError, describe_errors, suggest
 from eca.core.text import valid_unicode
 
 
@@ -30,7 +30,7 @@ class RunArgs:
     is_worker: bool = False
     at_step: int | str | None = None  # the step whose question the person is answering
     restore: bool = False  # apply the thread's changes to `workspace`
-    are_defaults: bool = False  # the flags came from starting the prompt or `eca serve`, and not with this task
+    flags_are_defaults: bool = False  # the flags came from starting the prompt or `eca serve`, and not with this task
     wait_seconds: float = 0.5  # how long to wait for another process to release the thread
 
     @classmethod
@@ -43,7 +43,7 @@ class RunArgs:
                 {key: value for key, value in given.items() if value not in (None, ())}
             )
         except ValidationError as error:
-            raise UsageError(f"An option is invalid: {problems(error)}") from None
+            raise UsageError(f"An option is invalid: {describe_errors(error)}") from None
         flags = cast(Flags, {key: _valid_text(value) for key, value in options.items() if key in Flags.__annotations__})
         if env_file := options.get("env_file"):
             flags["env_file"] = str(Path(env_file).resolve())

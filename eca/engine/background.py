@@ -53,7 +53,7 @@ def send_message(engine: Engine, thread: str, text: str, args: RunArgs, defaults
     """Queue the user's message if the thread is running. Otherwise, continue the thread with it in the background."""
     found = engine.store.threads.get(thread)
     if engine.listing(thread).status not in (Status.RUNNING, Status.QUEUED):
-        Background(engine.home, found.id, args, methodcaller("say", text))
+        Background(engine.home, found.id, args, methodcaller("handle_message", text))
     elif not engine.steer(thread, text, resolve_settings(engine.home, Path(found.project), defaults)):
         with suppress(Busy):  # the thread's own process is handling the message
             Background(engine.home, found.id, RunArgs(wait_seconds=5), Session.resume)

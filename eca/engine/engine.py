@@ -107,7 +107,7 @@ class Engine:
         """Return flags that double each budget of the latest task, or double the amount used if that is larger."""
         state = self._step(thread).state
         options, used = self.store.options(state), state.task.usage
-        budgets = Flags(max_steps=2 * max(options.step_budget(self.store.harness(state)), state.task.steps))
+        budgets = Flags(max_steps=2 * max(options.request_budget(self.store.harness(state)), state.task.steps))
         if options.max_tokens:
             budgets["max_tokens"] = 2 * max(options.max_tokens, used.tokens)
         if options.max_cost:
@@ -139,7 +139,7 @@ class Engine:
     def stop(self, thread: str) -> None:
         """Stop a running or queued thread as Ctrl-C would, whichever process runs it."""
         found = self.store.threads.get(thread)
-        if not (self.store.queue.withdraw(found.id) if found.repository else broadcast.stop(self.home, found.id)):
+        if not (self.store.queue.cancel(found.id) if found.repository else broadcast.stop(self.home, found.id)):
             where = " on this machine. Stop it where it runs" if self.store.is_in_use(thread) else ""
             raise UsageError(f"Thread {thread} is not running{where}.")
 
@@ -186,7 +186,7 @@ class Engine:
         steps = self.store.steps.all(thread) if every_branch else current
         return [Checkpoint.of(step, rewound=step.key not in keys) for step in steps]
 
-    def moment(self, thread: str, step: str) -> "StepDetails":
+    def step_details(self, thread: str, step: str) -> "StepDetails":
         """The details of one step: its state, its evidence and its model request."""
         from eca.engine.views.inspection import StepDetails
 
@@ -264,7 +264,7 @@ class Engine:
 
         return Memories(self.store, folder, thread)
 
-    def collect(self, threads: Sequence[str], days: float | None, *, dry_run: bool = False) -> "Collected":
+    def collect_garbage(self, threads: Sequence[str], days: float | None, *, dry_run: bool = False) -> "Collected":
         """Remove the named threads and the finished ones older than `days`, and free their stored content."""
         from eca.engine.admin.gc import Collected, choose, collect
 

@@ -9,9 +9,9 @@ from eca.checkpoints.steps import Step
 from eca.checkpoints.store import Store
 from eca.core.branch import Branch
 from eca.core.errors import UsageError
-from eca.core.files import FOLDER, Change, Version, changed_at, file_clock, file_names
+from eca.core.files import FOLDER, Change, Version, changed_at, earliest_ctime, file_names
 from eca.core.git import repository_root
-from eca.core.text import some
+from eca.core.text import join_names
 from eca.engine.status import branch_so_far
 from eca.processes.jobs import Jobs
 from eca.workspace import restore
@@ -47,7 +47,10 @@ class Move:
         """
         if not self._task_files:
             return False
-        changed, since = {name.partition("/")[0] for name in self._task_files}, file_clock(self._branch.records[-1].at)
+        changed, since = (
+            {name.partition("/")[0] for name in self._task_files},
+            earliest_ctime(self._branch.records[-1].at),
+        )
         others = [each for each in self.new.iterdir() if each.name not in changed]
         has_files = any(each.is_file() for each in others)
         return has_files and bool(repository_root(self.new)) and all(changed_at(each) > since for each in others)
@@ -63,18 +66,22 @@ class Move:
         blocking = [name for name in conflicts if name in self._task_files] + restore.obstacles(missing, self.new)
         if blocking:
             raise UsageError(
-                f"{self.new} lacks the thread's changes, and its own version of {some(blocking)} conflicts with them. "
+                f"{self.new} lacks the thread's changes, and its version of {join_names(blocking)} conflicts. "
                 "Check out the commit at which the thread began, "
                 f"or use `eca fork {self.head.thread} --at {self.head.number}`."
             )
         if missing and not may_restore:
             raise UsageError(
-                f"{self.new} lacks the thread's changes to {some(file_names(missing))}. "
+                f"{self.new} lacks the thread's changes to {join_names(file_names(missing))}. "
                 "Add --restore, with -C, to apply them there."
             )
         restore.apply(missing, self.new, self.store.blobs)
         # Only warn about these conflicts, since the user may have rewritten what an earlier task wrote.
-        return [f"{some(conflicts)} differs from what an earlier task wrote, and was left as is."] if conflicts else []
+        return (
+            [f"{join_names(conflicts)} differs from what an earlier task wrote, and was left as is."]
+            if conflicts
+            else []
+        )
 
     def _compare(self, snapshots: Snapshots, may_restore: bool) -> tuple[list[Change], list[str]]:
         """Return the changes that the new folder lacks, and the paths where its own version conflicts with them."""

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from eca.checkpoints.steps import Step
 from eca.checkpoints.store import Store
 from eca.checkpoints.threads import Thread
-from eca.config.settings import distrust
+from eca.config.settings import untrusted_warning
 from eca.core.errors import EcaError, UsageError
 from eca.core.events import Emit, Event, Notice, Started, Stopped
 from eca.core.startup import quick_imports
@@ -17,11 +17,7 @@ from eca.core.text import valid_unicode
 from eca.engine.args import RunArgs
 from eca.engine.broadcast import broadcasting
 from eca.engine.relocation import Move
-from eca.engine.setup import (
-    Setup,
-    check_endpoint,
-    set_up,
-)
+from eca.engine.setup import Setup, check_endpoint, set_up
 from eca.engine.status import result_of
 from eca.engine.steps import add_step
 from eca.engine.trace import Trace, check_trace
@@ -53,7 +49,7 @@ class Runner:
                 "--restore applies a thread's changes to another folder. Name the thread, and give -C DIR."
             )
         setup = set_up(self._store, thread, state, self.args, task_agent)
-        if not self.has_started and (warning := distrust(home, Path(thread.project))):
+        if not self.has_started and (warning := untrusted_warning(home, Path(thread.project))):
             self._emit(Notice(type="warning", text=warning))
         Toolbox(setup.harness, agent=setup.persona)  # built only to report an unknown tool now
         if self.is_for_workers(thread):
@@ -66,7 +62,7 @@ class Runner:
             check_sandbox(thread.folder(), home.path)
         if state and not (thread.repository or self.has_started):
             move = Move(self._store, self._store.steps.head(self._id), Path(workspace), thread.folder())
-            is_named = self.args.workspace and (move.new != move.old or not self.args.are_defaults)
+            is_named = self.args.workspace and (move.new != move.old or not self.args.flags_are_defaults)
             if is_named or move.is_to_fresh_checkout:
                 for warning in move.apply(setup.settings.secret, may_restore=self.args.restore):
                     self._emit(Notice(type="warning", text=warning))

@@ -83,7 +83,7 @@ class Session:
             store.log.append(before.head if before else None, request)
             store.inbox(self._id).clear(queued)
             task = Task(request=request.id, agent=task_agent, first_todo=len(before.todos) + 1 if before else 1)
-            task.must_check = bool(self._args.flags.get("verify")) and not (queued or self._args.are_defaults)
+            task.must_check = bool(self._args.flags.get("verify")) and not (queued or self._args.flags_are_defaults)
             state = before or State(version=GRAPH_VERSION, head=0, options="", harness="", task=task)
             state.after, state.head, state.task = None, request.id, task
             self._runner.apply_setup(setup, state)
@@ -146,7 +146,7 @@ class Session:
             check_endpoint(setup.settings, self._store.home)
         return self._runner.drive(thread, setup)
 
-    def say(self, text: str) -> Stopped:
+    def handle_message(self, text: str) -> Stopped:
         """Handle a message from the user according to the thread's state.
 
         The message becomes a new task, the answer to a question, the reason for a rejection, or new directions for a
@@ -232,7 +232,7 @@ class Session:
 
     def _screen_again_if_changed(self, head: Step, state: State, setup: Setup) -> None:
         """Send a screened call back to `screen` if the rules or the agent have changed since."""
-        rules = self._store.options(state).rules, self._store.persona(state)
+        rules = self._store.options(state).rules, self._store.active_agent(state)
         if is_only_screened(head, self._store) and (setup.options.rules, setup.persona) != rules:
             state.screen_again()
 

@@ -64,7 +64,9 @@ def set_up(store: Store, thread: Thread, state: State | None, args: RunArgs, tas
     agent = args.flags.get("agent")
     agent = agent if agent is not None else state.agent if state else store.home.project(project).agent
     agent = "" if agent.lower() in NO_AGENT else agent
-    persona = _load_agent(AgentStore(store.home, project), task_agent or agent, store.persona(state) if state else None)
+    persona = _load_agent(
+        AgentStore(store.home, project), task_agent or agent, store.active_agent(state) if state else None
+    )
     flags = Flags(model=persona.model) | args.flags if persona and persona.model else args.flags
 
     if before:
@@ -123,7 +125,7 @@ def _load_agent(agent_store: AgentStore, name: str, stored: Agent | None) -> Age
     """Read an agent from its file. If the file is gone, use the copy that the thread stored."""
     if stored and stored.name.casefold() == name.casefold() and not agent_store.find(name):
         return stored
-    return agent_store.get(name).opened() if name else None
+    return agent_store.get(name).require_valid() if name else None
 
 
 def resolve_settings(

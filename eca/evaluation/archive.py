@@ -7,7 +7,7 @@ from typing import TypeVar
 from pydantic import BaseModel, ValidationError
 
 from eca.config.documents import entries
-from eca.core.errors import EcaError, NotFound, UsageError, problems, suggest
+from eca.core.errors import EcaError, NotFound, UsageError, describe_errors, suggest
 from eca.core.files import digest, replace_file
 from eca.core.home import Home
 from eca.evaluation.results import Annotation, Results
@@ -64,4 +64,4 @@ def read_json(path: Path, kind: type[M]) -> M:
     try:
         return kind.model_validate_json(path.read_text(encoding="utf-8-sig", errors="replace"))
     except ValidationError as error:
-        raise UsageError(f"{path} does not have the expected format: {problems(error)}") from None
+        raise UsageError(f"{path} does not have the expected format: {describe_errors(error)}") from None

@@ -11,7 +11,7 @@ from pydantic import BaseModel, JsonValue
 
 from eca.config.documents import read_text
 from eca.config.harness import Harness, leaves, overlay
-from eca.config.manifests import Manifests, over
+from eca.config.manifests import Manifests, apply_overrides
 from eca.core.errors import UsageError
 from eca.evaluation.results import Results
 from eca.tools.catalogue import Toolbox
@@ -80,7 +80,7 @@ def derive(
     base = manifests.read(source).harness
     changes: dict[str, Any] = reduce(overlay, (_parse_setting(each, base) for each in settings), {})
     lineage = {"id": name, "mutation": mutation, "reason": reason}
-    child = over(base, changes | lineage, "a --set")
+    child = apply_overrides(base, changes | lineage, "a --set")
     Toolbox(child)  # raises if the harness names an unknown tool
     if not (changed := differences(base, child)):
         raise UsageError(f"--set changes nothing in {base.id}. `eca harness show {parent}` prints its current values.")

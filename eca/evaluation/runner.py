@@ -167,7 +167,7 @@ class Evaluation:
         while engine.store.is_in_use(thread) and not stopping.wait(0.2):
             pass  # the thread's process is still running from an evaluation that was killed
         if engine.store.threads.find(thread) and self._had_command_stopped(thread):
-            engine.collect([thread], None)
+            engine.collect_garbage([thread], None)
         if engine.store.threads.find(thread):
             result = drive(Session.resume, RunArgs(self.flags))
         else:

@@ -14,13 +14,13 @@ import yaml
 from pydantic import AfterValidator, BaseModel, Field, PositiveFloat, ValidationError
 
 from eca.config.documents import entries, read_text
-from eca.core.errors import EcaError, UsageError, problems
+from eca.core.errors import EcaError, UsageError, describe_errors
 from eca.core.files import digest
 from eca.core.git import git
 from eca.core.home import Home
 from eca.processes.environment import command_environment
 from eca.processes.jobs import Exit, Jobs
-from eca.processes.sandbox import confined
+from eca.processes.sandbox import sandbox_prefix
 
 STARTER = Path(__file__).with_name("starter")
 _NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$"
@@ -61,7 +61,7 @@ class YamlTask(BaseModel, extra="forbid"):
             )
             write_files(copy, self.tests)
             with closing(Jobs(Path(scratch, "jobs"), command_environment(secret))) as jobs:
-                confinement = confined(copy, home.path, jobs.scratch()) if sandbox else []
+                confinement = sandbox_prefix(copy, home.path, jobs.scratch()) if sandbox else []
                 try:
                     return jobs.run(
                         "check", [*confinement, "bash", "-c", self.check], copy, self.seconds, lambda _: None
@@ -156,7 +156,7 @@ def _load_yaml_task(path: Path) -> YamlTask:
     except yaml.YAMLError as error:
         raise UsageError(f"The task {path} is not valid YAML: {error}") from None
     except ValidationError as error:
-        raise UsageError(f"Correct the task {path}: {problems(error, YamlTask.model_fields)}") from None
+        raise UsageError(f"Correct the task {path}: {describe_errors(error, YamlTask.model_fields)}") from None
 
 
 def _load_swe_tasks(path: Path) -> dict[str, SweTask]:
@@ -169,6 +169,6 @@ def _load_swe_tasks(path: Path) -> dict[str, SweTask]:
         )
         return {task.instance_id: task for task in map(SweTask.model_validate, records)}
     except ValidationError as error:
-        raise UsageError(f"Correct a SWE-bench record in {path}: {problems(error)}") from None
+        raise UsageError(f"Correct a SWE-bench record in {path}: {describe_errors(error)}") from None
     except ValueError as error:
         raise UsageError(f"{path} must be SWE-bench records, as a JSON array or JSON Lines: {error}") from None

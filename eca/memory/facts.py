@@ -15,7 +15,7 @@ from eca.core.errors import UsageError
 from eca.core.files import digest
 from eca.core.records import NewFact, id_of
 from eca.core.tables import FACT, RETRIEVAL
-from eca.core.text import some
+from eca.core.text import join_names
 
 _ID = r"m[0-9]{1,18}"
 _MAX_FILE_BYTES = 20_000_000
@@ -37,7 +37,7 @@ class Fact(BaseModel):
     @property
     def provenance(self) -> str:
         """The fact's sources, date and stale files, as text to show beside it."""
-        stale = f"; STALE, {some(self.stale, 3)} changed since" if self.stale else ""
+        stale = f"; STALE, {join_names(self.stale, 3)} changed since" if self.stale else ""
         return f"(from {', '.join(self.sources)} on {self.at.astimezone():%Y-%m-%d}{stale})"
 
 

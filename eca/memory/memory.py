@@ -57,7 +57,7 @@ class Memory:
         self.facts = Facts(database, project, workspace)
         self.catalogue = Catalogue(Index(database, self._log, self.events))
 
-    def take_in(self, result: Result) -> None:
+    def index_result(self, result: Result) -> None:
         """Index the branch up to this result, and save the fact that the result carries, if any."""
         self.catalogue.index.update(result.id)
         if result.lesson:
@@ -96,7 +96,7 @@ class Memory:
             self._log_retrieval(parsed.text, pack.items)
         return pack
 
-    def learn(self, content: str, key: str, refs: Sequence[str], branch: Branch) -> NewFact:
+    def build_fact(self, content: str, key: str, refs: Sequence[str], branch: Branch) -> NewFact:
         """Build a fact with its sources, without saving it.
 
         Raises `Unsourced` if a ref is not a valid source on this branch, or if no refs are given and a search of the
@@ -117,7 +117,7 @@ class Memory:
                 raise sourcing.no_source_error(candidates or self._recent_sources(branch))
         return sourcing.build_fact(content, key, sources, self._workspace)
 
-    def state(self, content: str, key: str = "") -> Fact:
+    def add_user_fact(self, content: str, key: str = "") -> Fact:
         """Save a fact that the user states. The statement is added to the log as the fact's source."""
         content, key = sourcing.validate_fact(content, key)
         said = Said(role="user", text=content)
@@ -171,7 +171,7 @@ class Memory:
     def _with_events(self, ranked: Iterator[Ranked]) -> Iterator[tuple[Ranked, MemoryEvent]]:
         events: dict[int, MemoryEvent | None] = {}
         while batch := list(islice(ranked, _READ_AHEAD)):
-            records = self._log.some({each.passage.record for each in batch} - events.keys())
+            records = self._log.get_many({each.passage.record for each in batch} - events.keys())
             events |= {key: self.events.of(record) for key, record in records.items()}
             yield from ((each, event) for each in batch if (event := events.get(each.passage.record)))
 

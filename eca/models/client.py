@@ -76,7 +76,7 @@ class Client:
     def _attempt(self, request: ModelRequest) -> Reply:
         settings, transport = self._settings, self._transport
         body = quirks.wire_body(request, settings.target, self._quirks, stream=settings.stream) | settings.extra_body
-        draft = Draft((lambda event: None) if request.aside else self._emit)
+        draft = Draft((lambda event: None) if request.internal else self._emit)
         try:
             quirks.PROTOCOLS[settings.target.api].read(transport.exchange(body), draft)
             return draft.reply(settings.target)
@@ -105,7 +105,7 @@ class Client:
 
     def _with_usage(self, reply: Reply, request: ModelRequest) -> Reply:
         """Complete the reply's token counts and cost, and warn if the endpoint seems to truncate requests."""
-        if not request.aside:
+        if not request.internal:
             self._overflows = 0
         counted = reply.usage.input_tokens
         if not counted:  # estimate, so that budgets work even if the endpoint reports no usage
@@ -126,7 +126,7 @@ class Client:
         return reply
 
     def _overflow_reply(self, failure: Failure, request: ModelRequest) -> Reply:
-        if not request.aside:
+        if not request.internal:
             self._overflows += 1
             self._announce_retry(failure, self._overflows, seconds=0)
         return self._with_request_details(

@@ -42,7 +42,7 @@ class Draft:
     def has_begun(self) -> bool:
         return bool(self.text or self.reasoning or self.calls)
 
-    def say(self, text: str) -> None:
+    def add_text(self, text: str) -> None:
         """Append text to the reply, and emit it for display."""
         self.text.append(text)
         self.emit(Delta(type="text", text=valid_unicode(text)))

@@ -12,13 +12,13 @@ from eca.core.events import Notice
 from eca.core.files import file_names
 from eca.core.records import Compaction, Decision, Request, Result
 from eca.core.state import State
-from eca.core.text import some
+from eca.core.text import join_names
 from eca.models.context.compaction import compact as shrink
-from eca.models.context.summary import fitted, summarise
+from eca.models.context.summary import shorten_to_fit, summarise
 from eca.models.context.view import View
 from eca.nodes.context import Report, RunContext
 from eca.nodes.prompting.instructions import current_instructions
-from eca.tools.todos import listing
+from eca.tools.todos import format_todos
 
 _RECENT_TODOS = 30
 _MIN_WINDOW = 8000
@@ -71,7 +71,7 @@ def _repeated_context(cut: int, state: State, run: RunContext, view: View) -> It
     """Yield the texts that the model is given again after the records before `cut` are dropped from its view."""
     task, note = state.task, run.harness.note
     if said := list(_user_messages(cut, state, run)):
-        yield note("said_before", said=fitted(said, (view.window or 0) * run.harness.context.user_share, view))
+        yield note("said_before", said=shorten_to_fit(said, (view.window or 0) * run.harness.context.user_share, view))
     if task.request < cut and not task.ending:
         yield note("task_again", task=run.journal.get(task.request, Request).text)
     yield from current_instructions(state, run)
@@ -80,9 +80,9 @@ def _repeated_context(cut: int, state: State, run: RunContext, view: View) -> It
         yield note("phase_again", title=task.phase, later=later)
     recent = len(state.todos) - _RECENT_TODOS
     if todos := [todo for todo in state.todos if todo.is_open or todo.id > recent]:
-        yield note("todos_again", todos=listing(todos))
+        yield note("todos_again", todos=format_todos(todos))
     if changed := file_names(run.journal.changes(task.request)):
-        yield note("changed_again", files=some(changed, 40))
+        yield note("changed_again", files=join_names(changed, 40))
 
 
 def _user_messages(cut: int, state: State, run: RunContext) -> Iterator[str]:

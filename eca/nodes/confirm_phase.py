@@ -5,7 +5,7 @@ from eca.core.records import Result
 from eca.core.state import State
 from eca.nodes.context import Report, RunContext
 from eca.nodes.effects.decisions import await_decision, describe, reason_note
-from eca.tools.todos import extended, listing
+from eca.tools.todos import format_todos, with_new_todos
 
 
 def confirm_phase(state: State, run: RunContext) -> Report:
@@ -15,9 +15,9 @@ def confirm_phase(state: State, run: RunContext) -> Report:
     run.emit(Notice(text=summary))
     if decision.approved:
         task.phase, task.phases_left, task.acting = phase.title, later, True
-        state.todos = extended(state.todos, phase.todos)
+        state.todos = with_new_todos(state.todos, phase.todos)
         run.emit(TodosChanged(todos=state.todos))
-        text = run.harness.note("phase_approved", title=phase.title, todos=listing(state.open_todos))
+        text = run.harness.note("phase_approved", title=phase.title, todos=format_todos(state.open_todos))
     else:
         task.phase, task.phases_left, task.calls_cancelled = None, [], True
         text = run.harness.note("phase_rejected", title=phase.title, reason=reason_note(decision, run))

@@ -20,7 +20,7 @@ from eca.core.records import Evidence, Extensions, NewFact, Note, Reply, Result,
 from eca.core.state import State, Usage
 from eca.memory.memory import Memory
 from eca.memory.sourcing import Unsourced
-from eca.models.context.request import ModelRequest, Requests
+from eca.models.context.request import ModelRequest, RequestBuilder
 from eca.models.context.view import View
 from eca.nodes.effects.ownership import Ownership
 from eca.permissions.calls import Permission, Permissions
@@ -54,7 +54,7 @@ class RunContext:
     has_checked_missing_files: bool = False
     recorded_permission: Callable[[], Permission] | None = None  # set in a replay, as the files may differ now
     _toolbox_key: object = None
-    _requests: Requests = field(default_factory=Requests)
+    _requests: RequestBuilder = field(default_factory=RequestBuilder)
 
     @cached_property
     def workspace(self) -> Path:
@@ -81,7 +81,7 @@ class RunContext:
         """Rebuild the toolbox if the state names a different agent or different extensions."""
         if self._toolbox_key != (key := (state.persona, state.extensions)):
             extensions = self.journal.get(state.extensions, Extensions) if state.extensions else None
-            self.toolbox, self._toolbox_key = Toolbox(self.harness, extensions, self.store.persona(state)), key
+            self.toolbox, self._toolbox_key = Toolbox(self.harness, extensions, self.store.active_agent(state)), key
             vars(self).pop("schemas_digest", None)
 
     def tool(self, name: str) -> Tool:
@@ -133,7 +133,7 @@ class _ToolMemory:
 
     def learn(self, content: str, key: str, refs: Sequence[str]) -> NewFact:
         try:
-            return self.memory.learn(content, key, refs, self.branch)
+            return self.memory.build_fact(content, key, refs, self.branch)
         except Unsourced as refusal:
             raise ToolError(str(refusal)) from None
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from eca.core.files import file_names
 from eca.core.records import Audit, Check, Evidence, Missing, Outcome, Reply, Result, Verdict, ref_of
 from eca.core.state import Ending, State, Status
-from eca.core.text import count, some
+from eca.core.text import count, join_names
 from eca.nodes.context import Report, RunContext
 from eca.nodes.effects.background import record_background_changes
-from eca.nodes.effects.unkept import worker_folder_warnings
+from eca.nodes.effects.not_in_snapshots import worker_folder_warnings
 from eca.nodes.screening.check_warnings import check_warnings, fixed_check_notes
 from eca.workspace.ignored import ROUTINE_FILES
 
@@ -34,7 +34,7 @@ def _stop_background(state: State, run: RunContext) -> None:
         name for name in file_names(late_changes.changes if late_changes else ()) if not ROUTINE_FILES.match_file(name)
     ]
     if unchecked and task.ending and task.ending.status in (Status.VERIFIED, Status.ANSWERED):
-        reason = f"Not verified: {some(unchecked)} changed at the very end, while a background process ran."
+        reason = f"Not verified: {join_names(unchecked)} changed at the very end, while a background process ran."
         task.ending = Ending(status=Status.UNVERIFIED, reason=reason)
 
 
@@ -62,10 +62,10 @@ def _warnings(state: State, verdict: Verdict | None, run: RunContext) -> Iterato
     if later := [phase.title for phase in task.phases_left]:
         yield f"The plan stopped with {count(len(later), 'phase')} not begun: {'; '.join(later)}"
     if uncertain := journal.uncertain_files(task.request):
-        yield f"It is uncertain whether the thread or someone else changed {some(uncertain, 50)}."
+        yield f"It is uncertain whether the thread or someone else changed {join_names(uncertain, 50)}."
     covered = (each for each in journal.changes(task.request) if not (each.why_not_covered or each.is_folder))
     if reverted := [each.path for each in covered if run.snapshots.keep(each.path) == each.before]:
-        yield f"The thread's changes to {some(reverted, 50)} are gone: someone else has reverted them."
+        yield f"The thread's changes to {join_names(reverted, 50)} are gone: someone else has reverted them."
     if task.claim and verdict and verdict.accepted and (audit := next(journal.latest(Audit, task.request), None)):
         yield from (f"Do not rely on the answer: {objection}." for objection in audit.objections)
     for record in journal.since(task.request):

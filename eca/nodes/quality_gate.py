@@ -6,10 +6,10 @@ Each kind of refusal has a limit, so the task always ends.
 from eca.core.events import Notice
 from eca.core.records import Audit, Check, Result, Verdict
 from eca.core.state import Claim, Ending, State, Status
-from eca.core.text import count, one_line, some
+from eca.core.text import count, join_names, one_line
 from eca.memory.audit.auditor import Auditor
 from eca.nodes.context import Report, RunContext
-from eca.tools.todos import listing
+from eca.tools.todos import format_todos
 
 
 class Refusal(Exception):
@@ -70,7 +70,7 @@ def _decide_ending(claim: Claim, check: Check | None, state: State, run: RunCont
     if not task.touched_files:
         return Ending(status=Status.ANSWERED)
     if check and check.outdated_by and not check.void:
-        reason = f"Not verified: {some(check.outdated_by)} changed each time that the check ran."
+        reason = f"Not verified: {join_names(check.outdated_by)} changed each time that the check ran."
         return Ending(status=Status.UNVERIFIED, reason=reason)
     if check:
         return _handle_void_check(check, state, run) if check.void else Ending(status=Status.VERIFIED)
@@ -88,16 +88,20 @@ def _audit(claim: Claim, state: State, run: RunContext) -> None:
     if audit.objections and "unsupported" not in state.task.reminded:
         state.task.reminded.append("unsupported")
         listed = "\n".join(f"- {each[0].upper()}{each[1:]}." for each in audit.objections)
-        raise Refusal(f"in the answer, {some(audit.objections, 2)}", run.harness.note("unsupported", objections=listed))
+        raise Refusal(
+            f"in the answer, {join_names(audit.objections, 2)}", run.harness.note("unsupported", objections=listed)
+        )
 
 
 def _handle_open_todos(state: State, run: RunContext) -> Ending:
     task, todos = state.task, state.open_todos
     if task.todo_refusals >= run.harness.verification.repairs:
-        return Ending(status=Status.BLOCKED, reason=f"Todos were left open: {some([each.content for each in todos])}")
+        return Ending(
+            status=Status.BLOCKED, reason=f"Todos were left open: {join_names([each.content for each in todos])}"
+        )
     task.todo_refusals += 1
     raise Refusal(
-        f"{count(len(todos), 'todo is', 'todos are')} open", run.harness.note("todos_open", todos=listing(todos))
+        f"{count(len(todos), 'todo is', 'todos are')} open", run.harness.note("todos_open", todos=format_todos(todos))
     )
 
 
@@ -114,7 +118,7 @@ def _handle_void_check(check: Check, state: State, run: RunContext) -> Ending:
 
 def _last_real_check(state: State, run: RunContext) -> Check | None:
     """The task's latest check that was able to run and is not void."""
-    return next((each for each in run.journal.latest(Check, state.task.request) if each.counts), None)
+    return next((each for each in run.journal.latest(Check, state.task.request) if each.is_valid), None)
 
 
 def _handle_failed_check(check: Check, state: State, run: RunContext) -> Ending:

@@ -11,13 +11,13 @@ from eca.core.records import Briefing, Extensions, Missing, Note, Recalled, Stee
 from eca.core.state import Ending, State, Status
 from eca.core.text import one_line
 from eca.nodes.context import Report, RunContext
-from eca.nodes.effects.unkept import find_missing_files
+from eca.nodes.effects.not_in_snapshots import find_missing_files
 from eca.nodes.prompting.briefing import make_briefing
 from eca.nodes.prompting.extensions import load_extensions
 from eca.nodes.prompting.instructions import current_instructions
 from eca.nodes.prompting.memories import recall_memories, was_just_cut
 from eca.nodes.prompting.reminders import due_reminders
-from eca.tools.todos import listing
+from eca.tools.todos import format_todos
 
 
 def recall(state: State, run: RunContext) -> Report:
@@ -48,7 +48,7 @@ def recall(state: State, run: RunContext) -> Report:
         run.emit(Notice(text=text))
     if notes:
         run.journal.write(Note(text="\n".join(notes)))
-    task.needs_compaction = run.view(state).is_crowded()
+    task.needs_compaction = run.view(state).needs_compaction()
     if is_new_task:
         return Report("Took the task", (ref_of(task.request),))
     if steering:
@@ -63,4 +63,4 @@ def _instruction_notes(state: State, run: RunContext, *, is_new_task: bool) -> I
         state.instructions = fingerprint
         yield from instructions
     if is_new_task and (leftover := [todo for todo in state.todos if todo.is_open]):
-        yield run.harness.note("leftover_todos", todos=listing(leftover))
+        yield run.harness.note("leftover_todos", todos=format_todos(leftover))

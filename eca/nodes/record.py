@@ -4,7 +4,7 @@ from eca.core.events import CallEnded, TodosChanged
 from eca.core.files import file_names
 from eca.core.records import Note, Result
 from eca.core.state import State
-from eca.core.text import head_and_tail, some
+from eca.core.text import head_and_tail, join_names
 from eca.nodes.context import Report, RunContext
 from eca.nodes.screening.approvals import approval_for_phase
 from eca.workspace.diffs import patch
@@ -27,7 +27,7 @@ def record(state: State, run: RunContext) -> Report:
 
 def _record_result(state: State, run: RunContext) -> Report:
     result = next(run.journal.latest(Result))
-    run.memory.take_in(result)
+    run.memory.index_result(result)
     call = run.journal.call(result.call)
     diff = patch(result.changes[:_MAX_DIFF_FILES], run.store.blobs).decode(errors="replace")
     fields = result.model_dump(include={"ok", "source", "text", "command"})
@@ -38,4 +38,4 @@ def _record_result(state: State, run: RunContext) -> Report:
         state.todos = result.todos
         run.emit(TodosChanged(todos=state.todos))
     changed = file_names(result.changes)
-    return Report(f"Result of {call.name}" + (f"; changed {some(changed, 5)}" if changed else ""), (result.ref,))
+    return Report(f"Result of {call.name}" + (f"; changed {join_names(changed, 5)}" if changed else ""), (result.ref,))

@@ -5,7 +5,7 @@ from eca.core.events import CheckEnded, CheckStarted, Notice
 from eca.core.files import file_names
 from eca.core.records import Check, Result
 from eca.core.state import State
-from eca.core.text import one_line, some
+from eca.core.text import join_names, one_line
 from eca.memory.checks import hides_failure, only_prints
 from eca.nodes.context import Report, RunContext
 from eca.nodes.effects.commands import run_command
@@ -26,7 +26,7 @@ def verify(state: State, run: RunContext) -> Report:
         check = _run_to_completion(command, blank, state, run)
         if not (check.ok and check.outdated_by) or check.void:
             break
-        run.emit(Notice(text=f"{some(check.outdated_by)} changed while the check ran."))
+        run.emit(Notice(text=f"{join_names(check.outdated_by)} changed while the check ran."))
     state.task.checked = check.id
     run.emit(CheckEnded(command=check.command, ref=check.ref, ok=check.ok, exit_code=check.exit_code, text=check.text))
     return Report(f"`{one_line(check.command)}` {'passed' if check.ok else 'failed'}: {check.outcome}")

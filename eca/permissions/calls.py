@@ -71,7 +71,7 @@ class Permissions:
         if is_named(options.deny) or (is_remote and options.guard == "allowlist" and not allowed):
             return Permission(False, forbidden=f"the user's rules do not allow `{tool.name}`.")
         rules = [tool.name] if is_remote else []
-        return Permission(tool.effect is Effect.READ, "", not (allowed or options.yes), tool.asks, rules)
+        return Permission(tool.effect is Effect.READ, "", not (allowed or options.yes), tool.approval_reason, rules)
 
     def _real_and_literal(self, path: str) -> Iterator[Path]:
         """A path with its links resolved, and also as written, since a link's name can mark its target as private."""

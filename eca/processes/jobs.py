@@ -63,7 +63,7 @@ class Jobs:
 
     def has_unrecorded(self) -> bool:
         """Whether a command has run here whose changes may not all be in the log."""
-        return any(self.has_started(job.name) and not self.is_written_off(job.name) for job in self._all())
+        return any(self.has_started(job.name) and not self.is_lost(job.name) for job in self._all())
 
     def had_background(self) -> bool:
         """Whether a job that has not been discarded left a process running."""
@@ -75,17 +75,17 @@ class Jobs:
 
     def ran_elsewhere(self, name: str, cwd: Path) -> bool:
         """Whether the job was started in a folder other than `cwd`."""
-        if self.is_written_off(name):
+        if self.is_lost(name):
             return False
         job_cwd: str = json.loads((self._folder / name / "spec.json").read_bytes())["cwd"]
         return job_cwd != str(cwd)
 
-    def write_off(self, name: str) -> None:
+    def mark_lost(self, name: str) -> None:
         """Mark a job that may have run on another machine, so that it never starts here and its outcome is unknown."""
         (self._folder / name).mkdir(mode=0o700, parents=True, exist_ok=True)
         (self._folder / name / "started").touch()
 
-    def is_written_off(self, name: str) -> bool:
+    def is_lost(self, name: str) -> bool:
         return not (self._folder / name / "spec.json").exists()
 
     def run(self, name: str, argv: Sequence[str], cwd: Path, seconds: float, show: Callable[[str], None]) -> Exit:

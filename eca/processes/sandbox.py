@@ -27,7 +27,7 @@ Mount = tuple[str, ...]  # bubblewrap's option and its source, without the desti
 _EMPTY_FOLDER: Mount = ("--tmpfs",)
 
 
-def confined(workspace: Path, home: Path, scratch: Path, hidden: Sequence[Path] = ()) -> list[str]:
+def sandbox_prefix(workspace: Path, home: Path, scratch: Path, hidden: Sequence[Path] = ()) -> list[str]:
     """The arguments to put before a command to run it in the sandbox.
 
     `hidden` lists extra files or folders to hide; the workspace itself always stays visible. `scratch` becomes the
@@ -108,7 +108,7 @@ def check_sandbox(workspace: Path, home: Path) -> None:
         )
     with tempfile.TemporaryDirectory() as folder:
         (scratch := Path(folder, "scratch")).mkdir()
-        probe = [*confined(workspace, home, scratch), "true"]
+        probe = [*sandbox_prefix(workspace, home, scratch), "true"]
         result = subprocess.run(probe, stdin=subprocess.DEVNULL, capture_output=True)
     if result.returncode:
         raise UsageError(

@@ -9,7 +9,7 @@ import re
 from difflib import SequenceMatcher
 from itertools import islice
 
-from eca.core.text import some, spellings, valid_unicode
+from eca.core.text import join_names, spellings, valid_unicode
 from eca.tools.context import ToolError
 from eca.tools.pages import lines_of
 
@@ -51,7 +51,7 @@ def replace(data: bytes, old: str, new: str, *, everywhere: bool = False) -> tup
     lines = _line_numbers(text, starts)
     if len(starts) > 1 and not everywhere:
         raise ToolError(
-            f"old_string occurs {len(starts)} times, at lines {some([str(line) for line in lines])}. "
+            f"old_string occurs {len(starts)} times, at lines {join_names([str(line) for line in lines])}. "
             "Quote more of the text around the one you mean, or use `edit` with replace_all."
         )
     for start, line in zip(starts, lines, strict=True):
@@ -77,7 +77,8 @@ def _encode_change(before: str, after: str) -> bytes:
     """Encode the changed text, unless that would bring UTF-8 into a file of another encoding."""
     if before != valid_unicode(before) and (added := [c for c in sorted(set(after) - set(before)) if not c.isascii()]):
         raise ToolError(
-            f"The file is not UTF-8, so writing {some(added, 5)} as UTF-8 would corrupt it. Change only ASCII text "
+            f"The file is not UTF-8, so writing {join_names(added, 5)} as UTF-8 would corrupt it. "
+            "Change only ASCII text "
             "with `edit`, or make the change with a script that names the file's encoding."
         )
     return _encode(after)

@@ -9,7 +9,7 @@ from typing import Annotated
 from pydantic import BaseModel, Field
 
 from eca.core.files import digest
-from eca.core.text import count, some
+from eca.core.text import count, join_names
 from eca.tools import editing
 from eca.tools.context import ToolContext, ToolError
 from eca.tools.pages import Limit, Offset, lines_of, page
@@ -97,7 +97,9 @@ def apply_patch(context: ToolContext, edits: Annotated[list[Edit], Field(min_len
         files[name] = Rewrite(name, before, after)
     if clash := next((name for name in files if any(str(parent) in files for parent in Path(name).parents)), None):
         raise ToolError(f"No file was changed: {clash} would be inside another file of this patch.")
-    return _with_syntax_warnings(list(files.values()), f"Made {count(len(edits), 'edit')} in {some(list(files))}.")
+    return _with_syntax_warnings(
+        list(files.values()), f"Made {count(len(edits), 'edit')} in {join_names(list(files))}."
+    )
 
 
 def _with_syntax_warnings(files: list[Rewrite], text: str) -> Rewrites:

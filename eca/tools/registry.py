@@ -11,7 +11,7 @@ from typing import Annotated, Any, TypeVar, get_args, get_origin
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, create_model
 from pydantic_core import from_json
 
-from eca.core.errors import problems
+from eca.core.errors import describe_errors
 from eca.core.records import ToolOffer
 from eca.tools.context import ToolContext, ToolError
 from eca.tools.proposals import Proposal
@@ -33,7 +33,7 @@ class Tool:
 
     effect: Effect
     function: Callable[..., Proposal]
-    asks: str = ""  # if set, every call needs approval, and this is the reason
+    approval_reason: str = ""  # if set, every call needs approval, and this is the reason
 
     @property
     def name(self) -> str:
@@ -61,7 +61,7 @@ class Tool:
             )
         except ValidationError as error:
             takes = ", ".join(names) or "no arguments"
-            raise ToolError(f"Wrong arguments: {problems(error, names)} `{self.name}` takes: {takes}.") from None
+            raise ToolError(f"Wrong arguments: {describe_errors(error, names)} `{self.name}` takes: {takes}.") from None
 
     def decoded(self, values: Mapping[str, JsonValue]) -> dict[str, JsonValue]:
         """Return the arguments, decoding any list or object that the model sent as a JSON string."""
@@ -116,11 +116,11 @@ TOOLS: dict[str, Tool] = {}
 Function = TypeVar("Function", bound=Callable[..., Proposal])
 
 
-def tool(effect: Effect, asks: str = "") -> Callable[[Function], Function]:
+def tool(effect: Effect, approval_reason: str = "") -> Callable[[Function], Function]:
     """Register a function as a tool. A string in an argument's `Annotated` type describes it to the model."""
 
     def register(function: Function) -> Function:
-        TOOLS[function.__name__] = Tool(effect, function, asks)
+        TOOLS[function.__name__] = Tool(effect, function, approval_reason)
         return function
 
     return register

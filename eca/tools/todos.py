@@ -13,7 +13,7 @@ def todo_add(context: ToolContext, content: str) -> Observation:
     """Add a todo. You cannot finish while one is open."""
     if not content.strip():
         raise ToolError("The todo is empty. Say what is to be done.")
-    todos = extended(context.todos, [content])
+    todos = with_new_todos(context.todos, [content])
     return Observation(f"Added todo {todos[-1].id}.", todos=todos)
 
 
@@ -21,7 +21,7 @@ def todo_add(context: ToolContext, content: str) -> Observation:
 def todo_update(context: ToolContext, id: int, status: TodoStatus) -> Observation:
     """Set a todo's status."""
     if not any(todo.id == id for todo in context.todos):
-        raise ToolError(f"There is no todo {id}. The list is:\n{listing(context.todos)}")
+        raise ToolError(f"There is no todo {id}. The list is:\n{format_todos(context.todos)}")
     todos = [todo.model_copy(update={"status": status}) if todo.id == id else todo for todo in context.todos]
     still_open = ", ".join(str(todo.id) for todo in todos if todo.is_open) or "none"
     return Observation(f"Todo {id} is {status}. Still open: {still_open}.", todos=todos)
@@ -30,14 +30,14 @@ def todo_update(context: ToolContext, id: int, status: TodoStatus) -> Observatio
 @tool(Effect.READ)
 def todo_list(context: ToolContext) -> str:
     """List the todos."""
-    return listing(context.todos)
+    return format_todos(context.todos)
 
 
-def extended(todos: Sequence[Todo], contents: Iterable[str]) -> list[Todo]:
+def with_new_todos(todos: Sequence[Todo], contents: Iterable[str]) -> list[Todo]:
     """Return the todos followed by a new one for each of `contents`, numbered in sequence."""
     return [*todos, *(Todo(id=id, content=content.strip()) for id, content in enumerate(contents, len(todos) + 1))]
 
 
-def listing(todos: Iterable[Todo]) -> str:
+def format_todos(todos: Iterable[Todo]) -> str:
     """Format the todos, one per line."""
     return "\n".join(map(str, todos)) or "(no todos)"

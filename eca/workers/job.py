@@ -95,13 +95,13 @@ class Job:
         """Give up the thread's ticket. If the thread was only paused, queue it again for another worker."""
         result = result_of(store.threads.get(self.thread), store.steps.head(self.thread), store)
         with store.database.transaction(sync=True):
-            holds_ticket = self._holds_ticket(store, to_change=True)
+            holds_ticket = self._holds_ticket(store, for_update=True)
             store.queue.end(self.thread, self.job)
             if holds_ticket and result.status is Status.QUEUED:
                 store.queue.add(self.thread, is_urgent=True)
 
-    def _holds_ticket(self, store: Store, *, to_change: bool = False) -> bool:
-        ticket = store.queue.ticket(self.thread, to_change=to_change)
+    def _holds_ticket(self, store: Store, *, for_update: bool = False) -> bool:
+        ticket = store.queue.ticket(self.thread, for_update=for_update)
         return ticket is not None and ticket.job == self.job
 
     @contextmanager

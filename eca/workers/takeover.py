@@ -3,11 +3,11 @@
 from sqlalchemy import update
 
 from eca.checkpoints.store import Store
-from eca.checkpoints.threads import lock_of
+from eca.checkpoints.threads import lock_name
 from eca.core.database.postgres import Postgres
 from eca.core.tables import THREAD
 from eca.engine.status import branch_so_far
-from eca.nodes.effects.unkept import work_not_in_snapshots
+from eca.nodes.effects.not_in_snapshots import work_not_in_snapshots
 
 MAX_WORKER_DEATHS = 4
 _RESET_DEATHS_AFTER_STEPS = 100
@@ -23,12 +23,12 @@ def take_over(store: Store, thread: str, job: int, *, is_silent: bool = False) -
     database = store.database
     assert isinstance(database, Postgres)
     with database.transaction(sync=True):
-        ticket = store.queue.ticket(thread, to_change=True)
+        ticket = store.queue.ticket(thread, for_update=True)
         if is_silent and not ticket:  # the thread was cancelled, and its worker never noticed
-            database.evict(lock_of(thread))
+            database.evict(lock_name(thread))
         if not ticket or ticket.job != job:
             return ""
-        database.evict(lock_of(thread))
+        database.evict(lock_name(thread))
         step = store.steps.head(thread).number
         deaths = 1 + (ticket.deaths if step - ticket.step < _RESET_DEATHS_AFTER_STEPS else 0)
         if deaths < MAX_WORKER_DEATHS:

@@ -15,11 +15,11 @@ from eca.checkpoints.threads import Thread
 from eca.config.settings import Settings
 from eca.core.branch import Branch
 from eca.core.errors import EcaError
-from eca.core.files import net
+from eca.core.files import net_changes
 from eca.core.records import Briefing, FileChanges, Intent, Jump
 from eca.core.text import head_and_tail
 from eca.engine.status import branch_so_far
-from eca.nodes.effects.unkept import work_not_in_snapshots
+from eca.nodes.effects.not_in_snapshots import work_not_in_snapshots
 from eca.processes.environment import command_environment
 from eca.processes.jobs import Jobs
 from eca.workspace import restore
@@ -60,7 +60,7 @@ class Workspace:
             if not is_current:
                 self._rebuild(branch, snapshot, jobs)
             if in_flight:
-                jobs.write_off(in_flight)
+                jobs.mark_lost(in_flight)
 
     def save_marker(self) -> None:
         """Record how far the thread got in this folder, so that it can be reused if nothing changes elsewhere."""
@@ -133,7 +133,7 @@ class Workspace:
     def _restore(self, branch: Branch, snapshot: str | None) -> None:
         if snapshot:
             present = Snapshots.for_branch(self.store, branch, self.folder, self.settings.secret).take()
-            changes = net(self.store.trees.diff(present, snapshot))
+            changes = net_changes(self.store.trees.diff(present, snapshot))
             # A file whose content is not in the snapshot is left as it was cloned.
             restorable = [each for each in changes if not (each.after and each.after.kind == "skipped")]
             restore.apply(restorable, self.folder, self.store.blobs)

@@ -45,7 +45,7 @@ def checking_out(store: Store, snapshot: str, folder: Path, original: Path, comm
     marker.unlink()
 
 
-def is_free(store: Store, snapshot: str, folder: Path) -> bool:
+def can_check_out(store: Store, snapshot: str, folder: Path) -> bool:
     """Whether a folder is missing, is empty, or contains only what a killed checkout of this snapshot put there."""
     if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
         return True

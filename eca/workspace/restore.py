@@ -33,14 +33,14 @@ def obstacles(changes: Sequence[Change], root: Path) -> list[str]:
     return sorted(str(path.relative_to(root)) for path in found)
 
 
-def apply(changes: Sequence[Change], root: Path, blobs: Blobs, sparing: Collection[str] = ()) -> None:
+def apply(changes: Sequence[Change], root: Path, blobs: Blobs, skip: Collection[str] = ()) -> None:
     """Make each path match its `after`, except the paths in `sparing`. The changes must be sorted by path."""
     for change in reversed(changes):
         _clear(temp_path_for(root / change.path), None)  # a temporary file that a killed run may have left
-        if change.path not in sparing:
+        if change.path not in skip:
             _clear(root / change.path, change.after)
     for change in changes:
-        if change.after and change.path not in sparing:
+        if change.after and change.path not in skip:
             _put(root / change.path, change.after, blobs, root)
 
 

@@ -48,7 +48,7 @@ class SnapshotDiff:
 
     snapshot: str | None
     changes: list[Change]
-    removed_unkept: bool = False  # a file was removed whose content is in no snapshot
+    removed_unstored_file: bool = False  # a file was removed whose content is in no snapshot
     new_products: list[str] = field(default_factory=list)
     replaced_products: list[str] = field(default_factory=list)
 
@@ -133,8 +133,8 @@ class Snapshots:
         written = ignored.written_since(start, root, unkept, created, command)
         changes = sorted([*changes, *written.changes, *ignored.removals(removed, command)], key=attrgetter("path"))
         gone = [each.path for each in changes if each.why_not_covered and not (root / each.path).is_file()]
-        removed_unkept = not all(map(ignored.is_routine, removed + gone))
-        return SnapshotDiff(after, changes, removed_unkept, written.new_products, written.replaced_products)
+        removed_unstored_file = not all(map(ignored.is_routine, removed + gone))
+        return SnapshotDiff(after, changes, removed_unstored_file, written.new_products, written.replaced_products)
 
     def keep(self, name: str) -> Version | None:
         """Store one path's current content, even if it is ignored, and return its version."""

@@ -5,7 +5,7 @@ import pytest
 
 from eca.config.agent import Agent
 from eca.config.manifests import Manifests
-from eca.config.settings import distrust, load_settings
+from eca.config.settings import load_settings, untrusted_warning
 from eca.config.trust import Trust
 from eca.core.home import Home, Project
 from eca.engine.admin.agents import AgentAdmin
@@ -24,7 +24,7 @@ def home(world, monkeypatch):
 
 def trust(world, home, files):
     world.write(files)
-    Trust(home, world.work).give()
+    Trust(home, world.work).grant()
 
 
 def settings(world, home):
@@ -45,15 +45,15 @@ def test_each_file_is_trusted_by_itself(world, home):
     trust(world, home, {CONFIG: 'model = "ours"'})
     world.write({".env": "OPENAI_BASE_URL=http://localhost:1/v1", ".MCP.json": "{}"})
     assert (settings(world, home).model, settings(world, home).has_endpoint) == ("ours", False)
-    assert distrust(home, world.work).startswith("Not using .env or .mcp.json until")
+    assert untrusted_warning(home, world.work).startswith("Not using .env or .mcp.json until")
 
 
 def test_only_a_variable_that_eca_uses_costs_the_trust_in_dotenv(world, home):
     trust(world, home, {".env": "NAME=one\nECA_MODEL=${NAME}\nPORT=1\n"})
     world.write({".env": "# Ours\nNAME=one\nECA_MODEL=${NAME}\nPORT=2\n"})
-    assert (settings(world, home).model, distrust(home, world.work)) == ("one", "")
+    assert (settings(world, home).model, untrusted_warning(home, world.work)) == ("one", "")
     world.write({".env": "NAME=two\nECA_MODEL=${NAME}\n"})
-    assert settings(world, home).model == "" and ".env" in distrust(home, world.work)
+    assert settings(world, home).model == "" and ".env" in untrusted_warning(home, world.work)
 
 
 @pytest.mark.parametrize(
@@ -69,9 +69,9 @@ def test_restrictions_hold_after_their_file_changes(world, home, change, deny):
     world.sh(change)
     found = settings(world, home)
     assert (found.deny, found.allow, found.sandbox, found.guard) == (deny, [], True, "allowlist")
-    assert CONFIG in distrust(home, world.work)
+    assert CONFIG in untrusted_warning(home, world.work)
     trust(world, home, {CONFIG: ""})
-    assert (settings(world, home).deny, distrust(home, world.work)) == ([], "")
+    assert (settings(world, home).deny, untrusted_warning(home, world.work)) == ([], "")
 
 
 def test_only_the_deny_rules_of_an_untrusted_project_count(world, home):
@@ -85,7 +85,7 @@ def test_trust_stored_by_release_0_1_0_is_for_the_content_at_first_use(world, ho
     home.save(Project(path=str(world.work)))
     (stored,) = world.home.glob("projects/*.json")
     stored.write_text(json.dumps({"path": str(world.work), "trusted": True, "allow": ["make"], "agent": ""}))
-    assert (settings(world, home).model, distrust(home, world.work)) == ("first", "")
+    assert (settings(world, home).model, untrusted_warning(home, world.work)) == ("first", "")
     world.write({CONFIG: 'model = "second"'})
     assert settings(world, home).model == "" and home.project(world.work).allow == ["make"]
 
@@ -97,9 +97,9 @@ def test_saving_an_agent_or_a_harness_in_the_project_costs_no_trust(world, home)
     assert (
         AgentAdmin(home, world.work).get("scout") and Manifests(home, world.work).load("short").control.max_steps == 5
     )
-    assert (settings(world, home).model, distrust(home, world.work)) == ("ours", "")
+    assert (settings(world, home).model, untrusted_warning(home, world.work)) == ("ours", "")
 
 
 def test_a_virtual_environment_named_env_holds_no_settings(world, home):
     trust(world, home, {".env/pyvenv.cfg": ""})
-    assert (settings(world, home).model, distrust(home, world.work)) == ("", "")
+    assert (settings(world, home).model, untrusted_warning(home, world.work)) == ("", "")

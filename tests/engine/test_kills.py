@@ -108,10 +108,9 @@ def test_a_kill_before_every_journal_write_repeats_only_the_unrecorded_request(w
     "fault", [before_each("checkpoint.before"), after_each("checkpoint.after")], ids=["before", "after"]
 )
 def test_a_kill_at_every_checkpoint_loses_nothing_and_repeats_nothing(world, undisturbed, fault):
-    # Seating the graph on a new task is a write too, and is repeated until the first node's checkpoint is there.
-    result, kills = play(world, lambda kills: "checkpoint.after:2" if len(kills) == 1 else fault(kills))
+    result, kills = play(world, fault)
     assert outcome(world, result) == undisturbed
-    assert len([point for point in kills if point]) >= len(undisturbed["nodes"]) - 1
+    assert len([point for point in kills if point]) == len([node for node in undisturbed["nodes"] if node])
     assert len(world.model.requests) == len(SCRIPT)
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from eca.processes.sandbox import confined
+from eca.processes.sandbox import sandbox_prefix
 from tests.support.model import DONE, bash, call
 from tests.support.world import eventually, is_running, needs, tree
 
@@ -59,7 +59,7 @@ def sandboxed(world, monkeypatch):
     (scratch := world.root / "jobs" / "scratch").mkdir(parents=True)
 
     def run(script, workspace=world.work, hidden=()):
-        argv = [*confined(workspace, world.home, scratch, hidden), "bash", "-c", f"exec 2>&1; {script}"]
+        argv = [*sandbox_prefix(workspace, world.home, scratch, hidden), "bash", "-c", f"exec 2>&1; {script}"]
         return subprocess.run(argv, stdout=subprocess.PIPE, text=True).stdout
 
     return run

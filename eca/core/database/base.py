@@ -125,7 +125,7 @@ class Database(ABC):
         """Group many writes that need not be atomic into one transaction, if this database is faster that way."""
 
     @abstractmethod
-    def exclude(self, subject: str | None = None) -> None:
+    def lock_for_transaction(self, subject: str | None = None) -> None:
         """Lock `subject` until the open transaction ends. With no subject, block all other writers."""
 
     @abstractmethod
@@ -136,7 +136,7 @@ class Database(ABC):
         """Free the space of deleted rows."""
 
     @abstractmethod
-    def examine(self) -> None:
+    def check_health(self) -> None:
         """Raise `EcaError` if the database is damaged or cannot be written."""
 
     @abstractmethod

@@ -79,7 +79,7 @@ class Postgres(Database):
         """Start no transaction. Two transactions that stored the same blobs in different orders would deadlock."""
         return nullcontext()
 
-    def exclude(self, subject: str | None = None) -> None:
+    def lock_for_transaction(self, subject: str | None = None) -> None:
         if subject:
             self._scalar("SELECT pg_advisory_xact_lock(%s)", _lock_id(subject))
         else:
@@ -93,7 +93,7 @@ class Postgres(Database):
         with self.connected():
             self.driver.execute("VACUUM blob, record, step")
 
-    def examine(self) -> None:
+    def check_health(self) -> None:
         if self._scalar("SELECT pg_is_in_recovery()"):
             raise EcaError(f"{self.name} is a read-only standby. Set ECA_DATABASE_URL to the primary server.")
 

@@ -35,7 +35,7 @@ class Sqlite(Database):
     def batch(self) -> AbstractContextManager[None]:
         return self.transaction()
 
-    def exclude(self, subject: str | None = None) -> None:
+    def lock_for_transaction(self, subject: str | None = None) -> None:
         """Do nothing, because every SQLite transaction already blocks all other writers."""
 
     def size(self) -> int:
@@ -45,7 +45,7 @@ class Sqlite(Database):
         with self.connected():
             self.driver.execute("VACUUM")
 
-    def examine(self) -> None:
+    def check_health(self) -> None:
         with self.transaction():
             (verdict,), *_ = self.rows(text("PRAGMA quick_check"))
         if verdict != "ok":

@@ -64,14 +64,14 @@ class AgentAdmin:
         ]
 
     def get(self, name: str) -> Agent:
-        return self.agent_store.get(name).opened()
+        return self.agent_store.get(name).require_valid()
 
     @property
-    def usual(self) -> str:
+    def default_agent(self) -> str:
         """The name of the default agent for new threads in this project."""
         return self._home.project(self._project).agent
 
-    def make_usual(self, name: str) -> None:
+    def set_default_agent(self, name: str) -> None:
         project = self._home.project(self._project)
         project.agent = "" if name.lower() in NO_AGENT else self.get(name).name
         self._home.save(project)
@@ -93,7 +93,7 @@ class AgentAdmin:
         client, feedback = Client(settings, harness.recovery, emit), ""
         for _ in range(2):
             request = ModelRequest(
-                [{"role": "user", "content": f"{prompt}\n\n{feedback}".strip()}], [create.schema], aside=True
+                [{"role": "user", "content": f"{prompt}\n\n{feedback}".strip()}], [create.schema], internal=True
             )
             calls = client.ask(request).calls
             try:
@@ -109,7 +109,7 @@ class AgentAdmin:
     def save(self, agent: Agent, scope: Scope = "user", *, replace: bool = False) -> Path:
         if scope == "project" and not self.agent_store.is_trusted:
             raise UsageError("A project's agents are used only after `eca trust`. Run that first.")
-        path = self.agent_store.place_for(agent.name, scope)
+        path = self.agent_store.path_for(agent.name, scope)
         if path.exists() and not replace:
             raise UsageError(f"{path} already exists. Choose another name, or replace it with --force.")
         self._home.create()
@@ -135,7 +135,7 @@ class AgentAdmin:
         be edited again.
         """
         found = self.agent_store.get(name)
-        path = self.save(found.opened()) if found.scope == "template" else found.path
+        path = self.save(found.require_valid()) if found.scope == "template" else found.path
         editor(path)
         return read_agent(path)[0]
 
@@ -148,6 +148,6 @@ class AgentAdmin:
     def delete(self, name: str) -> Path:
         found = self.deletable(name)
         found.path.unlink()
-        if self.usual.casefold() == found.name.casefold() and not self.agent_store.find(name):
-            self.make_usual("")
+        if self.default_agent.casefold() == found.name.casefold() and not self.agent_store.find(name):
+            self.set_default_agent("")
         return found.path

@@ -11,7 +11,7 @@ from typing import Literal
 
 from eca.config.flags import Flags
 from eca.config.harness import Retries, default_harness
-from eca.config.settings import DEMO, Settings, distrust
+from eca.config.settings import DEMO, Settings, untrusted_warning
 from eca.core.database import open_database
 from eca.core.errors import EcaError
 from eca.core.home import Home
@@ -37,7 +37,7 @@ class Diagnosis:
     text: str
 
 
-def examine(home: Home, project: Path, flags: Flags) -> Iterator[Diagnosis]:
+def run_checks(home: Home, project: Path, flags: Flags) -> Iterator[Diagnosis]:
     yield _diagnose("state", lambda: _check_database(home))
     yield _diagnose("commands", _check_supervisor)
     for program, effect in _OPTIONAL_PROGRAMS.items():
@@ -45,7 +45,7 @@ def examine(home: Home, project: Path, flags: Flags) -> Iterator[Diagnosis]:
         yield (
             Diagnosis(program, "ok", path) if path else Diagnosis(program, "warning", f"Not installed, so {effect}.")
         )
-    if warning := distrust(home, project):
+    if warning := untrusted_warning(home, project):
         yield Diagnosis("project", "warning", warning)
     try:
         settings = resolve_settings(home, project, flags)
@@ -65,7 +65,7 @@ def _diagnose(subject: str, attempt: Callable[[], str]) -> Diagnosis:
 
 def _check_database(home: Home) -> str:
     with closing(open_database(home)) as database:
-        database.examine()
+        database.check_health()
         return database.name
 
 

@@ -42,9 +42,9 @@ def collect(store: Store, threads: list[str]) -> Collected:
         for thread in threads:
             with closing(Jobs(home.jobs(thread), {})) as jobs:
                 jobs.clear()
-            store.queue.withdraw(thread)
+            store.queue.cancel(thread)
         with store.database.transaction(sync=True):
-            store.database.exclude()
+            store.database.lock_for_transaction()
             remove_threads(store, threads, cited=detach_facts(store.database, threads))
             if threads:
                 empty_index(store.database)

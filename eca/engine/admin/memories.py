@@ -26,7 +26,7 @@ class FactSource(BaseModel):
     text: str
 
 
-class Traced(Fact):
+class FactWithSources(Fact):
     """A fact together with the text of its sources."""
 
     evidence: list[FactSource]
@@ -47,12 +47,12 @@ class Memories:
         return (self._memory.facts.all if superseded else self._memory.facts.current)(self._branch)
 
     def add(self, content: str, key: str = "") -> Fact:
-        return self._memory.state(self._settings.redact(content), key)
+        return self._memory.add_user_fact(self._settings.redact(content), key)
 
-    def show(self, name: str) -> Traced:
+    def show(self, name: str) -> FactWithSources:
         return self._traced(self._memory.facts.get(name, self._branch))
 
-    def sourced(self) -> list[Traced]:
+    def facts_with_sources(self) -> list[FactWithSources]:
         """List every fact, including superseded ones, with the text of its sources."""
         return [self._traced(fact) for fact in self.facts(superseded=True)]
 
@@ -67,7 +67,7 @@ class Memories:
         """The project's facts and retrievals, then the thread's task nodes, claims and entities."""
         branch = self._branch
         parts: dict[str, Iterable[BaseModel]] = {
-            "fact": self.sourced(),
+            "fact": self.facts_with_sources(),
             "retrieval": self._memory.retrievals(),
             "task": task_nodes(branch),
             "claim": (each for audit in branch.records if isinstance(audit, Audit) for each in audit.findings),
@@ -86,8 +86,8 @@ class Memories:
     def _branch(self) -> Branch:
         return self._store.branch(self._store.steps.head(self.thread).state) if self.thread else Branch([])
 
-    def _traced(self, fact: Fact) -> Traced:
-        records = self._store.log.some([id_of(ref) for ref in fact.sources]).values()
+    def _traced(self, fact: Fact) -> FactWithSources:
+        records = self._store.log.get_many([id_of(ref) for ref in fact.sources]).values()
         events = filter(None, map(self._memory.events.of, records))
         evidence = [FactSource(ref=event.record.ref, title=event.title, text=event.text) for event in events]
-        return Traced(**dict(fact), evidence=evidence)
+        return FactWithSources(**dict(fact), evidence=evidence)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from eca.checkpoints.store import Store
 from eca.core.branch import Branch
 from eca.core.records import Evidence, Intent, Owner
-from eca.core.text import some
+from eca.core.text import join_names
 from eca.engine.history.rewind import by_reason
 from eca.workspace.diffs import patch
 from eca.workspace.restore_plan import PathHistory, path_histories
@@ -43,7 +43,7 @@ def _left_out_warnings(histories: list[PathHistory]) -> Iterator[str]:
 def _ownership_warnings(histories: list[PathHistory]) -> Iterator[str]:
     files = [each for each in histories if not each.change.is_folder]
     if uncertain := [each.path for each in files if any(one.owner is Owner.UNCERTAIN for one in each.redone)]:
-        yield f"The patch for {some(uncertain, 50)} is uncertain: someone else may have made that change."
+        yield f"The patch for {join_names(uncertain, 50)} is uncertain: someone else may have made that change."
     for each in files:
         if any(a.change.after != b.change.before for a, b in zip(each.redone, each.redone[1:], strict=False)):
             yield f"The patch for {each.path} also holds what someone else changed between the thread's own changes."

@@ -12,10 +12,10 @@ from eca.core.errors import EcaError, UsageError
 from eca.core.git import git
 from eca.core.records import Briefing, Evidence, Jump
 from eca.core.state import State
-from eca.core.text import some
+from eca.core.text import join_names
 from eca.engine.setup import check_workspace
 from eca.engine.steps import add_step
-from eca.workspace.checkout import checking_out, is_free
+from eca.workspace.checkout import can_check_out, checking_out
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def fork(store: Store, parent: Thread, at: Step, name: str, into: Path | None, h
     folder = check_workspace(into or _default_folder(original, name), store.home)
     state.snapshot, commit = _files_at(at, store)
     is_taken = any(each.workspace == str(folder) for each in store.threads.all()) and any(folder.glob("*"))
-    if is_taken or not is_free(store, state.snapshot, folder):
+    if is_taken or not can_check_out(store, state.snapshot, folder):
         raise UsageError(f"{folder} is not an empty folder. Name another with --into.")
     thread.workspace, thread.repository, thread.ref = str(folder), None, None
     try:
@@ -53,7 +53,7 @@ def fork(store: Store, parent: Thread, at: Step, name: str, into: Path | None, h
     except OSError as error:
         raise EcaError(f"Cannot make {folder}: {error.strerror}. Name another folder with --into.") from error
     warnings = [f"{path} was not copied: {reason}." for path, reason in left_out.skipped.items()]
-    warnings += [f"Ignored files were not copied: {some(left_out.ignored)}"] if left_out.ignored else []
+    warnings += [f"Ignored files were not copied: {join_names(left_out.ignored)}"] if left_out.ignored else []
     return Forked(name, thread.workspace, warnings)
 
 

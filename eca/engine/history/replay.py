@@ -140,7 +140,7 @@ class _Playback(Journal):
     def _recorded(self, kind: type[Record]) -> Record | None:
         return next(iter(self._recording[len(self.records) : len(self.records) + 1]), None)
 
-    def _look(self, produce: Callable[[], R | None]) -> None:
+    def _poll_input(self, produce: Callable[[], R | None]) -> None:
         """Produce nothing: if the recording has no optional record here, there was none."""
 
     def _create(self, kind: type[R], produce: Callable[[], R]) -> R:
@@ -148,7 +148,7 @@ class _Playback(Journal):
 
 
 class _ReadOnlyMemory(Memory):
-    def take_in(self, result: Result) -> None:
+    def index_result(self, result: Result) -> None:
         """Store nothing, so that a replay cannot bring back a fact that the user told eca to forget."""
 
 

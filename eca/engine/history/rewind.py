@@ -13,7 +13,7 @@ from eca.core.errors import EcaError
 from eca.core.faults import fault_point
 from eca.core.files import file_names
 from eca.core.records import Evidence, Jump, Overwritten, Unwatched
-from eca.core.text import count, some
+from eca.core.text import count, join_names
 from eca.engine.steps import add_step
 from eca.processes.jobs import Jobs
 from eca.workspace import restore
@@ -44,7 +44,10 @@ class Rewound:
     @property
     def summary(self) -> str:
         done = {"Restored": self.restored, "Removed": self.removed}
-        return " ".join(f"{verb} {some(names, 30)}." for verb, names in done.items() if names) or "No file was changed."
+        return (
+            " ".join(f"{verb} {join_names(names, 30)}." for verb, names in done.items() if names)
+            or "No file was changed."
+        )
 
 
 def rewind(store: Store, thread: Thread, target: Step, settings: Settings, *, force: bool) -> Rewound:
@@ -53,7 +56,7 @@ def rewind(store: Store, thread: Thread, target: Step, settings: Settings, *, fo
         histories = path_histories(store.branch(head.state).records, store.branch(target.state).records)
         jump = Jump(changes=[each.change for each in histories if not each.change.why_not_covered])
         with store.database.transaction(sync=True):
-            store.queue.withdraw(thread.id)
+            store.queue.cancel(thread.id)
             _add_jump(store, thread, head, target, jump)
         return _rewound(target, head, jump, [])
 
@@ -75,9 +78,11 @@ def rewind(store: Store, thread: Thread, target: Step, settings: Settings, *, fo
 
     store.blobs.require(each.after.content for each in plan.changes if each.after and each.after.has_content)
     if blocked := restore.obstacles(plan.changes, workspace):
-        raise EcaError(f"Nothing was changed: {some(blocked)} would be in the way. Move it away, then rewind again.")
+        raise EcaError(
+            f"Nothing was changed: {join_names(blocked)} would be in the way. Move it away, then rewind again."
+        )
     if plan.conflicts:
-        raise EditConflict(some(plan.conflicts, 50))
+        raise EditConflict(join_names(plan.conflicts, 50))
 
     jump = Jump(changes=plan.changes, left=plan.left)
     edits = Overwritten(changes=plan.edits, snapshot=snapshots.take()) if plan.edits else None
@@ -88,7 +93,9 @@ def rewind(store: Store, thread: Thread, target: Step, settings: Settings, *, fo
     warnings = [*finish_rewind(store, thread), *_not_reverted_warnings(plan)]
     warnings += [TOO_LARGE] if any(TOO_LARGE in each.warnings for each in abandoned) else []
     if kept := file_names(target_branch.changes(step.state.head + 1)):
-        warnings.append(f"The unfinished call changed {some(kept, 50)}. To revert that, rewind to an earlier step.")
+        warnings.append(
+            f"The unfinished call changed {join_names(kept, 50)}. To revert that, rewind to an earlier step."
+        )
     return _rewound(step, head, jump, warnings)
 
 
@@ -111,14 +118,14 @@ def finish_rewind(store: Store, thread: Thread) -> list[str]:
     Jobs(store.home.jobs(thread.id), {}).clear()
     edited = restore.conflicts(jump.changes, workspace, store.blobs)
     try:
-        restore.apply(jump.changes, workspace, store.blobs, sparing=edited)
+        restore.apply(jump.changes, workspace, store.blobs, skip=edited)
     except OSError as error:
         raise EcaError(
             f"The rewind of {thread.id} is half done: {error}. Fix the problem, and eca will finish the rewind."
         ) from error
     thread.restoring = None
     store.threads.save(thread)
-    return [f"The rewind skipped {some(edited)}, which you changed meanwhile."] if edited else []
+    return [f"The rewind skipped {join_names(edited)}, which you changed meanwhile."] if edited else []
 
 
 def by_reason(reasons: Mapping[str, str]) -> dict[str, str]:
@@ -126,7 +133,7 @@ def by_reason(reasons: Mapping[str, str]) -> dict[str, str]:
     groups = defaultdict(list)
     for path, reason in reasons.items():
         groups[reason].append(path)
-    return {reason: some(paths, 50) for reason, paths in groups.items()}
+    return {reason: join_names(paths, 50) for reason, paths in groups.items()}
 
 
 def _not_reverted_warnings(plan: RestorePlan) -> Iterator[str]:
@@ -146,7 +153,7 @@ def _add_overwritten(store: Store, head: Step, record: Overwritten) -> Step:
     state = head.state
     store.log.append(state.head, record)
     state.head, state.snapshot = record.id, record.snapshot
-    summary = f"Kept your edits of {some(file_names(record.changes), 5)}"
+    summary = f"Kept your edits of {join_names(file_names(record.changes), 5)}"
     return add_step(store, head.thread, head, state, summary, [record.ref])
 
 

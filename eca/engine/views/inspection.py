@@ -36,7 +36,7 @@ class StepDetails(Details):
             body = wire_body(request, reply.target, reply.quirks, stream=reply.streamed)
         else:
             target = store.options(state).target
-            tools = Toolbox(harness, next(branch.latest(Extensions), None), store.persona(state)).schemas
+            tools = Toolbox(harness, next(branch.latest(Extensions), None), store.active_agent(state)).schemas
             body = wire_body(build_request(branch, harness, tools, target), target, (), stream=True)
         cited = list(filter(None, (branch.find(id_of(ref)) for ref in step.evidence)))
         open_index = state.task.call.index if state.task.call else None

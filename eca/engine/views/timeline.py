@@ -52,7 +52,7 @@ def entries(store: Store, thread: str, after: int) -> Iterator[TimelineEntry]:
     numbers |= store.steps.numbers({step.parent for step in steps if step.parent} - numbers.keys())
     ids = [id_of(ref) for step in steps if step.node in _KIND_SHOWN_BY_NODE for ref in step.evidence]
     records = {
-        key: each for n in range(0, len(ids), _BATCH) for key, each in store.log.some(ids[n : n + _BATCH]).items()
+        key: each for n in range(0, len(ids), _BATCH) for key, each in store.log.get_many(ids[n : n + _BATCH]).items()
     }
     for step in steps:
         entry = TimelineEntry.of(step)

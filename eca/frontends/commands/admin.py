@@ -18,13 +18,13 @@ from eca.frontends.commands.shared import open_engine, warn
 @click.option("--dry-run", is_flag=True, help="Only list the threads that would be removed.")
 def gc(threads: tuple[str, ...], days: float | None, dry_run: bool) -> None:
     """Remove threads, and the data that only they use. Their forks are kept intact, and no workspace is touched."""
-    from eca.core.text import some
+    from eca.core.text import join_names
 
     with open_engine() as engine:
-        collected = engine.collect(threads, days, dry_run=dry_run)
+        collected = engine.collect_garbage(threads, days, dry_run=dry_run)
     for warning in collected.warnings:
         warn(warning)
-    names = some(collected.removed, 100) or "no thread"
+    names = join_names(collected.removed, 100) or "no thread"
     print(f"Would remove {names}." if dry_run else f"Removed {names}, and freed {collected.freed_bytes / 1e6:.1f} MB.")
 
 
@@ -50,7 +50,7 @@ def trust(revoke: bool, project: Path) -> None:
         trust.revoke()
         print(printable(f"No longer trusting {folder}: its settings, agents, skills and MCP servers are not used."))
         return
-    trust.give()
+    trust.grant()
     print(printable(f"Trusting {folder}: its settings and MCP servers as they are now, and its agents and skills."))
     for key, command in trust.git_programs:
         print(printable(f"git may run `{command}` ({key}) without asking."))
@@ -62,12 +62,12 @@ def trust(revoke: bool, project: Path) -> None:
 def doctor(project: Path, **flags: object) -> None:
     """Check the installation and the settings. This sends one small request to the model."""
     from eca.core.home import Home
-    from eca.engine.admin.doctor import examine
+    from eca.engine.admin.doctor import run_checks
     from eca.engine.args import RunArgs
     from eca.frontends.terminal import reports
 
     healthy = True
-    for finding in examine(Home(), project.resolve(), RunArgs.of(flags).flags):
+    for finding in run_checks(Home(), project.resolve(), RunArgs.of(flags).flags):
         reports.finding(finding.subject, finding.level, finding.text)
         healthy &= finding.level != "problem"
     sys.exit(0 if healthy else 1)

@@ -32,7 +32,7 @@ def list_(project: Path, as_json: bool) -> None:
     from eca.frontends.terminal import agents, reports
 
     admin = _agent_admin(project)
-    reports.present(admin.entries(), lambda entries: agents.listing(entries, admin.usual), as_json=as_json)
+    reports.present(admin.entries(), lambda entries: agents.listing(entries, admin.default_agent), as_json=as_json)
 
 
 @agent.command()
@@ -77,8 +77,8 @@ def create(description: tuple[str, ...], yes: bool, in_project: bool, force: boo
 @project_option
 def use(name: str, project: Path) -> None:
     """Choose the agent for this project's new threads. The name `default` means no custom agent."""
-    (admin := _agent_admin(project)).make_usual(name)
-    print(f"New threads in this project use {admin.usual or 'no custom agent'}.")
+    (admin := _agent_admin(project)).set_default_agent(name)
+    print(f"New threads in this project use {admin.default_agent or 'no custom agent'}.")
 
 
 @agent.command()

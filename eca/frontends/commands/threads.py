@@ -44,7 +44,7 @@ def show(thread: str, ref: str | None, at: str | None, follow: bool, as_json: bo
         elif ref:
             reports.present(engine.evidence(thread, ref), reports.evidence, as_json=as_json)
         elif at:
-            reports.present(engine.moment(thread, at), reports.step_details, as_json=as_json)
+            reports.present(engine.step_details(thread, at), reports.step_details, as_json=as_json)
         else:
             reports.present(engine.show(thread), reports.details, as_json=as_json)
 

@@ -43,7 +43,7 @@ class Planner:
             lines.append("There is no earlier result to use.")
         if len(intents) < len(parsed):
             lines.append(_HELP_TEXT)
-        draft.say("\n".join(lines))
+        draft.add_text("\n".join(lines))
         return draft.reply(self._target)
 
 

@@ -8,7 +8,7 @@ from rich.text import Text
 from eca.config.settings import DEMO
 from eca.core import events
 from eca.core.state import Status
-from eca.core.text import count, one_line, some, uncoloured
+from eca.core.text import count, join_names, one_line, uncoloured
 from eca.frontends.terminal import pieces
 from eca.frontends.terminal.pieces import line
 
@@ -77,7 +77,7 @@ def outcome(result: events.Stopped, *facts: str) -> Iterator[Text]:
     yield from (line((text, "green")) for text in result.notes)
     label = ("Error: ", "bold red") if result.status is Status.ERROR else ("Warning: ", "yellow")
     yield from (line(label, text) for text in result.warnings)
-    changed = f"changed {some(result.changed_files)}" if result.changed_files else ""
+    changed = f"changed {join_names(result.changed_files)}" if result.changed_files else ""
     status = (result.status, f"bold {pieces.STATUS_STYLES[result.status]}")
     yield line(status, ("".join(f" · {fact}" for fact in (*facts[:1], changed, *facts[1:]) if fact), "dim"))
 

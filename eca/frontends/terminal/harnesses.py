@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from rich.text import Text
 
-from eca.core.text import count, one_line, some
+from eca.core.text import count, join_names, one_line
 from eca.evaluation.intervals import Estimate
 from eca.evaluation.lineage import GeneChange, HarnessEntry
 from eca.evaluation.report import Comparison, Row, Summary
@@ -115,7 +115,7 @@ def _comparison(comparison: Comparison, parent: str) -> Iterator[Text]:
     facts = [f"{comparison.tokens:+,.0f} tokens per trial"] if comparison.tokens is not None else []
     facts += [f"{comparison.cost:+.4f} USD per trial"] if comparison.cost is not None else []
     facts += (
-        f"{word} on {some(tasks, 5)}"
+        f"{word} on {join_names(tasks, 5)}"
         for word, tasks in (("better", comparison.better), ("worse", comparison.worse))
         if tasks
     )

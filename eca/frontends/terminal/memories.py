@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from rich.text import Text
 
-from eca.core.text import head_and_tail, some, uncoloured
-from eca.engine.admin.memories import Traced
+from eca.core.text import head_and_tail, join_names, uncoloured
+from eca.engine.admin.memories import FactWithSources
 from eca.frontends.terminal.pieces import line
 from eca.memory import Fact, Item
 
@@ -25,11 +25,11 @@ def facts(remembered: Sequence[Fact]) -> Iterator[Text]:
             (fact.content, "dim" if fact.superseded_by else ""),
             (f"  ({', '.join(notes)})", "dim"),
             (f"  superseded by {fact.superseded_by}" if fact.superseded_by else "", "yellow"),
-            (f"  stale: {some(fact.stale, 3)} changed" if fact.stale else "", "yellow"),
+            (f"  stale: {join_names(fact.stale, 3)} changed" if fact.stale else "", "yellow"),
         )
 
 
-def fact_with_sources(fact: Traced) -> Iterator[Text]:
+def fact_with_sources(fact: FactWithSources) -> Iterator[Text]:
     """Render a fact with the text of each of its sources."""
     yield from facts([fact])
     for source in fact.evidence:

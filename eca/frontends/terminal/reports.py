@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.text import Text
 
 from eca.core.state import Status
-from eca.core.text import count, one_line, some, uncoloured
+from eca.core.text import count, join_names, one_line, uncoloured
 from eca.engine.status import how_to_continue
 from eca.engine.views.threads import Checkpoint, Details, Listing
 from eca.frontends.terminal import pieces
@@ -84,7 +84,7 @@ def details(thread: Details) -> Iterator[Text]:
         "step": f"{thread.step} ({thread.node or 'input'})" + (f", next {thread.next}" if thread.next else ""),
         "phase": thread.phase,
         "check": thread.check,
-        "changed": some(thread.changed_files, 30),
+        "changed": join_names(thread.changed_files, 30),
         "this task": count(thread.model_requests, "model request"),
         "window": f"{thread.context_window:,} tokens" if thread.context_window else None,
         "usage": pieces.usage(thread.usage),

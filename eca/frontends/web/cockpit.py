@@ -41,7 +41,7 @@ class Cockpit:
     def start(self, message: str, mode: Mode | None) -> tuple[str, Background]:
         """Start a new thread in the background. Returns the thread's id and its run."""
         flags = self.args.flags | RunArgs.of({"mode": mode}).flags
-        return self._start(message, replace(self.args, flags=flags, workspace=self.workspace, are_defaults=True))
+        return self._start(message, replace(self.args, flags=flags, workspace=self.workspace, flags_are_defaults=True))
 
     def start_demo(self, message: str) -> tuple[str, Background]:
         """Start a new thread with the demo model, in the demo's own folder. Returns the thread's id and its run."""

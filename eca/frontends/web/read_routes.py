@@ -12,7 +12,7 @@ from pydantic import BaseModel, RootModel
 
 from eca.core.errors import EcaError
 from eca.core.state import Mode
-from eca.engine.admin.memories import Traced
+from eca.engine.admin.memories import FactWithSources
 from eca.engine.broadcast import Stream
 from eca.engine.engine import Engine
 from eca.engine.views.inspection import EvidenceView, StepDetails
@@ -48,8 +48,8 @@ def about(cockpit: CockpitDep) -> About:
 
 
 @router.get("/memories")
-def memories(cockpit: CockpitDep, thread: str | None = None) -> list[Traced]:
-    return cockpit.engine.memories(cockpit.workspace, thread).sourced()
+def memories(cockpit: CockpitDep, thread: str | None = None) -> list[FactWithSources]:
+    return cockpit.engine.memories(cockpit.workspace, thread).facts_with_sources()
 
 
 @router.get("/threads")
@@ -72,7 +72,7 @@ def steps(
 
 @router.get("/threads/{thread}/steps/{step}")
 def step_details(thread: str, step: str, cockpit: CockpitDep) -> StepDetails:
-    return cockpit.engine.moment(thread, step)
+    return cockpit.engine.step_details(thread, step)
 
 
 @router.get("/threads/{thread}/evidence/{ref}")

@@ -12,7 +12,7 @@ from typing import Any, Concatenate, Literal, ParamSpec, Self, TypeVar
 from pydantic import AliasChoices, BaseModel, Field, NonNegativeInt, ValidationError, validate_call
 
 from eca.core.database import open_database
-from eca.core.errors import UsageError, problems
+from eca.core.errors import UsageError, describe_errors
 from eca.core.home import Home
 from eca.core.records import Check, Finding, Result, Said, Verdict
 from eca.core.state import Todo, TodoStatus
@@ -20,7 +20,7 @@ from eca.core.text import valid_unicode
 from eca.memory.audit.auditor import Auditor
 from eca.memory.facts import Fact
 from eca.memory.library.done_gate import why_not_done
-from eca.memory.library.notebook import ProjectLog
+from eca.memory.library.project_log import ProjectLog
 from eca.memory.library.prompt import PromptBuilder
 from eca.memory.library.tasks import task_map, task_nodes
 from eca.memory.memory import Memory, Retrieval
@@ -65,7 +65,7 @@ def _serialised(
         try:
             return await asyncio.wrap_future(self._worker.submit(checked, self, *args, **kwargs))
         except ValidationError as error:
-            raise UsageError(f"Invalid arguments for {method.__name__}: {problems(error)}") from None
+            raise UsageError(f"Invalid arguments for {method.__name__}: {describe_errors(error)}") from None
 
     return awaited
 
@@ -176,7 +176,7 @@ class CodingMemory:
     @_serialised
     def remember(self, content: str, key: str | None = None, source_refs: Sequence[str] | None = None) -> Fact:
         """Save a fact. Without `source_refs`, search for its source, and refuse the fact if none is found."""
-        new_fact = self._memory.learn(content, key or "", source_refs or (), self._project_log.branch)
+        new_fact = self._memory.build_fact(content, key or "", source_refs or (), self._project_log.branch)
         return self._memory.facts.get(self._memory.facts.add(new_fact))
 
     @_serialised

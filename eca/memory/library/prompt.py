@@ -5,7 +5,7 @@ from itertools import islice
 
 from eca.core.records import Said
 from eca.core.text import head_and_tail
-from eca.memory.library.notebook import ProjectLog
+from eca.memory.library.project_log import ProjectLog
 from eca.memory.library.tasks import task_nodes, task_state
 from eca.memory.memory import Memory
 

@@ -11,7 +11,7 @@ from eca.core.branch import Branch
 from eca.core.files import file_names
 from eca.core.records import Check, Evidence, Outcome, Record, Request, Result, Said, Verdict
 from eca.core.state import Todo
-from eca.core.text import one_line, some
+from eca.core.text import join_names, one_line
 from eca.memory.checks import is_check
 
 
@@ -45,7 +45,7 @@ def task_nodes(branch: Branch) -> list[TaskNode]:
         if isinstance(record, Evidence) and (names := file_names(record.changes)):
             changed = [*changed, *names] if nodes and nodes[-1].kind == "change" and nodes.pop() else names
             nodes.append(
-                TaskNode(kind="change", text=f"changed {some(list(dict.fromkeys(changed)), 5)}", ref=record.ref)
+                TaskNode(kind="change", text=f"changed {join_names(list(dict.fromkeys(changed)), 5)}", ref=record.ref)
             )
         nodes += _result_nodes(record)
     return nodes

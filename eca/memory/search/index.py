@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import Row, bindparam, delete, exists, insert, select
 
-from eca.checkpoints.log import Log, line_back, records_on
+from eca.checkpoints.log import Log, ancestry_query, records_query
 from eca.core.database import Database
 from eca.core.tables import EMBEDDING, PASSAGE, RECORD
 from eca.memory.events import MemoryEvent, MemoryEvents
@@ -15,9 +15,9 @@ from eca.memory.search.terms import terms
 from eca.memory.search.traits import traits
 
 # Records are indexed in the order of their branch, so every record before an indexed one is indexed too.
-_unindexed = line_back(lambda line: ~exists().where(PASSAGE.c.record == line.c.id))
-_UNINDEXED = records_on(_unindexed).where(~exists().where(PASSAGE.c.record == RECORD.c.id))
-_since = line_back(lambda line: line.c.parent > bindparam("after"))
+_unindexed = ancestry_query(lambda line: ~exists().where(PASSAGE.c.record == line.c.id))
+_UNINDEXED = records_query(_unindexed).where(~exists().where(PASSAGE.c.record == RECORD.c.id))
+_since = ancestry_query(lambda line: line.c.parent > bindparam("after"))
 _PASSAGES = select(PASSAGE).join(_since, PASSAGE.c.record == _since.c.id).order_by(PASSAGE.c.id)
 _IS_INDEXED = select(PASSAGE.c.id).where(PASSAGE.c.record == bindparam("record")).limit(1)
 _ADD = insert(PASSAGE)
@@ -35,7 +35,7 @@ class Index:
         with self._database.transaction():
             events = list(filter(None, map(self._events.of, self._log.select(_UNINDEXED, head=head))))
             if events:
-                self._database.exclude(f"index {events[0].record.id}")
+                self._database.lock_for_transaction(f"index {events[0].record.id}")
                 if self._database.rows(_IS_INDEXED, {"record": events[0].record.id}):
                     return self.update(head)  # a fork with the same history indexed it first
             for event in events:

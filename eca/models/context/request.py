@@ -33,7 +33,7 @@ class ModelRequest:
 
     messages: list[Message]
     tools: Schemas = ()
-    aside: bool = False  # made for eca's own use, such as a summary, so the reply is not streamed to the user
+    internal: bool = False  # made for eca's own use, such as a summary, so the reply is not streamed to the user
     weights: Sequence[float] = ()  # token estimates already computed for the first messages
 
     @property
@@ -48,7 +48,7 @@ class ModelRequest:
         return sum(len(" ".join(text.split())) for text in texts) > 8 * tokens + 2000
 
 
-class Requests:
+class RequestBuilder:
     """Builds the requests of one growing branch. It reuses the previous one, and converts only the new records."""
 
     def __init__(self) -> None:
@@ -66,7 +66,7 @@ class Requests:
 
 
 def build_request(branch: Branch, harness: Harness, tools: Schemas, target: Target) -> ModelRequest:
-    return Requests().build(branch, harness, tools, target)
+    return RequestBuilder().build(branch, harness, tools, target)
 
 
 class _Conversation:

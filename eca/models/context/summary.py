@@ -28,20 +28,20 @@ def summarise(view: View, cut: int, tokens: int, ask: Callable[[ModelRequest], R
     parts, usage = list(_transcript(records)), None
     if "llm_summary" in rules.strategy and view.scaled(sum(map(weigh_text, parts))) > tokens:
         budget = view.window * _INPUT_SHARE - view.scaled(weigh_text(earlier.summary))
-        text = "\n\n".join(filter(None, [earlier.summary, fitted(parts, budget, view)]))
+        text = "\n\n".join(filter(None, [earlier.summary, shorten_to_fit(parts, budget, view)]))
         prompt = view.harness.note("summarise", words=int(tokens * _WORDS_PER_TOKEN), transcript=text)
         try:
-            reply = ask(ModelRequest([{"role": "user", "content": prompt}], aside=True))
+            reply = ask(ModelRequest([{"role": "user", "content": prompt}], internal=True))
         except EcaError:
             pass
         else:
             usage = reply.usage
             if reply.text and not reply.calls and reply.fault in (None, "cut_off"):
-                return fitted([reply.text.strip()], tokens, view), usage
-    return fitted(["\n".join(filter(None, [earlier.summary, *_outline(records)]))], tokens, view), usage
+                return shorten_to_fit([reply.text.strip()], tokens, view), usage
+    return shorten_to_fit(["\n".join(filter(None, [earlier.summary, *_outline(records)]))], tokens, view), usage
 
 
-def fitted(parts: Sequence[str], tokens: float, view: View) -> str:
+def shorten_to_fit(parts: Sequence[str], tokens: float, view: View) -> str:
     """Join the parts, shortening the longest until the text fits in `tokens`.
 
     If there are too many parts for that, cut out the middle of the joined text.
@@ -50,7 +50,7 @@ def fitted(parts: Sequence[str], tokens: float, view: View) -> str:
     while view.scaled(weigh_text(text)) > tokens:
         limit = limit * 4 // 5
         if len(parts) > 1 and limit < _MIN_PART_CHARS:
-            return fitted([text], tokens, view)
+            return shorten_to_fit([text], tokens, view)
         text = "\n\n".join(head_and_tail(part, limit) for part in parts) if limit > 10 else ""
         if not text:
             break

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from eca.config.harness import Harness, ToolsGene
 from eca.core.branch import Branch
 from eca.core.records import Compaction, Record, Reply, Request, Target
-from eca.models.context.request import ModelRequest, Requests, Schemas
+from eca.models.context.request import ModelRequest, RequestBuilder, Schemas
 
 _CHARS_PER_TOKEN = 3
 
@@ -19,7 +19,7 @@ class View:
     tools: Schemas
     target: Target
     window: int | None  # in tokens; None until the user sets it or an overflow error reveals it
-    requests: Requests = field(default_factory=Requests)
+    requests: RequestBuilder = field(default_factory=RequestBuilder)
 
     @property
     def limits(self) -> ToolsGene:
@@ -49,7 +49,7 @@ class View:
         last = self._last_counted_reply()
         return round(weight * max(1, last.counted / last.weight if last else 1))
 
-    def is_crowded(self) -> bool:
+    def needs_compaction(self) -> bool:
         """Whether the request fills enough of the window to need compaction."""
         if self.window is None:
             return False

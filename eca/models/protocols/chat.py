@@ -32,7 +32,7 @@ def read(chunks: Iterable[Mapping[str, Any]], draft: Draft) -> None:
         delta = choice.get("delta") or choice.get("message") or {}
         _read_reasoning(delta, draft, reasoning)
         if text := _text(delta.get("content")) or delta.get("refusal"):
-            draft.say(text)
+            draft.add_text(text)
         for piece in delta.get("tool_calls") or ():
             _read_call(piece, draft, calls_by_index)
         if delta.get("refusal"):

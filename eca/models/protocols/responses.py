@@ -37,7 +37,7 @@ def read(events: Iterable[Mapping[str, Any]], draft: Draft) -> None:
     for event in events:
         match event.get("type", "whole").removeprefix("response."):
             case "output_text.delta" | "refusal.delta":
-                draft.say(event["delta"])
+                draft.add_text(event["delta"])
             case "reasoning_summary_text.delta" | "reasoning_text.delta":
                 draft.add_reasoning(event["delta"])
             case "reasoning_summary_part.added" if draft.reasoning:
@@ -77,7 +77,7 @@ def _read_final_response(response: Mapping[str, Any], done: list[Item], draft: D
         if item["type"] == "function_call":
             draft.calls.append(DraftCall(item["call_id"], item["name"], [item["arguments"]]))
         elif item["type"] == "message" and not has_text:
-            draft.say(text)
+            draft.add_text(text)
         elif item["type"] == "reasoning" and text and not has_reasoning:
             draft.add_reasoning(text)
     draft.opaque["output"] = _to_replay(output)

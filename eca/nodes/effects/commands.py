@@ -10,12 +10,12 @@ from eca.core.files import Change, file_names
 from eca.core.git import has_own_commits, head_commit
 from eca.core.records import Evidence, Intent, Unwatched
 from eca.core.state import State
-from eca.core.text import some, uncoloured
+from eca.core.text import join_names, uncoloured
 from eca.nodes.context import RunContext
 from eca.nodes.effects.background import record_background_changes
 from eca.nodes.effects.outputs import apply_to_state, fit_output
 from eca.processes.jobs import Exit
-from eca.processes.sandbox import confined
+from eca.processes.sandbox import sandbox_prefix
 from eca.tools.proposals import Command
 from eca.workspace.snapshots import TOO_LARGE
 
@@ -119,11 +119,11 @@ def _sandbox_prefix(run: RunContext) -> list[str]:
         return []
     flags = run.options.flags
     hidden = [Path(each) for each in (flags.get("env_file"), *flags.get("hide", ())) if each]
-    return confined(run.workspace, run.store.home.path, run.jobs.scratch(), hidden)
+    return sandbox_prefix(run.workspace, run.store.home.path, run.jobs.scratch(), hidden)
 
 
 def _footer(exit: Exit, command: Command, changes: list[Change], run: RunContext) -> str:
     ending = run.harness.note(f"command_{exit.ending}", code=exit.code, seconds=f"{command.seconds:g}")
     background = run.harness.note("command_background") if exit.background else ""
-    changed = f"Changed: {some(names)}" if (names := file_names(changes)) else ""
+    changed = f"Changed: {join_names(names)}" if (names := file_names(changes)) else ""
     return f"[{' '.join(filter(None, [ending, background, changed]))}]"

@@ -7,9 +7,9 @@ from functools import cache
 from pathlib import Path
 
 from eca.checkpoints.trees import IGNORED
-from eca.core.files import FOLDER, Change, Version, digest, net
+from eca.core.files import FOLDER, Change, Version, digest, net_changes
 from eca.core.records import Briefing, Evidence, Intent, Owner, Result
-from eca.core.text import some, valid_unicode
+from eca.core.text import join_names, valid_unicode
 from eca.nodes.context import RunContext
 from eca.tools.context import ToolError
 from eca.tools.proposals import Rewrite, Rewrites
@@ -19,7 +19,7 @@ from eca.workspace.ignored import is_named
 
 def edit_intent(rewrites: Rewrites, run: RunContext) -> Intent:
     """Store the files' old and new contents, and return the intent to make those changes. No file is written yet."""
-    changes = net(change for rewrite in rewrites.files for change in _changes(rewrite, run))
+    changes = net_changes(change for rewrite in rewrites.files for change in _changes(rewrite, run))
     if not changes:
         raise ToolError("Nothing was changed: the content is already as you gave it.")
     return Intent(changes=changes, text=valid_unicode(rewrites.text))
@@ -61,8 +61,10 @@ def apply_edit(intent: Intent, blank: Result, run: RunContext) -> Result:
     undo = [change.reversed() for change in changes]
     try:
         if conflicts := restore.conflicts(changes, run.workspace, blobs):
-            restore.apply(undo, run.workspace, blobs, sparing=conflicts)
-            return failed(f"Nothing was changed: someone else changed {some(conflicts)} meanwhile. `read` it again.")
+            restore.apply(undo, run.workspace, blobs, skip=conflicts)
+            return failed(
+                f"Nothing was changed: someone else changed {join_names(conflicts)} meanwhile. `read` it again."
+            )
         restore.apply(changes, run.workspace, blobs)
     except OSError as error:
         restore.apply(undo, run.workspace, blobs)

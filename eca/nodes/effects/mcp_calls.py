@@ -42,7 +42,7 @@ def call_server(offer: ToolOffer, call: Call, blank: Result, state: State, run: 
 
 def _send(offer: ToolOffer, call: Call, run: RunContext) -> tuple[str, bool]:
     if not offer.server:
-        return run.servers.call_own(offer.tool, call.values)
+        return run.servers.call_host_tool(offer.tool, call.values)
     if not (server := find_servers(run.store.home, run.project).by_name.get(offer.server)):
         raise Unreachable("it is no longer set up")
     return run.servers.call(offer, server, run.workspace, call.values, run.harness.tools.command_seconds)

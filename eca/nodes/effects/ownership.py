@@ -16,7 +16,7 @@ from eca.checkpoints.in_flight import InFlight
 from eca.checkpoints.store import Store
 from eca.checkpoints.threads import Thread
 from eca.core.branch import Branch
-from eca.core.files import Change, changed_at, file_clock, net
+from eca.core.files import Change, changed_at, earliest_ctime, net_changes
 from eca.core.records import Briefing, FileChanges, Intent, Jump, Owner, Record, Unwatched
 from eca.core.text import valid_unicode
 from eca.processes.jobs import Jobs
@@ -52,9 +52,9 @@ class Ownership:
 
         If eca died during the call, `watched_until` is the time of its death, in nanoseconds.
         """
-        if intent.job and self.jobs.is_written_off(intent.job):  # if the job ran at all, it ran on another machine
+        if intent.job and self.jobs.is_lost(intent.job):  # if the job ran at all, it ran on another machine
             return FileChanges(snapshot=self.snapshots.take())
-        found = self.snapshots.since(intent.snapshot, file_clock(intent.at), intent.command)
+        found = self.snapshots.since(intent.snapshot, earliest_ctime(intent.at), intent.command)
         changes, uncertain = found.changes, []
         if changes and not self.thread.repository:  # nobody else works in a worker's folder
             others = self._other_threads(intent)
@@ -64,7 +64,7 @@ class Ownership:
             snapshot=found.snapshot,
             changes=changes,
             uncertain=uncertain,
-            only_copies=self._only_copies(changes, intent, found.removed_unkept),
+            only_copies=self._only_copies(changes, intent, found.removed_unstored_file),
             inputs=intent.inputs if changes else [],
             new_products=found.new_products,
             replaced_products=found.replaced_products,
@@ -106,9 +106,9 @@ class Ownership:
         # Use the ctime, because `mv`, `cp -p` and `tar` preserve the mtime. For a removed file, use its folder's ctime.
         path = self._workspace / change.path
         at = next(filter(None, map(changed_at, (path, *path.parents))))
-        if watched_until is not None and not file_clock(intent.at) <= at <= watched_until:
+        if watched_until is not None and not earliest_ctime(intent.at) <= at <= watched_until:
             return True
-        concurrent = [each for each in others.commands if file_clock(each.at) <= at]
+        concurrent = [each for each in others.commands if earliest_ctime(each.at) <= at]
         if not concurrent and change.path not in others.uncertain:
             return False
         return not _writes_to(change.path, intent) or any(_writes_to(change.path, each) for each in concurrent)
@@ -142,7 +142,7 @@ class Ownership:
                 else:
                     found.uncertain.add(name)
 
-    def _only_copies(self, changes: list[Change], intent: Intent, removed_unkept: bool) -> list[str]:
+    def _only_copies(self, changes: list[Change], intent: Intent, removed_unstored_file: bool) -> list[str]:
         """List the files that may be the only copy of a removed file, one that a rewind cannot bring back."""
         known = {each.before.content for each in changes if each.before}
         new = [each for each in changes if each.after and each.after.has_content and each.after.content not in known]
@@ -152,7 +152,7 @@ class Ownership:
             return bool(_MOVES.search(intent.command) and changed_at(path)) and path.lstat().st_mtime < intent.at - 0.03
 
         moved = [each.path for each in new if was_moved(each.path)]
-        return moved or [each.path for each in new if removed_unkept and not each.before]
+        return moved or [each.path for each in new if removed_unstored_file and not each.before]
 
 
 def _matching_paths(word: str, workspace: Path) -> Iterator[Path]:
@@ -168,7 +168,7 @@ def _writes_to(path: str, intent: Intent) -> bool:
 
 def _subtract_changes(changes: list[Change], theirs: list[Change]) -> Iterator[Change]:
     """Subtract other threads' changes from `changes`, leaving the part before theirs and the part after."""
-    by_path = {change.path: change for change in net(theirs)}
+    by_path = {change.path: change for change in net_changes(theirs)}
     for change in changes:
         other = by_path.get(change.path)
         if other is None or other.after == change.before:

@@ -12,7 +12,7 @@ from eca.core.git import git, head_commit
 from eca.core.home import Home
 from eca.core.ignore import Rules, children
 from eca.core.records import Briefing
-from eca.core.text import decode, head_and_tail, some, valid_unicode
+from eca.core.text import decode, head_and_tail, join_names, valid_unicode
 from eca.nodes.context import RunContext
 from eca.workspace.snapshots import TOO_LARGE
 
@@ -40,7 +40,7 @@ def _describe(workspace: Path, home: Home) -> Iterator[str]:
     ]
     yield f"Workspace: {workspace}"
     yield f"Platform: {platform.system()} {platform.machine()}. Date: {datetime.date.today()}."
-    yield f"Top level: {some(names, _MAX_ENTRIES) or '(empty)'}"
+    yield f"Top level: {join_names(names, _MAX_ENTRIES) or '(empty)'}"
     yield _git_state(workspace, privacy)
     yield from _instructions(workspace, home, privacy)
 
@@ -52,7 +52,7 @@ def _git_state(workspace: Path, privacy: Privacy) -> str:
     branch, *lines = status.splitlines()
     changes = [line.strip() for line in lines if not privacy.is_hidden(workspace / line[3:].strip('"'))]
     last = (git(workspace, "log", "-1", "--no-show-signature", "--format=%h %<(80,trunc)%s") or "none").strip()
-    uncommitted = some(changes, _MAX_STATUS_LINES) or "nothing"
+    uncommitted = join_names(changes, _MAX_STATUS_LINES) or "nothing"
     return f"Git: {branch.removeprefix('## ')}. Last commit: {last}. Uncommitted: {uncommitted}"
 
 

@@ -44,7 +44,7 @@ def _skill_notes(skills: Skills, run: RunContext) -> Iterator[str]:
 
 
 def _tool_offers(run: RunContext) -> Iterator[ToolOffer]:
-    yield from run.servers.own_offers()
+    yield from run.servers.host_offers()
     servers = find_servers(run.store.home, run.project)
     for problem in servers.problems:
         _warn(problem, run)

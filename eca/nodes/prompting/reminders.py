@@ -30,7 +30,7 @@ def due_reminders(state: State, run: RunContext) -> Iterator[tuple[str, str]]:
             yield "exploring", note("exploring")
     if task.changed >= control.files_before_todos and len(state.todos) < task.first_todo and "todo_add" in run.tools:
         yield "make todos", note("make_todos", files=task.changed)
-    budget = run.options.step_budget(run.harness)
+    budget = run.options.request_budget(run.harness)
     for share in control.budget_reminders:
         if task.steps >= share * budget:
             yield f"{share:.0%} of {budget} steps", note("budget", used=task.steps, steps=budget)

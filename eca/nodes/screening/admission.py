@@ -53,7 +53,7 @@ def _permission_by_rules(call: Call, state: State, run: RunContext) -> Permissio
         assert isinstance(command, Command)
         return permissions.for_command(command.script)
     tool.parse(call.values)
-    if tool.asks:
+    if tool.approval_reason:
         return permissions.for_tool(tool)
     return permissions.for_files(call, writes=tool.effect is Effect.EDIT)
 

@@ -29,7 +29,7 @@ def approval_for_check(command: str, permission: Permission) -> Waiting:
 def approval_for_call(call: Call, tool: Tool, permission: Permission) -> Waiting:
     """Build the approval request for a call. Nothing is shortened, so the person sees all that they approve."""
     values = tool.decoded(call.values)
-    if tool.asks:
+    if tool.approval_reason:
         prompt, detail = f"Allow {call.name}?", json.dumps(values, indent=2, ensure_ascii=False) if values else ""
     elif "command" in values:
         prompt, detail = f"Run `{values['command']}`?", ""

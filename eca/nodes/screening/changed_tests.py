@@ -9,7 +9,7 @@ from pathspec import GitIgnoreSpec
 from eca.checkpoints.blobs import Blobs
 from eca.config.harness import VerificationGene
 from eca.core.files import Change, Version
-from eca.core.text import some
+from eca.core.text import join_names
 
 # Matches a Rust test or test module, up to the end of its line or its closing brace.
 _INLINE_TESTS = re.compile(r"^([ \t]*)#\[(?:cfg\(test\)|(?:\w+::)*test\b)[^;{]*\{(?:[^\n]*\}$|.*?^\1\})", re.M | re.S)
@@ -48,9 +48,9 @@ def weakened_tests(changes: Sequence[Change], rules: VerificationGene, blobs: Bl
         if Counter(before) - Counter(after) - gained or _skips_old_test(before, after)
     ]
     if removed := [each.path for each in weakened if not each.after]:
-        yield f"Tests were removed: {some(removed)}"
+        yield f"Tests were removed: {join_names(removed)}"
     if edited := [each.path for each in weakened if each.after]:
-        yield f"Tests were changed: {some(edited)}"
+        yield f"Tests were changed: {join_names(edited)}"
 
 
 def changed_runner_files(changes: Iterable[Change], rules: VerificationGene, blobs: Blobs) -> Iterator[str]:

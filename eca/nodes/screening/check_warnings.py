@@ -10,7 +10,7 @@ from eca.core.branch import Branch
 from eca.core.files import Change, file_names
 from eca.core.records import Check, Evidence
 from eca.core.state import Status, Task
-from eca.core.text import some, uncoloured
+from eca.core.text import join_names, uncoloured
 from eca.memory.checks import SHOWS_FAILURES
 from eca.nodes.context import RunContext
 from eca.nodes.screening.changed_tests import changed_runner_files, weakened_tests
@@ -41,7 +41,7 @@ def check_warnings(changes: Sequence[Change], passed: Check | None, task: Task, 
     yield from weakened_tests(changes, rules, blobs)
     scripts = {word.removeprefix("./") for word in passed.command.split() if _is_script(word)} if passed else set()
     if settings := sorted({*changed_runner_files(changes, rules, blobs), *scripts.intersection(file_names(changes))}):
-        yield f"Files that can configure the test run were changed: {some(settings)}"
+        yield f"Files that can configure the test run were changed: {join_names(settings)}"
     if passed is None:
         last = next((each for each in run.journal.latest(Check) if not each.void and each.ending != "stopped"), None)
         if last and not last.ok and not (task.ending and task.ending.status is Status.FAILED):
@@ -51,7 +51,7 @@ def check_warnings(changes: Sequence[Change], passed: Check | None, task: Task, 
         yield f"`{passed.command}` exited with 0, but its output reports failures."
     elif not tests_ran(run.store.blobs.output(passed)):
         yield f"`{passed.command}` passed, but its output suggests that no test ran."
-    failed = (each.command for each in run.journal.latest(Check, task.request) if not each.ok and each.counts)
+    failed = (each.command for each in run.journal.latest(Check, task.request) if not each.ok and each.is_valid)
     if other := next((command for command in failed if command != passed.command), None):
         yield f"The check was changed: `{other}` failed, and then `{passed.command}` was named instead."
 

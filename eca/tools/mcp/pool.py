@@ -31,14 +31,14 @@ class Pool:
         self._host_tools = {tool.name: tool for tool in host_tools}
         self._open: dict[str, tuple[tuple[Server, Path], Connection]] = {}
 
-    def own_offers(self) -> Iterator[ToolOffer]:
+    def host_offers(self) -> Iterator[ToolOffer]:
         """Describe the calling program's tools."""
         return (
-            ToolOffer(server="", tool=name, read_only=not tool.asks, **tool.schema)
+            ToolOffer(server="", tool=name, read_only=not tool.approval_reason, **tool.schema)
             for name, tool in self._host_tools.items()
         )
 
-    def call_own(self, name: str, values: Mapping[str, JsonValue]) -> tuple[str, bool]:
+    def call_host_tool(self, name: str, values: Mapping[str, JsonValue]) -> tuple[str, bool]:
         """Call one of the calling program's tools. Returns the result's text, and whether the tool succeeded."""
         if not (tool := self._host_tools.get(name)):
             raise Unreachable("the program that provides it is not running this thread now")

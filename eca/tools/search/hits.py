@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from eca.core.text import count, some
+from eca.core.text import count, join_names
 from eca.tools.context import ToolError
 from eca.tools.search import excerpts
 from eca.tools.search.finder import Finder
@@ -87,7 +87,7 @@ class CodeSearch:
                 hits.gaps.append(f"[Stopped in {self.scope.name(file)}, with {remaining} to search. Narrow `path`.]")
                 break
         if skipped:
-            hits.gaps.append(f"[Too large to parse, or unreadable: {some(skipped, 3)}. Use `grep` there.]")
+            hits.gaps.append(f"[Too large to parse, or unreadable: {join_names(skipped, 3)}. Use `grep` there.]")
         return hits
 
     def run_qualified(self, select: Select, names: Sequence[Name]) -> Hits:

@@ -60,7 +60,7 @@ def test_any_address_but_loopback_needs_a_login(world):
     for login in ("", "no-password:"):
         ended = world.eca("serve", "--host", "192.0.2.1", ECA_SERVE_AUTH=login)
         assert ended.code == 2 and "ECA_SERVE_AUTH=USER:PASSWORD" in ended.err
-    assert Access("0.0.0.0").answers_to("192.0.2.1:8787") and not Access("0.0.0.0").answers_to("evil.test")
+    assert Access("0.0.0.0").allows_host("192.0.2.1:8787") and not Access("0.0.0.0").allows_host("evil.test")
 
 
 def test_a_login_guards_the_demo_too_and_reaches_no_command(world, serve):

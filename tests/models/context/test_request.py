@@ -5,7 +5,7 @@ from eca.config.harness import default_harness
 from eca.core.branch import Branch
 from eca.core.records import Briefing, Call, Note, Outcome, Reply, Request, Result, Target
 from eca.core.state import Status
-from eca.models.context.request import Requests, build_request
+from eca.models.context.request import RequestBuilder, build_request
 from tests.support.model import complaint_about
 
 HARNESS = default_harness()
@@ -70,6 +70,6 @@ def test_every_request_is_well_formed_and_extends_the_one_before(turns):
 @given(TURNS)
 def test_a_request_built_record_by_record_is_the_one_built_at_once(turns):
     *_, log = [[], *logs_at_each_request(turns)]
-    branches, requests = [Branch(log[: end + 1]) for end in range(len(log))], Requests()
+    branches, requests = [Branch(log[: end + 1]) for end in range(len(log))], RequestBuilder()
     grown = [requests.build(branch, HARNESS, [], Target()) for branch in branches]
     assert grown == [build_request(branch, HARNESS, [], Target()) for branch in branches]

@@ -72,7 +72,7 @@ def test_folders_that_git_does_not_track_are_not_compared_unasked(world, permiss
 def test_a_program_that_the_repository_names_runs_only_once_trusted(world, reason):
     world.sh("echo '* filter=a' > .gitattributes; git config filter.a.clean 'touch ran; cat'")
     assert "may run `touch ran; cat`" in reason("git status")
-    Trust(Home(world.home), world.work).give()
+    Trust(Home(world.home), world.work).grant()
     assert not reason("git diff src") and world.read("ran") is None
     world.sh("git config core.fsmonitor 'touch ran'")
     assert "core.fsmonitor" in reason("git status") and world.read("ran") is None

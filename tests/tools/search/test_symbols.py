@@ -131,10 +131,10 @@ def test_only_the_grammars_of_files_that_can_match_are_loaded(project):
     project.write({"a.py": "total = 1", "b.go": "package b"})
     script = """if True:
         import pathlib, sys
-        from eca.core.harness import default_harness
-        from eca.tools.context import Context
+        from eca.config.harness import default_harness
+        from eca.tools.context import ToolContext
         from eca.tools.search.symbols import find_symbol
-        find_symbol(Context(pathlib.Path(sys.argv[1]), default_harness().tools), "total")
+        find_symbol(ToolContext(pathlib.Path(sys.argv[1]), default_harness().tools), "total")
         print(*(name for name in sys.modules if name.startswith("tree_sitter_") and "." not in name))
     """
     assert subprocess.check_output([sys.executable, "-c", script, project.root], text=True) == "tree_sitter_python\n"

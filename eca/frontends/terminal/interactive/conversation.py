@@ -29,7 +29,7 @@ class Conversation:
         self.screen, self.toolbar = dialogue.screen, dialogue.screen.live.toolbar
         self.folder = check_workspace(args.workspace or Path(), engine.home)
         self.flags = args.flags.copy()
-        self._args, self.import_thread = replace(args, are_defaults=True), import_thread
+        self._args, self.import_thread = replace(args, flags_are_defaults=True), import_thread
         self.base_url_thread = ""  # the only stored thread to which the `base_url` flag applies
         self.thread = ""  # the id is chosen before the thread is stored, so that messages can be queued for it
         self.details: Details | None = None
@@ -57,7 +57,7 @@ class Conversation:
 
     @property
     def agent(self) -> str:
-        return self.flags.get("agent", self.agents.usual)
+        return self.flags.get("agent", self.agents.default_agent)
 
     def require_details(self) -> Details:
         """Return the open thread's details. Raises UsageError if the thread has no task yet."""

@@ -8,7 +8,7 @@ from threading import Thread
 
 from prompt_toolkit.history import FileHistory
 
-from eca.config.settings import distrust
+from eca.config.settings import untrusted_warning
 from eca.core.errors import EcaError
 from eca.core.text import one_line, valid_unicode
 from eca.engine.args import RunArgs
@@ -72,7 +72,7 @@ class _Loop:
     def welcome(self) -> None:
         """Warn of untrusted settings, then set up a model if none is set, or else offer an unfinished thread."""
         conversation = self._conversation
-        if warning := distrust(conversation.engine.home, conversation.project):
+        if warning := untrusted_warning(conversation.engine.home, conversation.project):
             conversation.feed.warn(warning)
         if not conversation.settings.can_run:
             self._dialogue.print("No model is set yet. Setting one up takes a minute, and is needed only once.")
@@ -114,7 +114,7 @@ class _Loop:
         try:
             if not conversation.settings.can_run:
                 models.set_up(conversation)
-            conversation.run(lambda session: session.say(text))
+            conversation.run(lambda session: session.handle_message(text))
         except (EcaError, KeyboardInterrupt):
             self._screen.prefill(text)
             raise

@@ -5,7 +5,7 @@ import os
 from pydantic import ValidationError
 
 from eca.config.settings import VARIABLES, Settings
-from eca.core.errors import EcaError, problems
+from eca.core.errors import EcaError, describe_errors
 from eca.engine.admin.endpoints import PROVIDERS, list_models, save_settings
 from eca.frontends.terminal.escaping import printable
 from eca.frontends.terminal.interactive.conversation import Conversation
@@ -56,7 +56,7 @@ def _ask_endpoint(conversation: Conversation) -> Settings | None:
             key = _ask_key(dialogue, provider.key_variable if provider else "")
             return None if key is None else Settings.model_validate({"base_url": url, "api_key": key})
         except ValidationError as error:
-            dialogue.warn(problems(error))
+            dialogue.warn(describe_errors(error))
     return None
 
 

@@ -63,7 +63,7 @@ def _create(conversation: Conversation, description: str) -> None:
 
     def confirm(shown: Preview) -> bool | str:
         dialogue.show(agents.preview(shown))
-        is_taken = admin.agent_store.place_for(shown.agent.name).exists()
+        is_taken = admin.agent_store.path_for(shown.agent.name).exists()
         options = [f"Replace your {shown.agent.name} with it" if is_taken else "Save it", "Discard it"]
         entry = dialogue.choose(options, "or type what to change")
         return (

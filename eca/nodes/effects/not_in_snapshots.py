@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from eca.core.branch import Branch
 from eca.core.records import Briefing, Evidence, Missing
-from eca.core.text import some
+from eca.core.text import join_names
 from eca.nodes.context import RunContext
 from eca.workspace.snapshots import TOO_LARGE
 
@@ -20,7 +20,7 @@ def work_not_in_snapshots(branch: Branch) -> Iterator[str]:
     """Describe each kind of the thread's work that no snapshot holds, as a phrase for a message."""
     products = (name for each in branch.latest(Evidence) for name in (*each.new_products, *each.replaced_products))
     if files := sorted({*files_not_in_snapshots(branch), *products}):
-        yield some(files)
+        yield join_names(files)
     if any(TOO_LARGE in each.warnings for each in branch.latest(Evidence)):
         yield "what commands changed once the workspace was too large for snapshots"
     commits = {each.commit for each in branch.records if isinstance(each, Briefing | Evidence) and each.commit}
@@ -48,4 +48,4 @@ def find_missing_files(run: RunContext) -> Missing | None:
         for name in files_not_in_snapshots(run.journal)
         if name not in reported and not os.path.lexists(run.workspace / name)
     ]
-    return Missing(text=run.harness.note("missing", files=some(files)), files=files) if files else None
+    return Missing(text=run.harness.note("missing", files=join_names(files)), files=files) if files else None
