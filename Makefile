@@ -22,13 +22,14 @@ demo: install
 
 test: install
 	$(BIN)/pytest --numprocesses $$(($$(getconf _NPROCESSORS_ONLN) * 2)) --dist worksteal \
-		--ignore tests/llama --ignore tests/harbor # many wait on other processes
+		--ignore tests/llama --ignore tests/harbor --ignore tests/runners # many wait on other processes
 
 test-slow: install
 	tests/llama/set-up
 	tests/harbor/set-up
+	tests/runners/set-up
 	tests/wheel
-	$(BIN)/pytest --numprocesses 2 tests/llama tests/harbor
+	$(BIN)/pytest --numprocesses 2 tests/llama tests/harbor tests/runners
 
 lint: install
 	$(BIN)/ruff check

@@ -127,7 +127,7 @@ class Trial:
         repeats = sum(all(name.startswith(MINE) for name in names) for names in outdated)
         return [name for name in ran if name != "check"], ran.count("check") - repeats
 
-    def _task(self, thread: str, name: str) -> tuple[str, list[str]]:
+    def _task(self, thread: str, name: str) -> tuple[str, str, list[str]]:
         world = self.world
         world.model.play(*script(self.chance, name))
         self._paid.clear()  # each branch may request its own summary of the shared history
@@ -139,7 +139,11 @@ class Trial:
             elif shown["next"]:
                 self._attempt("approve" if shown["waiting"] else "resume", thread, "--json")
             else:
-                return shown["status"], [name for name in shown["changed_files"] if not name.startswith(MINE)]
+                return (
+                    shown["status"],
+                    shown["proof"]["level"],
+                    [name for name in shown["changed_files"] if not name.startswith(MINE)],
+                )
 
     def _attempt(self, verb: str, *arguments: object) -> None:
         process, began = self.world.start(verb, *arguments), time.monotonic()
@@ -168,7 +172,11 @@ def torture(root: Path, seed: int) -> tuple[Counter[str], int, list[str]]:
     """
     with closing(World(root / "calm")) as world:
         calm = (trial := Trial(world, seed, None)).play()
-    if [status for status, _ in calm["outcomes"]] != ["verified"] * 3 or not calm["compacted"] or trial.asked_again:
+    if (
+        [each[:2] for each in calm["outcomes"]] != [("verified", "proved")] * 3
+        or not calm["compacted"]
+        or trial.asked_again
+    ):
         raise RuntimeError(f"The undisturbed run of seed {seed} is not as meant: {calm['outcomes']}")
     with closing(World(root / "torn")) as world:
         torn = (trial := Trial(world, seed, Killer(seed, trial.took))).play()

@@ -18,6 +18,7 @@ _COMMANDS = {
     **dict.fromkeys(("run", "resume", "approve", "reject", "answer"), "tasks"),
     **dict.fromkeys(("threads", "show", "history", "diff", "export"), "threads"),
     **dict.fromkeys(("replay", "fork", "rewind"), "history"),
+    "prove": "prove",
     "graph": "graph",
     "serve": "cockpit",
     **dict.fromkeys(("submit", "worker", "cancel"), "workers"),

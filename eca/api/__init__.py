@@ -12,6 +12,7 @@ from eca.core.events import (
     Delta,
     Event,
     Notice,
+    Proving,
     Retrying,
     Started,
     Steered,
@@ -19,6 +20,7 @@ from eca.core.events import (
     Stopped,
     TodosChanged,
 )
+from eca.core.records import Proof
 from eca.core.state import Status, Waiting
 from eca.engine.history.fork import Forked
 from eca.engine.history.rewind import Rewound
@@ -39,6 +41,8 @@ __all__ = [
     "Listing",
     "Notice",
     "Options",
+    "Proof",
+    "Proving",
     "Retrying",
     "Rewound",
     "Run",

@@ -16,11 +16,13 @@ from eca.config.flags import Options
 from eca.core.errors import UsageError
 from eca.core.events import Stopped
 from eca.core.home import Home
+from eca.core.records import Proof
 from eca.engine.args import RunArgs
 from eca.engine.engine import Engine
 from eca.engine.history.fork import Forked
 from eca.engine.history.rewind import Rewound
 from eca.engine.session import Action, Session
+from eca.engine.setup import resolve_settings
 from eca.engine.views.threads import Checkpoint, Details, Listing
 from eca.tools.catalogue import TOOLS
 from eca.tools.registry import Effect, Tool
@@ -148,6 +150,16 @@ class Eca:
             return self._run(thread, options if step is None else options | Options(at=step), action).result()
 
         return TaskNode(self._engine, run, task, output).visit
+
+    def prove(
+        self, *, verify: str | None = None, tests: str | None = None, since: str = "HEAD", workspace: str | Path = "."
+    ) -> Proof:
+        """Prove the changes in a git checkout since a commit, as `eca prove` does."""
+        from eca.engine.prove import prove
+
+        folder, home = Path(workspace).resolve(), self._engine.home
+        settings = resolve_settings(home, folder, RunArgs.of({"verify": verify, "tests": tests}).flags)
+        return prove(folder, since, settings, home, lambda text: None)
 
     def threads(self) -> list[Listing]:
         return self._engine.threads()

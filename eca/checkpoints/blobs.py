@@ -9,7 +9,7 @@ from sqlalchemy import bindparam, select
 from eca.core.database import Database
 from eca.core.errors import EcaError
 from eca.core.files import digest
-from eca.core.records import Evidence
+from eca.core.records import CopyRun, Evidence
 from eca.core.tables import BLOB
 
 # Starts the name of a blob that lists other blobs, so that garbage collection keeps those blobs too.
@@ -38,7 +38,7 @@ class Blobs:
     def put_value(self, value: BaseModel) -> str:
         return self.put(value.model_dump_json().encode())
 
-    def output(self, evidence: Evidence) -> str:
+    def output(self, evidence: Evidence | CopyRun) -> str:
         """The full output of a call or check, even if the model was given only its head and tail."""
         return self.get(evidence.full).decode() if evidence.full else evidence.text
 

@@ -42,8 +42,14 @@ def _fill_in_defaults(state: Values) -> Values:
     }
 
 
+def _add_proof(state: Values) -> Values:
+    """Version 3 has the `prove` node. A task that began before it goes on without a proof."""
+    task = state["task"] | {"proof": "off", "proved": None, "tests": "", "check_failed": False}
+    return state | {"task": task | {"claim": task["claim"] and task["claim"] | {"tests": ""}}}
+
+
 # The first function upgrades version 1 to 2, the second 2 to 3, and so on.
-UPGRADES: tuple[Callable[[Values], Values], ...] = (_fill_in_defaults,)
+UPGRADES: tuple[Callable[[Values], Values], ...] = (_fill_in_defaults, _add_proof)
 GRAPH_VERSION = len(UPGRADES) + 1
 
 

@@ -44,6 +44,11 @@ class TaskFlags(TypedDict, total=False):
     ]
     yes: Annotated[bool, Flag("Approve phases and calls without asking.", names=("--yes/--no-yes", "-y"))]
     verify: Annotated[str, Flag("The check that must pass before the task is done.", "CMD")]
+    tests: Annotated[str, Flag("The wider tests, none of which the change may break.", "CMD")]
+    proof: Annotated[
+        Literal["report", "require", "off"],
+        Flag("Look for a test that fails without the change, insist on one, or do not look.  [default: report]"),
+    ]
     allow: Annotated[list[str], Flag("Allow commands that begin with these words.", "RULE")]
     deny: Annotated[list[str], Flag("Refuse commands that begin with these words.", "RULE")]
     sandbox: Annotated[bool, Flag("Run commands inside bubblewrap, where they need no approval.")]

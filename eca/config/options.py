@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field, JsonValue, PositiveFloat, PositiveInt, fi
 from eca.config.flags import Flags
 from eca.config.harness import Harness
 from eca.core.records import Target
-from eca.core.state import Mode, State, Task, Waiting
+from eca.core.state import Mode, ProofMode, State, Task, Waiting
 from eca.core.text import count
 
 Guard = Literal["off", "blocklist", "allowlist"]
@@ -17,6 +17,8 @@ class TaskSettings(BaseModel):
     """The settings that say how to do a task, as opposed to how to connect to the model."""
 
     verify: str = ""
+    tests: str = ""
+    proof: ProofMode = "report"
     max_steps: PositiveInt | None = None
     max_tokens: PositiveInt | None = None
     max_cost: PositiveFloat | None = None
@@ -50,7 +52,7 @@ class ThreadOptions(TaskSettings):
     @property
     def rules(self) -> dict[str, object]:
         """The options that decide whether a tool call is allowed."""
-        return self.model_dump(include={"mode", "yes", "verify", "allow", "deny", "guard", "sandbox"})
+        return self.model_dump(include={"mode", "yes", "verify", "tests", "allow", "deny", "guard", "sandbox"})
 
     def window(self, state: State) -> int | None:
         """The context window in tokens: the smaller of the configured size and the learned size, if known."""

@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, JsonValue
 
+from eca.core.records import Proof
 from eca.core.state import Status, Todo, Usage, Waiting
 
 
@@ -43,6 +44,7 @@ class CallEnded(BaseModel):
 class CheckStarted(BaseModel):
     type: Literal["check"] = "check"
     command: str
+    wider: bool = False  # it is the wider tests, and not the check
 
 
 class CheckEnded(BaseModel):
@@ -52,6 +54,15 @@ class CheckEnded(BaseModel):
     ok: bool
     exit_code: int | None
     text: str
+    wider: bool = False
+
+
+class Proving(BaseModel):
+    """The check or the wider tests are being run in a copy of the project."""
+
+    type: Literal["proving"] = "proving"
+    command: str
+    side: str  # the state of the copy's files, such as "without the change"
 
 
 class TodosChanged(BaseModel):
@@ -100,6 +111,7 @@ class Stopped(BaseModel):
     changed_files: list[str] = []
     warnings: list[str] = []
     waiting: Waiting | None = None
+    proof: Proof | None = None
     notes: list[str] = []
     evidence: list[str] = []
     usage: Usage = Usage()
@@ -112,6 +124,7 @@ Event = (
     | CallEnded
     | CheckStarted
     | CheckEnded
+    | Proving
     | TodosChanged
     | Retrying
     | Notice

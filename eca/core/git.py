@@ -41,9 +41,13 @@ def has_own_commits(folder: Path) -> bool:
 
 def git(folder: Path, *arguments: str) -> str | None:
     """Run git and return its output, or None if git is missing, the folder is not a repository or the command fails."""
-    programs = repository_programs(folder) if arguments[0] in ("status", "diff") else []
-    output = _run(folder, [*WITHOUT_HOOKS, *arguments], without_filters(programs))
+    output = git_bytes(folder, *arguments)
     return None if output is None else output.decode(errors="replace")
+
+
+def git_bytes(folder: Path, *arguments: str) -> bytes | None:
+    programs = repository_programs(folder) if arguments[0] in ("status", "diff") else []
+    return _run(folder, [*WITHOUT_HOOKS, *arguments], without_filters(programs))
 
 
 def without_filters(programs: Iterable[Program]) -> dict[str, str]:

@@ -53,6 +53,11 @@ class Home:
         """The folder in which the user's own MCP servers start."""
         return self.path / "servers"
 
+    @property
+    def work(self) -> Path:
+        """The folder for copies of projects. It is outside the state folder, which the sandbox hides."""
+        return self.path.with_name(f"{self.path.name}-work")
+
     def live(self, thread: str) -> Path:
         """The file in which a running thread publishes its events for other processes to follow."""
         return self.jobs_folder / "+live" if self.jobs_folder else self.path / "live" / thread

@@ -234,6 +234,7 @@ class Intent(Record, kind="intent"):
     text: str = ""
     job: str = ""
     command: str = ""
+    in_copy: bool = False  # the command runs in a proof's copy, and so cannot change the workspace
     inputs: list[str] = []  # the paths that the command names and whose content is in no snapshot
 
 
@@ -316,11 +317,79 @@ class Result(Evidence, kind="result"):
     agent: tuple[str, str] | None = None  # the name and digest of the agent to switch to
 
 
-class Check(Evidence, kind="check"):
+class TestEvidence(Evidence):
+    """A run of tests that eca made itself."""
+
+    tests: str | None = None  # the digest of each test's result, if eca knows the runner
+    seconds: float = 0
+    outdated_by: list[str] = []  # the files that changed while it ran, which it may have read before they changed
+
+
+class WiderTests(TestEvidence, kind="tests"):
+    """A run of the wider tests, which show whether the task broke something."""
+
+
+class CopyRun(Record, kind="copy_run"):
+    """A run of the check or the wider tests in a proof's copy of the project."""
+
+    command: str
+    side: str  # the state of the files
+    problem: str = ""  # why it could not be run
+    ending: CommandEnding | None = None
+    exit_code: int | None = None
+    text: str = ""
+    full: str | None = None
+    tests: str | None = None
+    is_isolated: bool = False
+
+
+class BuildOutput(Record, kind="build_output"):
+    """Whether the task has changed ignored build output, which a proof's copy shares."""
+
+    changed: bool
+
+
+class Proof(BaseModel):
+    """What the tests show about a task's changes. Tests are named as their runner names them."""
+
+    level: Literal["proved", "passes", "none"]
+    fixed: list[str] = []  # they fail without the change and pass with it
+    broken: list[str] = []
+    already_failing: list[str] = []
+    removed: list[str] = []  # they passed before, and are now gone or skipped
+    unknown: list[str] = []  # they fail or did not run, and eca could not tell whether the change is the cause
+    tests: str | None = None  # the command of the wider tests
+    reason: str = ""
+
+    def lines(self) -> list[str]:
+        """The level with its reason, and then what the wider tests showed."""
+        label = {"proved": "Proved", "passes": "Passes, not proved", "none": "Not proved"}[self.level]
+        lists = {
+            "broken": self.broken,
+            "removed": self.removed,
+            "failed before too": self.already_failing,
+            "cause unknown": self.unknown,
+        }
+        found = "; ".join(f"{name}: {join_names(tests, 3)}" for name, tests in lists.items() if tests)
+        wider = [f"Wider tests, `{self.tests}`: {found}." if found else f"The wider tests were `{self.tests}`."]
+        return [f"{label}: {self.reason}", *(wider if self.tests else [])]
+
+
+class ProofResult(Record, kind="proof"):
+    """A proof, with what the quality gate needs to know about it."""
+
+    proof: Proof
+    check_counts: bool  # the check passed, and it is the user's, ran a test, or fails without the change
+    is_runner_unknown: bool = False
+    is_broken: bool = False  # the wider tests passed before and fail now, even if none can be named
+    can_repair: bool = False  # the model could still get a proof
+    wider: int | None = None  # the record of the wider tests
+
+
+class Check(TestEvidence, kind="check"):
     """The result of eca's own run of the check command."""
 
     void: str = ""  # why the model's command is not a valid check, whatever its result; empty if it is valid
-    outdated_by: list[str] = []  # files that changed during the check, so that it may have seen their old content
 
     @property
     def is_valid(self) -> bool:
@@ -373,6 +442,7 @@ class Outcome(Record, kind="outcome"):
     warnings: list[str] = []
     notes: list[str] = []
     evidence: list[str] = []
+    proof: Proof | None = None
 
 
 class Compaction(Record, kind="compaction"):

@@ -41,6 +41,7 @@ class Ruling(StrEnum):
     REFUSE = "refuse"
 
 
+ProofMode = Literal["report", "require", "off"]
 TodoStatus = Literal["pending", "in_progress", "completed", "skipped"]
 
 
@@ -68,6 +69,7 @@ class Claim(BaseModel):
     summary: str
     evidence: str = ""
     command: str = ""
+    tests: str = ""  # the command of the wider tests
     unverified_reason: str = ""
     blocked_reason: str = ""
 
@@ -174,6 +176,10 @@ class Task(BaseModel):
     check: str = ""
     must_check: bool = False  # the check was given with the task, so it runs even if nothing changed
     checked: int | None = None  # the id of the `Check` record for this claim
+    check_failed: bool = False
+    tests: str = ""  # the command of the wider tests
+    proof: ProofMode = "off"
+    proved: int | None = None
     repairs: int = 0
     todo_refusals: int = 0
 
@@ -230,3 +236,11 @@ class State(BaseModel):
         if task.claim is None or task.claim.blocked_reason or self.open_todos:
             return False
         return task.touched_files or task.repairs > 0 or (task.must_check and not task.phases_left)
+
+    @property
+    def needs_proof(self) -> bool:
+        """Whether there are wider tests to run, or a check to compare. A plan is proved after its last phase."""
+        task = self.task
+        if not (self.needs_check and task.touched_files) or task.phases_left or (task.checked and task.check_failed):
+            return False
+        return bool(task.tests) or (task.proof != "off" and task.checked is not None)

@@ -71,6 +71,8 @@ class Runner:
     def apply_setup(self, setup: Setup, state: State) -> None:
         """Write the setup into the state."""
         setup.write_into(state, self._store)
+        if not state.task.briefed or "proof" in self.args.flags:  # a task that is under way keeps its own setting
+            state.task.proof = setup.options.proof
         if self.args.flags.get("context_window") and not self.has_started:
             state.windows = {}  # the flag overrides learned sizes: the server may have a larger window now
             self._store.windows.forget(setup.settings.model_at_endpoint)

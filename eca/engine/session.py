@@ -37,6 +37,9 @@ from eca.tools.mcp.pool import Pool
 if TYPE_CHECKING:
     from eca.engine.driver import Driver
 
+# A new task gets the present release's version of these, with its prompts and tools.
+_UPDATED_HARNESSES = ("default", "minimal", "agents")
+
 
 class Session:
     """Starts or continues one thread.
@@ -74,6 +77,8 @@ class Session:
         thread = existing or self._new_thread(source)
         before = head.state if head else None
         task_agent = mentioned_agent(text, thread, store.home)
+        if before and not self._args.harness and (name := store.harness_id(before)) in _UPDATED_HARNESSES:
+            self._runner.args = replace(self._args, harness=name)
         setup = self._runner.set_up(thread, before, task_agent)
         request = Request(text=setup.settings.redact(text))
         with store.database.transaction(sync=True):

@@ -14,7 +14,7 @@ from eca.config.harness import Harness
 from eca.core.branch import Branch
 from eca.core.errors import UsageError
 from eca.core.events import Event, Retrying, Stopped
-from eca.core.records import Audit, Check, Compaction, Extensions, Recalled, Record, Reply, Result, Verdict
+from eca.core.records import Audit, Check, Compaction, Extensions, ProofResult, Recalled, Record, Reply, Result, Verdict
 from eca.core.state import Ruling, State, Status
 
 Entry = tuple[str, dict[str, Any]]
@@ -90,6 +90,8 @@ def _record_policies(record: Record, state: State, harness: Harness) -> Iterator
             yield "retries", {"category": record.fault, "attempt": state.task.bad_replies}
         case Check():
             yield "verification", {"action": "checked", "ok": record.ok, "exit_code": record.exit_code}
+        case ProofResult():
+            yield "verification", {"action": "proved", "level": record.proof.level, "broken": len(record.proof.broken)}
         case Audit():
             yield (
                 "verification",

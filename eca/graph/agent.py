@@ -22,6 +22,7 @@ _ENDED = Edge("finish", "the task has ended", lambda state: state.task.ending)
 _CALLS = Edge("screen", "a call is pending", lambda state: state.task.pending)
 _ANSWERED = Edge("quality_gate", "the model says it is done", lambda state: state.task.claim)
 _CHECK = Edge("verify", "there is a check to run", _has_check_to_run)
+_PROVE = Edge("prove", "there is a change to prove", lambda state: state.needs_proof)
 _OVERFLOWED = Edge("compact", "the request overflowed", lambda state: state.task.needs_compaction)
 _UNUSABLE = Edge("recall", "the reply was unusable")
 
@@ -33,8 +34,8 @@ _EDGES: dict[str | None, tuple[Edge, ...]] = {
         Edge("act", "work is under way", lambda state: state.task.acting),
         Edge("plan", "nothing is approved or changed yet"),
     ),
-    "plan": (_CALLS, _CHECK, _ANSWERED, _OVERFLOWED, _UNUSABLE),
-    "act": (_CALLS, _CHECK, _ANSWERED, _OVERFLOWED, _UNUSABLE),
+    "plan": (_CALLS, _CHECK, _PROVE, _ANSWERED, _OVERFLOWED, _UNUSABLE),
+    "act": (_CALLS, _CHECK, _PROVE, _ANSWERED, _OVERFLOWED, _UNUSABLE),
     "screen": (
         Edge("run_tool", "the call is allowed", _ruling_is(Ruling.RUN)),
         Edge("approve_tool", "the call needs approval", _ruling_is(Ruling.APPROVE)),
@@ -42,12 +43,15 @@ _EDGES: dict[str | None, tuple[Edge, ...]] = {
         Edge("ask_user", "the model has a question", _ruling_is(Ruling.ASK)),
         Edge("recover", "the call only repeats", _ruling_is(Ruling.REPEAT)),
         _CHECK,
+        _PROVE,
         _ANSWERED,
         Edge("record", "the call is refused"),
     ),
     "approve_tool": (
         Edge("run_tool", "the call is approved", _ruling_is(Ruling.RUN)),
-        Edge("verify", "the check is approved", _ruling_is(Ruling.SUBMIT)),
+        Edge("verify", "the check is approved", _has_check_to_run),
+        _PROVE,
+        _ANSWERED,
         Edge("record", "the call is rejected"),
     ),
     "confirm_phase": (Edge("record", "the phase is decided"),),
@@ -64,7 +68,8 @@ _EDGES: dict[str | None, tuple[Edge, ...]] = {
         Edge("record", "the model is told"),
     ),
     "compact": (Edge("recall", "the request fits"),),
-    "verify": (Edge("quality_gate", "the check has run"),),
+    "verify": (_PROVE, Edge("quality_gate", "the check has run")),
+    "prove": (Edge("quality_gate", "the proof is worked out"),),
     "quality_gate": (_ENDED, Edge("record", "there is more to do")),
     "finish": (Edge(None, "the outcome is written"),),
 }

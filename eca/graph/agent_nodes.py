@@ -6,6 +6,7 @@ from eca.nodes.compact import compact
 from eca.nodes.confirm_phase import confirm_phase
 from eca.nodes.context import Node
 from eca.nodes.finish import finish
+from eca.nodes.prove import prove
 from eca.nodes.quality_gate import quality_gate
 from eca.nodes.query import query
 from eca.nodes.recall import recall
@@ -28,6 +29,7 @@ NODES: dict[str, Node] = {
     "recover": recover,
     "compact": compact,
     "verify": verify,
+    "prove": prove,
     "quality_gate": quality_gate,
     "finish": finish,
 }

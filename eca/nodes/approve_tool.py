@@ -5,6 +5,7 @@ from eca.core.state import Ruling, State
 from eca.nodes.context import Report, RunContext
 from eca.nodes.effects.decisions import await_decision, describe, reason_note
 from eca.nodes.screening.admission import admit
+from eca.nodes.screening.claims import accept_commands
 from eca.tools.context import ToolError
 
 
@@ -22,5 +23,6 @@ def approve_tool(state: State, run: RunContext) -> Report:
         run.tell_model(state, Result(text=str(refusal), ok=False, source="tool" if decision.approved else "person"))
     else:
         task.call.ruling = Ruling.SUBMIT if task.claim else Ruling.RUN
-        task.check = task.claim.command if task.claim else task.check
+        if task.claim:
+            accept_commands(state, run)
     return Report(describe(decision, str(call)))

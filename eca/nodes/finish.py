@@ -3,13 +3,26 @@
 from collections.abc import Iterator
 
 from eca.core.files import file_names
-from eca.core.records import Audit, Check, Evidence, Missing, Outcome, Reply, Result, Verdict, ref_of
-from eca.core.state import Ending, State, Status
+from eca.core.records import (
+    Audit,
+    Check,
+    Evidence,
+    Missing,
+    Outcome,
+    Proof,
+    ProofResult,
+    Reply,
+    Result,
+    Verdict,
+    ref_of,
+)
+from eca.core.state import Ending, State, Status, Task
 from eca.core.text import count, join_names
 from eca.nodes.context import Report, RunContext
 from eca.nodes.effects.background import record_background_changes
 from eca.nodes.effects.not_in_snapshots import worker_folder_warnings
 from eca.nodes.screening.check_warnings import check_warnings, fixed_check_notes
+from eca.proof.levels import PROOF_IS_OFF
 from eca.workspace.ignored import ROUTINE_FILES
 
 
@@ -46,15 +59,28 @@ def _make_outcome(state: State, run: RunContext) -> Outcome:
     check = journal.get(task.checked, Check) if task.checked else None
     passed = check if task.ending.status is Status.VERIFIED else None
     verdict = next(journal.latest(Verdict, task.request), None)
-    warnings = [task.ending.reason, *check_warnings(changes, passed, task, run), *_warnings(state, verdict, run)]
+    proof = _final_proof(task, passed, run) if task.touched_files else None
+    is_proved = proof is not None and proof.level == "proved"
+    warnings = [task.ending.reason, *check_warnings(changes, passed, task, run, is_proved=is_proved)]
+    warnings += _warnings(state, verdict, run)
     return Outcome(
         status=task.ending.status,
         answer=task.claim.summary if task.claim else None,
         changed_files=file_names(changes),
         warnings=[text for text in dict.fromkeys(warnings) if text],
-        notes=list(fixed_check_notes(passed, journal)) if passed else [],
+        notes=list(fixed_check_notes(passed, journal)) if passed and not is_proved else [],
+        proof=proof,
         evidence=[record.ref for record in (check, verdict) if record] or [ref_of(task.request)],
     )
+
+
+def _final_proof(task: Task, passed: Check | None, run: RunContext) -> Proof:
+    if not task.proved:
+        return Proof(level="passes", reason=PROOF_IS_OFF) if passed else Proof(level="none", reason="No check passed.")
+    proof = run.journal.get(task.proved, ProofResult).proof
+    if proof.level != "none" and task.ending and task.ending.status is Status.UNVERIFIED:
+        return proof.model_copy(update={"level": "none", "fixed": [], "reason": "Files changed after the check."})
+    return proof
 
 
 def _warnings(state: State, verdict: Verdict | None, run: RunContext) -> Iterator[str]:

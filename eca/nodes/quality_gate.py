@@ -4,7 +4,7 @@ Each kind of refusal has a limit, so the task always ends.
 """
 
 from eca.core.events import Notice
-from eca.core.records import Audit, Check, Result, Verdict
+from eca.core.records import Audit, Check, ProofResult, Result, TestEvidence, Verdict
 from eca.core.state import Claim, Ending, State, Status
 from eca.core.text import count, join_names, one_line
 from eca.memory.audit.auditor import Auditor
@@ -15,7 +15,8 @@ from eca.tools.todos import format_todos
 class Refusal(Exception):
     """The gate refuses the claim. `reason` is for the person and the history, and `instruction` is for the model."""
 
-    def __init__(self, reason: str, instruction: str) -> None:
+    def __init__(self, reason: str, instruction: str, full: str | None = None) -> None:
+        self.full = full  # the digest of the whole output that the instruction quotes
         self.reason = reason
         self.instruction = instruction
 
@@ -26,15 +27,19 @@ def quality_gate(state: State, run: RunContext) -> Report:
     check = run.journal.get(task.checked, Check) if task.checked else None
     evidence = (check.ref,) if check else ()
     try:
-        ending = _decide_ending(task.claim, check, state, run)
+        proof = run.journal.get(task.proved, ProofResult) if task.proved else None
+        ending = _apply_requirement(_decide_ending(task.claim, check, proof, state, run), proof, state, run)
         accepted = ending.status in (Status.VERIFIED, Status.ANSWERED, Status.UNVERIFIED)
         if accepted and run.harness.verification.audit_claims:
             _audit(task.claim, state, run)
     except Refusal as refusal:
         run.journal.write(Verdict(accepted=False, reason=refusal.reason))
-        run.tell_model(state, Result(text=refusal.instruction, ok=False, source="gate", full=check and check.full))
+        run.tell_model(
+            state,
+            Result(text=refusal.instruction, ok=False, source="gate", full=refusal.full or (check and check.full)),
+        )
         run.emit(Notice(text=f"Not finished: {refusal.reason}."))
-        task.claim = task.checked = None
+        task.claim = task.checked = task.proved = None
         return Report(f"Refused: {refusal.reason}", evidence)
 
     run.journal.write(Verdict(accepted=accepted, reason=ending.reason or ending.status))
@@ -55,7 +60,9 @@ def quality_gate(state: State, run: RunContext) -> Report:
     return Report(f"{'Accepted' if accepted else 'Ended'} as {ending.status}", evidence)
 
 
-def _decide_ending(claim: Claim, check: Check | None, state: State, run: RunContext) -> Ending:
+def _decide_ending(
+    claim: Claim, check: Check | None, proof: ProofResult | None, state: State, run: RunContext
+) -> Ending:
     """Decide how the task ends. Raises `Refusal` if the model has to keep working."""
     task = state.task
     if claim.blocked_reason:
@@ -69,11 +76,17 @@ def _decide_ending(claim: Claim, check: Check | None, state: State, run: RunCont
         return _handle_failed_check(check, state, run)
     if not task.touched_files:
         return Ending(status=Status.ANSWERED)
+    if proof and proof.is_broken:
+        return _handle_broken_tests(proof, state, run)
     if check and check.outdated_by and not check.void:
         reason = f"Not verified: {join_names(check.outdated_by)} changed each time that the check ran."
         return Ending(status=Status.UNVERIFIED, reason=reason)
+    if check and check.void:
+        return _handle_void_check(check, check.void, state, run)
+    if check and proof and not proof.check_counts:
+        return _handle_weak_check(check, proof, state, run)
     if check:
-        return _handle_void_check(check, state, run) if check.void else Ending(status=Status.VERIFIED)
+        return Ending(status=Status.VERIFIED)
     if not claim.unverified_reason and "name_a_check" not in task.reminded and "submit_result" in run.tools:
         task.reminded.append("name_a_check")
         raise Refusal("files changed and no check was named", run.harness.note("name_a_check"))
@@ -105,15 +118,57 @@ def _handle_open_todos(state: State, run: RunContext) -> Ending:
     )
 
 
-def _handle_void_check(check: Check, state: State, run: RunContext) -> Ending:
+def _handle_void_check(check: Check, why: str, state: State, run: RunContext) -> Ending:
     task = state.task
-    task.check = real.command if (real := _last_real_check(state, run)) else ""
+    real = _last_real_check(state, run)
+    task.check = real.command if real and real.command != check.command else ""
     if "void_check" not in task.reminded:
         task.reminded += ["void_check", "name_a_check"]
-        instruction = run.harness.note("void_check", command=check.command, reason=check.void)
+        instruction = run.harness.note("void_check", command=check.command, reason=why)
         raise Refusal(f"`{one_line(check.command)}` is no check", instruction)
-    reason = f"Not verified: `{check.command}` is no check, as {check.void}."
+    reason = f"Not verified: `{check.command}` is no check, as {why}."
     return Ending(status=Status.UNVERIFIED, reason=reason if check.ok else f"{reason} It failed: {check.outcome}.")
+
+
+def _handle_weak_check(check: Check, proof: ProofResult, state: State, run: RunContext) -> Ending:
+    """The model's check passed, but reported no passing test, and was not seen to fail without the change."""
+    if proof.can_repair and not proof.is_runner_unknown:
+        return _handle_void_check(check, "it reports no passing test, and also passes without the change", state, run)
+    reason = f"Not verified: `{check.command}` reported no passing test in a form that eca knows."
+    return Ending(status=Status.UNVERIFIED, reason=f"{reason} If it is a real check, name it with --verify.")
+
+
+def _handle_broken_tests(proof: ProofResult, state: State, run: RunContext) -> Ending:
+    task, allowed = state.task, run.harness.verification.repairs
+    if task.repairs >= allowed:
+        return Ending(status=Status.FAILED, reason=f"Other tests are still broken after {count(allowed, 'repair')}.")
+    task.repairs += 1
+    task.reminded += [] if "broken" in task.reminded else ["broken"]
+    wider, found = run.journal.get(proof.wider or 0, TestEvidence), proof.proof
+    instruction = run.harness.note(
+        "tests_broken",
+        command=wider.command,
+        broken=join_names(found.broken, 30) or "see its output",
+        old=join_names(found.already_failing, 30) or "none",
+        repair=task.repairs,
+        repairs=allowed,
+        output=wider.text,
+    )
+    raise Refusal(f"the change breaks other tests (repair {task.repairs} of {allowed})", instruction, wider.full)
+
+
+def _apply_requirement(ending: Ending, proof: ProofResult | None, state: State, run: RunContext) -> Ending:
+    """Under `--proof require`, a change that is not proved is sent back, unless the model could not fix the cause."""
+    task, allowed = state.task, run.harness.verification.repairs
+    is_due = task.proof == "require" and not task.phases_left and ending.status in (Status.VERIFIED, Status.UNVERIFIED)
+    if not is_due or (proof and proof.proof.level == "proved"):
+        return ending
+    if task.repairs >= allowed or (proof and not proof.can_repair):
+        return Ending(status=Status.FAILED, reason="The change is not proved, and --proof require asks for that.")
+    task.repairs += 1
+    reason = proof.proof.reason if proof else "No check passed."
+    instruction = run.harness.note("not_proved", reason=reason, repair=task.repairs, repairs=allowed)
+    raise Refusal(f"the change is not proved (repair {task.repairs} of {allowed})", instruction)
 
 
 def _last_real_check(state: State, run: RunContext) -> Check | None:

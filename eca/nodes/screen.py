@@ -7,7 +7,7 @@ from eca.core.text import one_line
 from eca.nodes.context import Report, RunContext
 from eca.nodes.screening.admission import admit
 from eca.nodes.screening.approvals import approval_for_call, approval_for_check, approval_for_phase
-from eca.nodes.screening.claims import register_claim
+from eca.nodes.screening.claims import accept_commands, new_commands, register_claim
 from eca.nodes.screening.repetition import find_repetition
 from eca.tools.context import ToolError
 from eca.tools.proposals import Plan
@@ -63,11 +63,11 @@ def _rule_on_claim(claim: Claim, call: Call, state: State, run: RunContext) -> R
     """
     task = state.task
     register_claim(claim, state, run)
-    if run.options.verify or not state.needs_check or claim.command in ("", task.check):
+    if not (state.needs_check and (commands := new_commands(state, run))):
         return Ruling.SUBMIT
     permission = admit(call, state, run)
     if permission.needs_approval:
-        task.waiting = approval_for_check(claim.command, permission)
+        task.waiting = approval_for_check(commands.get("check"), commands.get("tests"), permission, task.proof)
         return Ruling.APPROVE
-    task.check = claim.command
+    accept_commands(state, run)
     return Ruling.SUBMIT

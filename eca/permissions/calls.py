@@ -4,7 +4,7 @@ The decision is based on real paths and parsed commands, never on what the model
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -29,6 +29,19 @@ class Permission:
     needs_approval: bool = False
     reason: str = ""  # why the call is more than a read inside the workspace
     rules: list[str] = field(default_factory=list)  # the allow rules that would let the call run
+
+    @classmethod
+    def for_all(cls, parts: Sequence["Permission"]) -> "Permission":
+        """The permission for a call that runs several commands."""
+        asking = [each for each in parts if each.needs_approval]
+        rules = [rule for each in asking for rule in each.rules] if all(each.rules for each in asking) else []
+        return cls(
+            reads_only=all(each.reads_only for each in parts),
+            forbidden=next((each.forbidden for each in parts if each.forbidden), ""),
+            needs_approval=bool(asking),
+            reason=next((each.reason for each in asking or parts if each.reason), ""),
+            rules=list(dict.fromkeys(rules)),
+        )
 
 
 class Permissions:

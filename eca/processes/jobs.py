@@ -43,7 +43,7 @@ class Jobs:
 
     def __init__(self, folder: Path, environment: Mapping[str, str]) -> None:
         self._folder = folder
-        self._environment = environment
+        self.environment = environment
         self._launched: set[str] = set()
         self._supervisor: tuple[subprocess.Popen[bytes], socket.socket] | None = None
 
@@ -180,7 +180,7 @@ class Jobs:
                     stdout=subprocess.DEVNULL,
                     stderr=subprocess.DEVNULL,
                     cwd="/",
-                    env=self._environment,
+                    env=self.environment,
                     start_new_session=True,
                 )
             self._supervisor = (process, ours)

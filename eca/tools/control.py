@@ -36,7 +36,8 @@ def submit_result(
     context: ToolContext,
     summary: Annotated[str, "What you did; the user reads this"],
     evidence: Annotated[str | list[str], "A line of output that you saw, quoted exactly"] = "",
-    command_to_verify: Annotated[str, "Exits 0 only if the work is right, such as the project's tests"] = "",
+    command_to_verify: Annotated[str, "Runs the tests of your change, and exits 0 only if they pass"] = "",
+    tests_command: Annotated[str, "The wider tests, to show that nothing else broke"] = "",
     unverified_reason: Annotated[str, "Why no command can check it"] = "",
     blocked_reason: Annotated[str, "Why you cannot finish; ends the task"] = "",
 ) -> Claim:
@@ -45,6 +46,7 @@ def submit_result(
         summary=summary,
         evidence=evidence if isinstance(evidence, str) else "\n".join(evidence),
         command=command_to_verify.strip(),
+        tests=tests_command.strip(),
         unverified_reason=unverified_reason.strip(),
         blocked_reason=blocked_reason.strip(),
     )

@@ -2,7 +2,7 @@
 
 import os
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
-from difflib import get_close_matches
+from difflib import SequenceMatcher, get_close_matches
 from pathlib import Path
 from typing import Annotated
 
@@ -18,6 +18,7 @@ from eca.tools.registry import Effect, tool
 from eca.tools.syntax import syntax_warning
 
 MAX_FILE_BYTES = 20 * 2**20
+_MAX_COMPARED_LINES = 4000
 _CONVERT_ADVICE = "If it is text, use a command that names its encoding, such as `iconv -f UTF-16 -t UTF-8`."
 _NOT_UTF8 = (
     "[This file is not UTF-8. \ufffd stands for bytes that cannot be shown, and text beside it may be wrong: see it "
@@ -63,8 +64,8 @@ def edit(
     real = context.resolve(path)
     name, before = context.name(real), _read_for_change(context, real)
     after, lines = editing.replace(before or b"", old_string, new_string, everywhere=replace_all)
-    where = f"line {lines[0]}" if len(lines) == 1 else f"{len(lines)} places"
-    return _with_syntax_warnings([Rewrite(name, before, after)], f"Edited {name} at {where}.")
+    rewrite, places = Rewrite(name, before, after), f" at {len(lines)} places" if lines[1:] else ""
+    return _with_syntax_warnings([rewrite], f"Edited {name}{places}: {_changed_lines(rewrite)}.")
 
 
 class Edit(BaseModel, extra="forbid"):
@@ -97,9 +98,21 @@ def apply_patch(context: ToolContext, edits: Annotated[list[Edit], Field(min_len
         files[name] = Rewrite(name, before, after)
     if clash := next((name for name in files if any(str(parent) in files for parent in Path(name).parents)), None):
         raise ToolError(f"No file was changed: {clash} would be inside another file of this patch.")
-    return _with_syntax_warnings(
-        list(files.values()), f"Made {count(len(edits), 'edit')} in {join_names(list(files))}."
-    )
+    where = join_names([f"{name} ({_changed_lines(rewrite)})" for name, rewrite in files.items()], 20)
+    return _with_syntax_warnings(list(files.values()), f"Made {count(len(edits), 'edit')} in {where}.")
+
+
+def _changed_lines(rewrite: Rewrite) -> str:
+    """Say which lines of the new content differ from the old, as in "now lines 4-6, 20"."""
+    old, new = (rewrite.before or b"").split(b"\n"), rewrite.after.split(b"\n")
+    start = len(os.path.commonprefix([old, new]))  # noqa: RUF071 - these are lines, not paths
+    end = len(os.path.commonprefix([old[start:][::-1], new[start:][::-1]]))  # noqa: RUF071
+    old, new = old[start : len(old) - end], new[start : len(new) - end]
+    is_small = len(old) + len(new) < _MAX_COMPARED_LINES
+    blocks = SequenceMatcher(None, old, new).get_opcodes() if is_small else [("replace", 0, 0, 0, len(new))]
+    spans = [(start + first + 1, start + last) for kind, _, _, first, last in blocks if kind != "equal"]
+    numbers = join_names([f"{first}-{last}" if last > first else str(first) for first, last in spans])
+    return f"now line{'' if numbers.isdigit() else 's'} {numbers}" if spans else "unchanged"
 
 
 def _with_syntax_warnings(files: list[Rewrite], text: str) -> Rewrites:

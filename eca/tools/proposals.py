@@ -43,6 +43,11 @@ class Command:
     seconds: float
     shell_options: tuple[str, ...] = ()
 
+    @classmethod
+    def for_check(cls, script: str, seconds: float, *, is_pinned: bool) -> "Command":
+        """Models often append `| tail`, which hides a failure unless pipefail is set. The user's runs as written."""
+        return cls(script, seconds, () if is_pinned else ("-o", "pipefail"))
+
 
 @dataclass(frozen=True)
 class Plan:

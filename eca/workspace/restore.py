@@ -34,7 +34,7 @@ def obstacles(changes: Sequence[Change], root: Path) -> list[str]:
 
 
 def apply(changes: Sequence[Change], root: Path, blobs: Blobs, skip: Collection[str] = ()) -> None:
-    """Make each path match its `after`, except the paths in `sparing`. The changes must be sorted by path."""
+    """Make each path match its `after`, except the paths in `skip`. The changes must be sorted by path."""
     for change in reversed(changes):
         _clear(temp_path_for(root / change.path), None)  # a temporary file that a killed run may have left
         if change.path not in skip:

@@ -11,6 +11,7 @@ from eca.core.locks import Busy
 from eca.memory.facts import detach_facts
 from eca.memory.search.index import empty_index
 from eca.processes.jobs import Jobs
+from eca.proof.baseline import remove_baselines
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ def collect(store: Store, threads: list[str]) -> Collected:
             remove_threads(store, threads, cited=detach_facts(store.database, threads))
             if threads:
                 empty_index(store.database)
+    remove_baselines(home)
     try:
         with store.sweeping():
             sweep_blobs(store)

@@ -53,7 +53,10 @@ def fork(store: Store, parent: Thread, at: Step, name: str, into: Path | None, h
     except OSError as error:
         raise EcaError(f"Cannot make {folder}: {error.strerror}. Name another folder with --into.") from error
     warnings = [f"{path} was not copied: {reason}." for path, reason in left_out.skipped.items()]
-    warnings += [f"Ignored files were not copied: {join_names(left_out.ignored)}"] if left_out.ignored else []
+    if left_out.ignored:
+        warnings.append(
+            f"Ignored files were not copied: {join_names(left_out.ignored)} ({left_out.why_ignored_are_missing})."
+        )
     return Forked(name, thread.workspace, warnings)
 
 

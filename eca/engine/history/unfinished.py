@@ -23,7 +23,8 @@ def close_unfinished(head: Step, ownership: Ownership, settings: Settings) -> St
         branch.records += in_flight.records
     else:  # drop the node's other records, such as a reply, because the state does not reflect them
         new += (each.model_copy() for each in in_flight.records if isinstance(each, Unwatched))
-    if (intent := in_flight.open_intent) and (not intent.job or ownership.jobs.has_started(intent.job)):
+    intent = in_flight.open_intent
+    if intent and not intent.in_copy and (not intent.job or ownership.jobs.has_started(intent.job)):
         new.append(_result_of(intent, head, ownership, settings))
     elif not new and (unwatched := ownership.background_changes(branch)):
         new.append(unwatched)

@@ -10,7 +10,19 @@ from eca.checkpoints.store import Store
 from eca.checkpoints.threads import Thread
 from eca.core.branch import Branch
 from eca.core.errors import NotFound
-from eca.core.records import Call, Evidence, Extensions, FileChanges, Intent, Jump, Record, Reply, Result, id_of
+from eca.core.records import (
+    Call,
+    CopyRun,
+    Evidence,
+    Extensions,
+    FileChanges,
+    Intent,
+    Jump,
+    Record,
+    Reply,
+    Result,
+    id_of,
+)
 from eca.engine.views.threads import Details
 from eca.models.context.request import build_request
 from eca.models.protocols.quirks import wire_body
@@ -67,7 +79,7 @@ class EvidenceView(BaseModel):
             ref=record.ref,
             kind=record.kind,
             record=record.model_dump(mode="json"),
-            output=store.blobs.output(record) if isinstance(record, Evidence) else None,
+            output=store.blobs.output(record) if isinstance(record, Evidence | CopyRun) else None,
             diff=patch(changes, store.blobs).decode(errors="replace"),
         )
 

@@ -9,7 +9,7 @@ from eca.checkpoints.steps import Step
 from eca.checkpoints.store import Store
 from eca.checkpoints.threads import Thread
 from eca.core.files import file_names
-from eca.core.records import Compaction, Outcome, Record, Reply, Request
+from eca.core.records import Compaction, Outcome, Proof, Record, Reply, Request
 from eca.core.state import Mode, Status, Todo, Usage, Waiting
 from eca.engine.status import branch_so_far, status_of, waiting_at
 
@@ -60,6 +60,7 @@ class Details(Listing):
     changed_files: list[str]
     warnings: list[str]
     notes: list[str]
+    proof: Proof | None
     model_requests: int
     context_tokens: int  # the tokens of the latest model request and its reply; 0 right after a compaction
     context_window: int | None
@@ -92,6 +93,7 @@ class Details(Listing):
             changed_files=file_names(branch.changes(state.task.request)),
             warnings=outcome.warnings if outcome else [thread.error] if thread.error else [],
             notes=outcome.notes if outcome else [],
+            proof=outcome.proof if outcome else None,
             model_requests=state.task.steps,
             context_tokens=last_sized.usage.tokens if isinstance(last_sized, Reply) else 0,
             context_window=options.window(state),

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from eca.checkpoints.store import Store
 from eca.core.files import file_names
-from eca.core.records import Check, Outcome, Record, Reply, Request, Result, Steering, id_of
+from eca.core.records import Check, Outcome, Record, Reply, Request, Result, Steering, TestEvidence, id_of
 from eca.core.text import one_line
 from eca.engine.views.threads import Checkpoint
 
@@ -19,6 +19,7 @@ _KIND_SHOWN_BY_NODE: dict[str | None, type[Record]] = {
     "act": Reply,
     "record": Result,
     "verify": Check,
+    "prove": TestEvidence,
     "finish": Outcome,
 }
 _BATCH = 5000
@@ -38,6 +39,8 @@ class Card(BaseModel):
     changed: list[str] = []
     notes: list[str] = []
     warnings: list[str] = []
+    proof: list[str] = []  # its lines
+    level: str = ""
 
 
 class TimelineEntry(Checkpoint):
@@ -70,7 +73,7 @@ def _card(record: Record) -> Card | None:
         case Reply(fault=None):
             calls = [(call.name, one_line(call.subject, 200)) for call in record.calls]
             return Card(kind="reply", ref=record.ref, text=record.text, reasoning=record.reasoning, calls=calls)
-        case Result() | Check():
+        case Result() | TestEvidence():
             return Card(
                 kind="result" if isinstance(record, Result) else "check",
                 ref=record.ref,
@@ -82,5 +85,6 @@ def _card(record: Record) -> Card | None:
             )
         case Outcome():
             fields = record.model_dump(include={"notes", "warnings"}) | {"changed": record.changed_files[:100]}
+            fields |= {"proof": record.proof.lines(), "level": record.proof.level} if record.proof else {}
             return Card(kind="outcome", ref=record.ref, text=record.answer or "", outcome=record.status, **fields)
     return None

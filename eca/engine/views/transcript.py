@@ -6,7 +6,19 @@ from collections.abc import Iterator, Sequence
 
 from eca.checkpoints.steps import Step
 from eca.checkpoints.store import Store
-from eca.core.records import Briefing, Check, Decision, Note, Outcome, Record, Reply, Request, Result, Verdict
+from eca.core.records import (
+    Briefing,
+    Decision,
+    Note,
+    Outcome,
+    ProofResult,
+    Record,
+    Reply,
+    Request,
+    Result,
+    TestEvidence,
+    Verdict,
+)
 from eca.engine.views.inspection import EvidenceView
 from eca.engine.views.threads import Checkpoint, Listing
 
@@ -37,13 +49,15 @@ def _blocks(record: Record, store: Store) -> Iterator[str]:
             for call in record.calls:
                 yield f"Calls `{call.name}`:"
                 yield _fenced(json.dumps(call.values, indent=2, ensure_ascii=False), "json")
-        case Result() | Check():
-            title = "Check" if isinstance(record, Check) else "Result"
+        case Result() | TestEvidence():
+            title = {"check": "Check", "tests": "Wider tests"}.get(record.kind, "Result")
             yield f"**{title}** ({record.ref}, {record.outcome})"
             yield _fenced(f"$ {record.command}\n{record.text}" if record.command else record.text)
             yield _fenced(EvidenceView.of(record, store).diff, "diff")
         case Briefing() | Note() if record.text:
             yield from (f"**Harness** ({record.ref})", _fenced(record.text))
+        case ProofResult():
+            yield from (f"**Proof** ({record.ref})", *map(_prose, record.proof.lines()))
         case Decision():
             yield f"**{'--yes' if record.automatic else 'User'}** {'agreed' if record.approved else 'refused'}."
             yield _prose(record.text)

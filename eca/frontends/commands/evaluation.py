@@ -68,7 +68,7 @@ def eval(
     from eca.frontends.terminal import harnesses, pieces, reports
     from eca.frontends.terminal.escaping import printable
 
-    suite, flags = load_suite(name), RunArgs.of(given | {"yes": True, "verify": ""}).flags
+    suite, flags = load_suite(name), RunArgs.of(given | {"yes": True, "verify": "", "tests": ""}).flags
     for task in set(only) - suite.tasks.keys():
         raise UsageError(f"The suite {suite.name} has no task {task!r}.{suggest(task, suite.tasks)}")
     with open_engine() as engine:

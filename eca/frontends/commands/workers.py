@@ -76,7 +76,7 @@ def worker(concurrency: int, workdir: Path | None, takeover_after: float, **flag
 
         home, args = engine.home, RunArgs.of(flags)
         resolve_settings(home, home.path, args.flags)
-        folder = check_workspace(workdir or home.path.with_name(f"{home.path.name}-work"), home)
+        folder = check_workspace(workdir or home.work, home)
         # Each database gets its own subfolder, so that its workers may delete anything in there.
         folder /= f"eca-{digest(engine.store.database.name.encode())[:8]}"
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -36,11 +36,18 @@ class Cards:
             case events.CallEnded():
                 yield from self._describe_result(event)
             case events.CheckStarted():
-                yield line(("› ", "magenta"), ("check", "bold magenta"), f" {event.command}")
+                yield line(
+                    ("› ", "magenta"), ("tests" if event.wider else "check", "bold magenta"), f" {event.command}"
+                )
             case events.CheckEnded():
                 yield from self.output.end()
-                failure = "✗ check failed" + (f" with exit code {event.exit_code}" if event.exit_code else "")
-                yield line("  ", ("✓ check passed", "green") if event.ok else (failure, "red"))
+                name = "tests" if event.wider else "check"
+                failure = f"✗ {name} failed" + (f" with exit code {event.exit_code}" if event.exit_code else "")
+                yield line("  ", (f"✓ {name} passed", "green") if event.ok else (failure, "red"))
+            case events.Proving():
+                yield line(
+                    ("› ", "magenta"), ("prove", "bold magenta"), f" {event.command}", (f", {event.side}", "dim")
+                )
             case events.TodosChanged():
                 yield from pieces.todos(event.todos)
             case events.Retrying():
@@ -75,6 +82,7 @@ class Cards:
 def outcome(result: events.Stopped, *facts: str) -> Iterator[Text]:
     """Render a run's notes, warnings and status line. The changed files are listed after the first of `facts`."""
     yield from (line((text, "green")) for text in result.notes)
+    yield from pieces.proof(result.proof)
     label = ("Error: ", "bold red") if result.status is Status.ERROR else ("Warning: ", "yellow")
     yield from (line(label, text) for text in result.warnings)
     changed = f"changed {join_names(result.changed_files)}" if result.changed_files else ""

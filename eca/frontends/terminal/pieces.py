@@ -8,6 +8,7 @@ from typing import TextIO
 from rich.console import Console
 from rich.text import Text
 
+from eca.core.records import Proof
 from eca.core.state import Status, Todo, Usage, Waiting
 from eca.core.text import count
 from eca.frontends.terminal.escaping import printable
@@ -88,6 +89,12 @@ def question(waiting: Waiting) -> Iterator[Text]:
         quoted = re.search("`.*`", waiting.prompt, re.DOTALL)
         reason = waiting.reason.replace(quoted[0], "it") if quoted else waiting.reason
         yield line("  ", (re.sub(r"^it\b", "It", reason), "dim"))
+
+
+def proof(found: Proof | None) -> Iterator[Text]:
+    style = {"proved": "green", "passes": "", "none": "yellow"}[found.level] if found else ""
+    for number, text in enumerate(found.lines() if found else ()):
+        yield line((text, "dim" if number else style))
 
 
 def continue_commands(commands: Iterable[str]) -> Iterator[Text]:

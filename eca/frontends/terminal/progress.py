@@ -53,10 +53,12 @@ class Progress:
                 pass
             case _:
                 self.flush()
-                if not isinstance(event, events.CheckStarted | events.CheckEnded):
+                if not isinstance(event, events.CheckStarted | events.CheckEnded | events.Proving):
                     self._flush_commentary()
                 self._print(*self._cards.describe(event))
-                if isinstance(event, events.Started | events.CallStarted | events.CheckStarted | events.Retrying):
+                if isinstance(
+                    event, events.Started | events.CallStarted | events.CheckStarted | events.Proving | events.Retrying
+                ):
                     self._spin("")
 
     def flush(self) -> None:

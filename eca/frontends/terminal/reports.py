@@ -94,6 +94,7 @@ def details(thread: Details) -> Iterator[Text]:
     if thread.answer:
         yield line(f"\n{thread.answer}")
     yield from (line((text, "green")) for text in thread.notes)
+    yield from pieces.proof(thread.proof)
     yield from (line(("Warning: ", "yellow"), text) for text in thread.warnings)
     if thread.waiting:
         yield from pieces.question(thread.waiting)
@@ -130,12 +131,16 @@ def step_details(at: "StepDetails") -> Iterator[Text]:
 def evidence(view: "EvidenceView") -> Iterator[Text]:
     """Render one piece of evidence in full, for `eca show ID REF`."""
     yield line((view.ref, "bold magenta"), f" {view.kind}")
-    fields = {name: value for name, value in view.record.items() if value not in (None, "", [], {})}
+    fields = {
+        name: value
+        for name, value in view.record.items()
+        if value not in (None, "", [], {}) and (value or name in ("ok", "exit_code", "accepted", "approved"))
+    }
     text = fields.pop("text", "")
     for name, value in fields.items():
         if name not in ("changes", "full", "seen", "tools", "call"):
             yield line(
-                (f"  {name:<14}", "dim"), value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+                (f"  {name:<13} ", "dim"), value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
             )
     yield line(uncoloured(view.output or str(text)))
     yield from pieces.diff(view.diff, indent="")

@@ -1,47 +1,51 @@
 """Runs a command exactly once. Its intent is journalled first, and names a job that can be found again after a kill."""
 
 import secrets
-from collections.abc import Callable
+import time
 from pathlib import Path
 from typing import TypeVar
 
+from eca.core.branch import Branch
 from eca.core.events import Delta
 from eca.core.files import Change, file_names
 from eca.core.git import has_own_commits, head_commit
-from eca.core.records import Evidence, Intent, Unwatched
+from eca.core.records import Evidence, FileChanges, Intent, Result, TestEvidence, Unwatched, WiderTests
 from eca.core.state import State
 from eca.core.text import join_names, uncoloured
 from eca.nodes.context import RunContext
 from eca.nodes.effects.background import record_background_changes
 from eca.nodes.effects.outputs import apply_to_state, fit_output
+from eca.nodes.effects.test_results import TestReports
 from eca.processes.jobs import Exit
 from eca.processes.sandbox import sandbox_prefix
+from eca.proof.runners.output import without_chatter
 from eca.tools.proposals import Command
+from eca.workspace.copies.mounts import WRITABLE_ROOT, bind, has_namespaces
+from eca.workspace.copies.paths import environment_for
+from eca.workspace.ignored import ROUTINE_FILES
 from eca.workspace.snapshots import TOO_LARGE
 
 E = TypeVar("E", bound=Evidence)
+T = TypeVar("T", bound=TestEvidence)
 
 
-def run_command(
-    command: Command,
-    blank: E,
-    state: State,
-    run: RunContext,
-    *,
-    reads_only: bool = False,
-    amend: Callable[[E], E] = lambda each: each,
-) -> E:
-    """Run a command, and return a copy of the record `blank` that is filled in with the result and passed to `amend`.
+def run_command(command: Command, blank: E, state: State, run: RunContext, *, reads_only: bool = False) -> E:
+    """Run a command, and return a copy of the record `blank` that is filled in with the result.
 
     On Ctrl-C the result is journalled before the run stops, so that later edits are not attributed to the command.
     """
     intent = _journal_intent(command, state, run, reads_only=reads_only)
     was_interrupted, ended = False, list[str]()
+    is_wider = isinstance(blank, WiderTests)
+    wants_results = is_wider or (isinstance(blank, TestEvidence) and state.task.proof != "off")
+    reports = TestReports(intent.job, run) if wants_results else None
 
     def run_and_collect() -> E:
         nonlocal was_interrupted, ended
         try:
-            exit = _run(intent, command, run)
+            prefix = [*([] if reads_only else _fork_prefix(run)), *sandbox_for(run)]
+            prefix += reports.command_prefix(_environment(run), run_all=is_wider) if reports else []
+            exit = _run(intent, command, prefix, run)
         except KeyboardInterrupt:
             run.jobs.stop_all()
             if not run.jobs.has_started(intent.job) or run.jobs.is_running(intent.job):
@@ -49,10 +53,13 @@ def run_command(
             exit, was_interrupted = run.jobs.wait(intent.job, show=lambda text: None), True
         ended = [] if reads_only else run.jobs.ended_background()
         changed = run.ownership.changes_during_call(intent, exit.watched_until)
-        text, full = fit_output(uncoloured(exit.output), run.view(state).limits.output_chars, run)
+        printed = uncoloured(exit.output)
+        text, full = fit_output(
+            without_chatter(printed) if reports else printed, run.view(state).limits.output_chars, run
+        )
         ran_elsewhere = not reads_only and run.jobs.ran_elsewhere(intent.job, run.workspace)
         notes = [run.harness.note("command_moved")] if ran_elsewhere else []
-        filled = {
+        filled: dict[str, object] = {
             "text": "\n".join(filter(None, [text.rstrip("\n"), _footer(exit, command, changed.changes, run), *notes])),
             "full": full,
             "ok": exit.ending == "exited" and exit.code == 0,
@@ -63,7 +70,13 @@ def run_command(
             "has_own_commits": bool(run.thread.repository and not reads_only and has_own_commits(run.workspace)),
             "warnings": notes if changed.snapshot or reads_only else [TOO_LARGE],
         }
-        return amend(blank.model_copy(update=dict(changed) | filled))
+        if isinstance(blank, TestEvidence):
+            filled["tests"] = reports and reports.store(printed, run.workspace)
+            filled["seconds"], filled["outdated_by"] = (
+                round(time.time() - intent.at, 1),
+                _outdating(changed, run.journal),
+            )
+        return blank.model_copy(update=dict(changed) | filled)
 
     evidence = run.journal.once(type(blank), run_and_collect)
     run.jobs.release(intent.job)
@@ -72,6 +85,27 @@ def run_command(
     if was_interrupted:
         raise KeyboardInterrupt
     return evidence
+
+
+def run_to_completion(command: Command, blank: T, state: State, run: RunContext) -> T:
+    """Run the check or the wider tests, and take what they changed into the state."""
+    while True:
+        ran = run_command(command, blank, state, run)
+        apply_to_state(ran, state, run)
+        # A run that Ctrl-C stopped shows nothing, so run it again unless the user has given new directions.
+        # Also run again if the result is of an older command, which was started before a kill.
+        if ran.command == command.script and (ran.ending != "stopped" or state.task.calls_cancelled):
+            return ran
+
+
+def _outdating(changed: FileChanges, branch: Branch) -> list[str]:
+    """The files that changed during a run of tests, apart from its own output.
+
+    A file counts as its own output if an earlier run of tests also changed it and no file tool ever has.
+    """
+    outputs = {each.path for earlier in branch.latest(TestEvidence) for each in earlier.changes}
+    outputs -= {each.path for result in branch.latest(Result) if not result.command for each in result.changes}
+    return [name for name in file_names(changed.changes) if name not in outputs and not ROUTINE_FILES.match_file(name)]
 
 
 def _journal_intent(command: Command, state: State, run: RunContext, *, reads_only: bool) -> Intent:
@@ -104,17 +138,39 @@ def _journal_intent(command: Command, state: State, run: RunContext, *, reads_on
     return intent
 
 
-def _run(intent: Intent, command: Command, run: RunContext) -> Exit:
+def _run(intent: Intent, command: Command, prefix: list[str], run: RunContext) -> Exit:
     return run.jobs.run(
         intent.job,
-        [*_sandbox_prefix(run), "bash", *command.shell_options, "-c", "--", intent.command],
+        [*prefix, "bash", *command.shell_options, "-c", "--", intent.command],
         run.workspace,
         command.seconds,
         show=lambda text: run.emit(Delta(type="output", text=run.settings.redact(text))),
     )
 
 
-def _sandbox_prefix(run: RunContext) -> list[str]:
+def _forked_from(run: RunContext) -> Path | None:
+    """The folder of which a fork's workspace is a copy."""
+    fork, original = run.workspace, run.project
+    is_apart = original.is_dir() and not (fork.is_relative_to(original) or original.is_relative_to(fork))
+    return original if run.thread.parent and is_apart else None
+
+
+def _environment(run: RunContext) -> dict[str, str]:
+    original, variables = _forked_from(run), run.jobs.environment
+    return {**variables, **(environment_for(run.workspace, original, variables) if original else {})}
+
+
+def _fork_prefix(run: RunContext) -> list[str]:
+    """The words that keep a fork's commands from loading its parent's files, as an editable install would make them."""
+    if not (original := _forked_from(run)):
+        return []
+    moved = environment_for(run.workspace, original, run.jobs.environment)
+    can_mount = has_namespaces() and not run.store.home.path.is_relative_to(original)
+    mount = ["bwrap", *WRITABLE_ROOT, *bind(run.workspace, original), "--chdir", str(run.workspace), "--"]
+    return ["env", *(f"{name}={value}" for name, value in moved.items()), *(mount if can_mount else [])]
+
+
+def sandbox_for(run: RunContext) -> list[str]:
     if not run.options.sandbox:
         return []
     flags = run.options.flags

@@ -14,6 +14,7 @@ from eca.core.ignore import Rules, children
 from eca.core.records import Briefing
 from eca.core.text import decode, head_and_tail, join_names, valid_unicode
 from eca.nodes.context import RunContext
+from eca.nodes.prompting.toolchain import describe_toolchain
 from eca.workspace.snapshots import TOO_LARGE
 
 _MAX_ENTRIES = 60
@@ -42,6 +43,7 @@ def _describe(workspace: Path, home: Home) -> Iterator[str]:
     yield f"Platform: {platform.system()} {platform.machine()}. Date: {datetime.date.today()}."
     yield f"Top level: {join_names(names, _MAX_ENTRIES) or '(empty)'}"
     yield _git_state(workspace, privacy)
+    yield from describe_toolchain(workspace)
     yield from _instructions(workspace, home, privacy)
 
 

@@ -18,6 +18,10 @@ def current_instructions(state: State, run: RunContext) -> Iterator[str]:
         yield note("sandbox")
     if options.verify:
         yield note("pinned_check", command=options.verify)
+    if options.tests:
+        yield note("pinned_tests", command=options.tests)
+    if state.task.proof == "require":
+        yield note("proof_required")
     if skills := run.toolbox.extensions.text:
         yield skills
     if agent := run.toolbox.agent:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from eca.core.records import Call
 from eca.core.state import Mode, State
 from eca.nodes.context import RunContext
+from eca.nodes.screening.claims import new_commands
 from eca.permissions.calls import Permission, paths_in
 from eca.tools.context import ToolError
 from eca.tools.proposals import Command
@@ -47,7 +48,7 @@ def _permission(call: Call, state: State, run: RunContext) -> Permission:
 def _permission_by_rules(call: Call, state: State, run: RunContext) -> Permission:
     permissions, tool = run.permissions(state), run.tool(call.name)
     if state.task.claim:
-        return permissions.for_command(state.task.claim.command)
+        return Permission.for_all([permissions.for_command(each) for each in new_commands(state, run).values()])
     if tool.effect is Effect.COMMAND:
         command = tool(run.tool_context(state), call.values)
         assert isinstance(command, Command)
@@ -67,7 +68,10 @@ def _former_workspace_named(call: Call, state: State, run: RunContext) -> str | 
         return None
     values = call.values
     targets = " ".join(
-        [*paths_in(values), *(str(values.get(name)) for name in ("command", "code", "command_to_verify"))]
+        [
+            *paths_in(values),
+            *(str(values.get(name)) for name in ("command", "code", "command_to_verify", "tests_command")),
+        ]
     )
 
     def pattern_for(folder: str) -> re.Pattern[str]:

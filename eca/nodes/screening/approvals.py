@@ -7,9 +7,11 @@ from collections.abc import Iterator, Sequence
 from pydantic import JsonValue
 
 from eca.core.records import Call
-from eca.core.state import Phase, Waiting
+from eca.core.state import Phase, ProofMode, Waiting
 from eca.permissions.calls import Permission, paths_in
 from eca.tools.registry import Tool
+
+_RUNS_AGAIN = "It runs twice or more: here, and then in a copy of the project, to compare without the change."
 
 
 def approval_for_phase(phases: Sequence[Phase]) -> Waiting:
@@ -20,9 +22,12 @@ def approval_for_phase(phases: Sequence[Phase]) -> Waiting:
     return Waiting(kind="phase", prompt=f'Start the phase "{first.title}"?', detail="\n".join(detail))
 
 
-def approval_for_check(command: str, permission: Permission) -> Waiting:
+def approval_for_check(check: str | None, tests: str | None, permission: Permission, proof: ProofMode) -> Waiting:
+    roles = {"the check": check, "the wider tests": tests}
+    wanted = " and ".join(f"`{command}` as {role}" for role, command in roles.items() if command)
+    detail = "" if proof == "off" else _RUNS_AGAIN
     return Waiting(
-        kind="tool", prompt=f"Run `{command}` as the check?", reason=permission.reason, rules=permission.rules
+        kind="tool", prompt=f"Run {wanted}?", reason=permission.reason, detail=detail, rules=permission.rules
     )
 
 

@@ -13,7 +13,7 @@ from eca.core.state import Status, Task
 from eca.core.text import join_names, uncoloured
 from eca.memory.checks import SHOWS_FAILURES
 from eca.nodes.context import RunContext
-from eca.nodes.screening.changed_tests import changed_runner_files, weakened_tests
+from eca.proof.changed_tests import changed_runner_files, weakened_tests
 
 # How the common runners report that at least one test ran.
 _NONZERO = r"[1-9]\d*"
@@ -35,7 +35,9 @@ _TESTS_RAN = re.compile(
 )
 
 
-def check_warnings(changes: Sequence[Change], passed: Check | None, task: Task, run: RunContext) -> Iterator[str]:
+def check_warnings(
+    changes: Sequence[Change], passed: Check | None, task: Task, run: RunContext, *, is_proved: bool
+) -> Iterator[str]:
     """Yield the warnings about a task's check. `passed` is the check that verified the task, if one did."""
     rules, blobs = run.harness.verification, run.store.blobs
     yield from weakened_tests(changes, rules, blobs)
@@ -49,7 +51,7 @@ def check_warnings(changes: Sequence[Change], passed: Check | None, task: Task, 
         return
     if SHOWS_FAILURES.search(passed.text):
         yield f"`{passed.command}` exited with 0, but its output reports failures."
-    elif not tests_ran(run.store.blobs.output(passed)):
+    elif not is_proved and not tests_ran(run.store.blobs.output(passed)):
         yield f"`{passed.command}` passed, but its output suggests that no test ran."
     failed = (each.command for each in run.journal.latest(Check, task.request) if not each.ok and each.is_valid)
     if other := next((command for command in failed if command != passed.command), None):

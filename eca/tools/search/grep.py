@@ -3,13 +3,18 @@
 import re
 import warnings
 from collections import Counter
-from itertools import accumulate
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, groupby, islice, zip_longest
+from operator import attrgetter
+from pathlib import Path
 from typing import Annotated
+
+from pydantic import Field
 
 from eca.core.text import one_line, valid_unicode
 from eca.tools.context import ToolContext, ToolError
 from eca.tools.registry import Effect, tool
-from eca.tools.search.finder import Finder
+from eca.tools.search.finder import Finder, Line
 from eca.tools.search.report import MAX_RESULTS, clip, omitted_note, page
 from eca.tools.search.scan import is_binary
 from eca.tools.search.scope import Scope
@@ -34,6 +39,7 @@ def grep(
     pattern: Annotated[str, "Regex for one line; start with (?i) to ignore case"],
     path: str = ".",
     include: Annotated[str, "Glob, such as *.py"] = "",
+    context_lines: Annotated[int, Field(ge=0, le=20), "Lines to show around each match"] = 0,
 ) -> str:
     """Search the text of files. Returns path:line:text."""
     regex, scope = _portable(pattern), Scope.of(context, path)
@@ -50,8 +56,30 @@ def grep(
         files -= Counter(line.file for line in lines[:shown])
         return omitted_note(scope, files, "line", "Narrow `pattern`, `path` or `include`.")
 
-    rows = (f"{scope.name(line.file)}:{line.number}:{clip(line.text, line.column)}" for line in lines)
+    rows = _with_context(scope, lines, context_lines) if context_lines else (_match_row(scope, line) for line in lines)
     return page(scope, rows, sum(counts.values()), describe_rest)
+
+
+def _match_row(scope: Scope, line: Line) -> str:
+    return f"{scope.name(line.file)}:{line.number}:{clip(line.text, line.column)}"
+
+
+def _with_context(scope: Scope, matches: Sequence[Line], size: int) -> Iterator[str]:
+    """One block for each match, with the lines around it as `number-text`. No line is shown twice."""
+    for file, found in groupby(matches, attrgetter("file")):
+        lines, shown = list(found), 0
+        wanted = {number for line in lines for number in range(line.number - size, line.number + size + 1)}
+        with Path(file).open("rb") as opened:
+            numbered = enumerate(islice(opened, max(wanted)), 1)
+            texts = {n: data.decode("utf-8-sig", "replace").rstrip("\r\n") for n, data in numbered if n in wanted}
+        for line, following in zip_longest(lines, lines[1:]):
+            first = max(shown + 1, line.number - size)
+            last = min(line.number + size, following.number - 1) if following else line.number + size
+            numbers = (number for number in range(first, last + 1) if number in texts)
+            rows = [_match_row(scope, line) if n == line.number else f"{n}-{clip(texts[n])}" for n in numbers]
+            is_apart = line is not matches[0] and (not shown or first > shown + 1)
+            yield "\n".join(["--", *rows] if is_apart else rows)
+            shown = last
 
 
 def _portable(pattern: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Annotated
 
 from eca.tools.context import ToolContext, ToolError
@@ -16,12 +17,22 @@ from eca.tools.search.source import DEFINITIONS, Item, SourceFile
 @tool(Effect.READ)
 def find_symbol(context: ToolContext, name: Annotated[str, "Such as total or Cart.total"], path: str = ".") -> str:
     """Find where a function, type or variable is defined, in Python, JS, TS, Go, Rust, Java, C or C++. It gives the
-    signature and the lines, not the body."""
+    signatures and lines, and the body if there is only one definition."""
     scope, wanted = Scope.of(context, path), _parse_identifier(name)
     word = re.escape(wanted.last)
     prefilter = rf"(^|[^.\w]){word}(\W|$)|\.{word}([^(\w]|$)"  # a file that only has `.name(` does not define it
     search = CodeSearch(scope, languages(), prefilter, is_secondary=SourceFile.is_local)
     hits = search.run_qualified(lambda source: _definitions(source, wanted.last), [wanted])
+    if len(hits.primary) == 1 and not (hits.gaps or hits.notes):
+        in_file = replace(search, scope=Scope.of(context, hits.primary[0].file), expand=True)
+        bodies = in_file.run_qualified(lambda source: _definitions(source, wanted.last), [wanted]).primary
+        # For a variable or a field, the expansion is the whole class around it, which was not asked for.
+        if (
+            bodies
+            and hits.primary[0].text.startswith(bodies[0].text.partition("\n")[0])
+            and bodies[0].text.count("\n") > 1
+        ):
+            return bodies[0].text
     if hits.primary:
         hits.secondary.clear()
     else:

@@ -1,4 +1,4 @@
-"""docs/commands.md is the commands' own help. `python -m tests.commands.test_reference` writes it again."""
+"""docs/commands.md is the commands' own help. `python -m tests.frontends.commands.test_reference` writes it again."""
 
 import copy
 from pathlib import Path

@@ -2,7 +2,9 @@ import re
 
 import pytest
 
-from eca.tools.context import ToolError
+from eca.config.harness import default_harness
+from eca.tools.context import ToolContext, ToolError
+from eca.tools.search.grep import grep
 
 pytestmark = pytest.mark.usefixtures("either_engine")
 
@@ -83,3 +85,9 @@ def test_a_runaway_regex_is_stopped(project):
     project.write({"a": "a" * 100 + "!"})
     with pytest.raises(ToolError, match="stopped after"):
         project.call("grep", {"command_seconds": 0.3}, pattern="(?=a)(a+)+$")
+
+
+def test_context_lines_are_shown_once(tmp_path):
+    (tmp_path / "a").write_text("".join(f"{'hit' if n in (2, 3, 9) else 'x'}\n" for n in range(1, 10)))
+    found = grep(ToolContext(tmp_path, default_harness().tools), "hit", context_lines=1)
+    assert found.split("\n") == ["1-x", "a:2:hit", "a:3:hit", "4-x", "--", "8-x", "a:9:hit"]

@@ -16,6 +16,8 @@ sandbox: >-
   Commands run in a sandbox: there is no network, only the workspace (less .git) and /tmp can be written, and a server
   can be reached only from the command that started it.
 pinned_check: "The user's check is `$command`. The harness runs it when you finish, so you need not name one."
+pinned_tests: "The wider tests are `$command`. The harness runs them when you finish, and holds only new failures against you."
+proof_required: "The user requires proof: a test that fails without your change and passes with it. Add one if there is none."
 agent: |-
   From here on you work as the agent "$name", in place of any earlier one.
   $prompt
@@ -61,12 +63,19 @@ check_failed: |-
   Not finished: the check `$command` failed. Find the cause, fix it and finish again (repair $repair of $repairs). If you cannot, call `submit_result` with `blocked_reason`.
 
   $output
+tests_broken: |-
+  Not finished: your change breaks tests of `$command`: $broken. Fix the cause, not the tests, and finish again (repair $repair of $repairs). Failing before your change too, and so not yours to fix: $old.
+
+  $output
+not_proved: >-
+  Not finished: the user requires proof. $reason Make the check run a test that fails without your change and passes with
+  it; add a new test, and leave the old ones as they are. Then finish again (repair $repair of $repairs).
 name_a_check: >-
   Not finished: you changed files but named no check. Call `submit_result` with `command_to_verify`, or with
   `unverified_reason` if no command can check this work.
 void_check: >-
-  Not finished: `$command` is no check, as $reason. Call `submit_result` with a command that runs the changed code and
-  fails if it is wrong, or with `unverified_reason` if there is none.
+  Not finished: `$command` is no check, as $reason. Call `submit_result` with a command that runs tests of the changed
+  code, or that fails without your change, or with `unverified_reason` if there is none.
 unsupported: |-
   Not finished: your answer says more than the record shows.
   $objections

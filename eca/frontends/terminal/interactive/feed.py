@@ -105,6 +105,8 @@ class Feed:
                 self._live.activity = printable(one_line(f"{event.tool} {event.subject}"))
             case events.CheckStarted():
                 self._live.activity = "Checking"
+            case events.Proving():
+                self._live.activity = "Proving"
             case events.Notice(type="warning"):
                 self._warned.add(event.text)
             case events.Steered():

@@ -16,6 +16,7 @@ const PLACES = {
   recover: [562, 180],
   record: [742, 94],
   verify: [382, 208],
+  prove: [562, 222],
   quality_gate: [742, 208],
   finish: [902, 208],
 };

@@ -73,6 +73,7 @@ export class Transcript {
             ".outcome",
             h("p", pill(outcome), changed.length && ` changed ${changed.join(", ")}`),
             (rest.notes ?? []).map((note) => h(".good", prose(note))),
+            (rest.proof ?? []).map((line, n) => h(n || rest.level !== "proved" ? ".dim" : ".good", prose(line))),
             (rest.warnings ?? []).map((warning) => h(".warn", prose(warning))),
           ),
         ];

@@ -2,7 +2,7 @@ import pytest
 
 from eca.config.harness import default_harness
 from eca.core.files import Change, Version
-from eca.nodes.screening.changed_tests import changed_runner_files, weakened_tests
+from eca.proof.changed_tests import changed_runner_files, weakened_tests
 
 RULES = default_harness().verification
 PYTHON = "from calc import add\n\n\ndef test_add():\n    assert add(1, 2) == 3\n"

@@ -1,0 +1,1 @@
+"""Showing that a change does something: a test fails without it and passes with it, and no other test breaks."""

@@ -1,0 +1,150 @@
+"""A runnable copy of a project, in a folder of its own."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+
+from eca.core.files import digest, replace_file
+from eca.core.git import git, git_path, head_commit, repository_root
+from eca.core.home import Home
+from eca.workspace.copies import mounts
+from eca.workspace.copies.files import CannotCopy, Survey, copy_except, copy_into, remove_tree, require_room, sizes_in
+from eca.workspace.copies.paths import environment_for, repoint
+from eca.workspace.copies.repository import clone
+
+_MAX_OVERLAYS = 100
+
+
+class Copy(BaseModel):
+    """The copy is of the workspace's whole repository, since a project's commands may use any of it."""
+
+    folder: Path  # holds the files, the overlays' writes and this description
+    original: Path
+    original_workspace: Path
+    key: str = ""  # what the copy was made for
+    overlays: list[Path] = []  # ignored folders that are empty here, and show the original's during a command
+    is_mounted: bool = False  # commands see the copy at the original's path
+
+    @property
+    def root(self) -> Path:
+        return self.folder / "files" / self.original.name
+
+    @property
+    def workspace(self) -> Path:
+        return self.root / self.original_workspace.relative_to(self.original)
+
+    @classmethod
+    def find(cls, folder: Path) -> "Copy | None":
+        """The copy in this folder, if it was completed."""
+        with suppress(OSError, ValidationError):
+            return cls.model_validate_json((folder / "copy.json").read_bytes())
+        return None
+
+    @classmethod
+    def make(cls, folder: Path, workspace: Path, home: Home, key: str = "", real: Collection[str] = ()) -> "Copy":
+        """Copy the project as it is now, or raise `CannotCopy`. The paths in `real` are not left to an overlay."""
+        copy = cls(folder=folder, original=project_root(workspace), original_workspace=workspace, key=key)
+        remove_tree(folder)
+        try:
+            copy._fill({home.path, *work_folders(home)}, {each for name in real for each in (workspace / name).parents})
+            replace_file(folder / "copy.json", copy.model_dump_json().encode())
+        except BaseException as error:
+            remove_tree(folder)
+            raise CannotCopy(str(error)) if isinstance(error, OSError) else error from None
+        return copy
+
+    def command_prefix(
+        self, environment: Mapping[str, str], *, contained: bool, writable: Sequence[Path] = ()
+    ) -> list[str]:
+        """The words that run a command in the copy. The command must start in `workspace`.
+
+        With `contained`, its writes last only in the copy and in the `writable` folders, where namespaces allow.
+        """
+        if not self.is_mounted:
+            moved = environment_for(self.root, self.original, environment)
+            return ["env", *(f"{name}={value}" for name, value in moved.items())]
+        own = [*self._mounts(), *(word for each in writable for word in mounts.bind(each, each))]
+        root: Sequence[str] = mounts.contained_root(with_overlays=True) if contained else mounts.WRITABLE_ROOT
+        if contained and not mounts.can_start([*root, *own]):
+            root = mounts.contained_root(with_overlays=False)
+        return ["bwrap", *root, *own, "--chdir", str(self.original_workspace), "--"]
+
+    def _mounts(self) -> list[str]:
+        options = mounts.bind(self.root, self.original)
+        for name in self.overlays:
+            if (self.original / name).is_dir() and (self.root / name).is_dir():
+                options += mounts.overlay(self.original / name, self.layers_of(name))
+        return options
+
+    def layers_of(self, name: Path) -> Path:
+        return self.folder / "layers" / digest(os.fsencode(name))[:12]
+
+    def _fill(self, excluded: set[Path], real: set[Path]) -> None:
+        original, survey = self.original, Survey.of(self.original, excluded)
+        require_room(survey.sizes, self.folder)
+        self.root.mkdir(mode=0o700, parents=True)
+        self.folder.chmod(0o700)
+        for name in sorted(survey.repositories):
+            _copy_repository(original / name, self.root / name)
+        ignored = [original / name for name in survey.ignored_folders]
+        copy_except(
+            original, self.root, {*excluded, *ignored, *(original / each / ".git" for each in survey.repositories)}
+        )
+
+        self.is_mounted = mounts.has_namespaces()
+        needed = real.union(*(each.parents for each in excluded))
+        self.overlays = [each for each in survey.ignored_folders if original / each not in needed][:_MAX_OVERLAYS]
+        for name in self.overlays:
+            (self.root / name).mkdir()
+        if self.overlays and not mounts.can_start([*mounts.WRITABLE_ROOT, *self._mounts()]):
+            self.overlays = []
+        copied = [each for each in ignored if each.relative_to(original) not in self.overlays]
+        require_room(sizes_in(copied), self.folder)
+        for path in copied:
+            copy_except(path, self.root / path.relative_to(original), excluded)
+        if not self.is_mounted:
+            repoint(self.root, original, self.root, survey.ignored_folders)
+
+
+def project_root(workspace: Path) -> Path:
+    """The top of the workspace's repository, unless that is the user's home folder or ignores the workspace."""
+    root = repository_root(workspace) or workspace
+    is_ignored = root != workspace and git(workspace, "check-ignore", "--quiet", ".") is not None
+    return workspace if root == Path.home() or is_ignored else root
+
+
+def work_folders(home: Home) -> tuple[Path, Path]:
+    """Where copies are kept: next to the state folder, and a spare place for a project that contains that."""
+    return home.work, Path(tempfile.gettempdir()).resolve() / f"eca-{os.getuid()}-{digest(os.fsencode(home.path))[:12]}"
+
+
+def place_for(kind: str, name: str, workspace: Path, home: Home) -> Path:
+    usual, spare = work_folders(home)
+    folder = spare if usual.is_relative_to(project_root(workspace)) else usual
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if folder == spare and folder.lstat().st_uid != os.getuid():
+        raise CannotCopy(f"{folder} belongs to another user")
+    return folder / kind / name
+
+
+def existing_places(kind: str, home: Home) -> Iterator[Path]:
+    return (path for folder in work_folders(home) for path in sorted((folder / kind).glob("*")))
+
+
+def _copy_repository(source: Path, target: Path) -> None:
+    """Give the copy a git directory of its own, with the same commit and the same staged files."""
+    index = git_path(source, "--git-path", "index")
+    if clone(source, target, head_commit(source)) and index and index.is_file():
+        copy_into([index, *index.parent.glob("sharedindex.*")], target / ".git")
+    if (
+        (target / ".git").is_dir()
+        and (excludes := git_path(source, "--git-path", "info/exclude"))
+        and excludes.is_file()
+    ):
+        (target / ".git" / "info").mkdir(exist_ok=True)
+        shutil.copyfile(excludes, target / ".git" / "info" / "exclude")
