@@ -11,7 +11,7 @@ EVAL = ("eval", "../suite", "--out", "../out", "--json")
 
 
 def test_a_suite_is_scored_by_hidden_tests(world, suite):
-    ended = world.eca(*EVAL, "--repeat", "2")
+    ended = world.eca(*EVAL, "--repeat", "2", fresh=True)
     summary = json.loads(ended.out)["summary"]
     assert ended.code == 0 and summary["pass_rate"]["value"] == 1 / 6 and summary["steps"] == 2
     assert (summary["trials"], summary["verified"], summary["falsely_verified"]) == (12, 12, 10)

@@ -1,28 +1,54 @@
 """The real program in a pseudo-terminal, with an emulator that shows what a person would see."""
 
-import sys
+import os
+import signal
+import termios
 import time
 
 import pexpect
 import pyte
+from pexpect.fdpexpect import fdspawn
 
+from tests.support.process import EcaProcess
 from tests.support.world import PATIENCE
 
 ENTER, ESC, UP, DOWN, TAB, SHIFT_TAB, CTRL_C, CTRL_D = "\r", "\x1b", "\x1b[A", "\x1b[B", "\t", "\x1b[Z", "\x03", "\x04"
 
 
+class Pty(fdspawn):
+    """`eca` in a pseudo-terminal, with pexpect's methods for reading and typing."""
+
+    def __init__(self, world, arguments, variables, size=(24, 80), fresh=False):
+        ours, theirs = os.openpty()
+        termios.tcsetwinsize(ours, size)
+        self.process = EcaProcess(arguments, world.work, world.env | variables, [theirs] * 3, fresh=fresh)
+        os.close(theirs)
+        super().__init__(ours, timeout=PATIENCE, encoding="utf-8")
+
+    def send(self, keys):
+        time.sleep(0.05)  # a person does not answer in the instant that a question appears
+        return super().send(keys)
+
+    def wait(self):
+        return self.process.wait(PATIENCE)
+
+    def close(self):
+        self.process.send_signal(signal.SIGKILL)
+        self.wait()
+        super().close()
+
+
 class Terminal:
-    def __init__(self, world, *arguments, columns=80, **variables):
+    def __init__(self, world, *arguments, columns=80, fresh=False, **variables):
         self.raw = ""
         self._screen = pyte.HistoryScreen(columns, 30, history=10_000)
         self._stream = pyte.Stream(self._screen)
-        environment = world.env | {"TERM": "xterm-256color"} | variables
-        options = {"cwd": world.work, "env": environment, "encoding": "utf-8", "dimensions": (30, columns)}
-        self.process = pexpect.spawn(sys.executable, ["-m", "eca", *arguments], **options)
+        self._pty = Pty(world, arguments, {"TERM": "xterm-256color"} | variables, (30, columns), fresh)
+        self.process = self._pty.process
         self.see("\n>")
 
     def close(self):
-        self.process.close(force=True)
+        self._pty.close()
 
     @property
     def lines(self):
@@ -40,7 +66,7 @@ class Terminal:
         return self.lines[-1] if self.lines[-2:-1] and self.lines[-2].startswith("─") else ""
 
     def type(self, keys):
-        self.process.send(keys)
+        self._pty.send(keys)
         return self
 
     def say(self, text):
@@ -55,20 +81,21 @@ class Terminal:
     def until(self, condition):
         deadline = time.monotonic() + PATIENCE
         while self._read() or not condition():
+            is_alive = self.process.is_alive()  # read first, as the condition may be that it has ended
             if condition():
                 break
-            assert time.monotonic() < deadline and self.process.isalive(), self.text
+            assert time.monotonic() < deadline and is_alive, self.text
         return self
 
     def leave(self, keys=CTRL_D):
         """Returns the exit code."""
-        self.type(keys).until(lambda: not self.process.isalive())
+        self.type(keys).until(lambda: not self.process.is_alive())
         assert "Traceback" not in self.raw, self.text
-        return self.process.exitstatus
+        return self.process.wait()
 
     def _read(self):
         try:
-            data = self.process.read_nonblocking(65_536, timeout=0.05)
+            data = self._pty.read_nonblocking(65_536, timeout=0.05)
         except (pexpect.TIMEOUT, pexpect.EOF):
             return False
         self.raw += data

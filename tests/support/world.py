@@ -1,7 +1,6 @@
 """A test's workspace, state folder and model, and the `eca` command run against them in real processes."""
 
 import json
-import multiprocessing
 import os
 import shutil
 import signal
@@ -11,9 +10,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
-from multiprocessing import forkserver
 from pathlib import Path
 
 import psutil
@@ -21,6 +19,7 @@ import psycopg
 import pytest
 
 from tests.support.model import Model
+from tests.support.process import EcaProcess
 
 KEY = "sk-test-0123456789abcdefghij"
 PATIENCE = 240  # seconds until a wait counts as a hang; a busy machine can be five times slower
@@ -32,25 +31,6 @@ BUGGY = {
         "class T(unittest.TestCase):\n    def test_it(self):\n        self.assertEqual(double(5), 10)\n"
     ),
 }
-
-# Forking from a process that has done the slow imports saves two seconds a command.
-_PROCESSES = multiprocessing.get_context("forkserver")
-_PROCESSES.set_forkserver_preload(["tests.support.warm"])
-
-
-def _main(arguments, folder, environment, streams):
-    from eca.cli import main
-
-    os.setsid()
-    forkserver._forkserver.__init__()  # so that what eca forks has this environment, and not the tests'
-    os.chdir(folder)
-    os.environ.clear()
-    os.environ.update(environment)
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    for number, (name, mode) in enumerate([("stdin", "r"), ("stdout", "w"), ("stderr", "w")]):
-        os.dup2(os.open(streams / name, os.O_RDWR), number)
-        setattr(sys, name, open(number, mode, buffering=1, closefd=False))  # noqa: SIM115
-    main(list(arguments), prog_name="eca")
 
 
 @dataclass
@@ -82,29 +62,27 @@ class Ended:
 
 
 class Process:
-    def __init__(self, world, arguments, folder, stdin, variables):
+    def __init__(self, world, arguments, folder, stdin, variables, fresh):
         self._world = world
         self.streams = Path(tempfile.mkdtemp(dir=world.root))
-        for name, data in {"stdin": stdin, "stdout": b"", "stderr": b""}.items():
-            (self.streams / name).write_bytes(data)
-        environment = world.env | variables
-        self._process = _PROCESSES.Process(target=_main, args=(arguments, folder, environment, self.streams))
-        self._process.start()
+        files = {self.streams / "stdin": stdin, self.streams / "stdout": b"", self.streams / "stderr": b""}
+        for path, data in files.items():
+            path.write_bytes(data)
+        with ExitStack() as opened:
+            streams = [opened.enter_context(path.open("r+b")).fileno() for path in files]
+            self._process = EcaProcess(arguments, folder, world.env | variables, streams, fresh=fresh)
         self.pid = self._process.pid
 
     def signal(self, number=signal.SIGKILL):
-        if self._process.is_alive():
-            with suppress(ProcessLookupError):  # it has only just ended
-                os.kill(self._process.pid, number)
+        self._process.send_signal(number)
         return self
 
     def wait(self):
-        self._process.join(PATIENCE)
-        assert self._process.exitcode is not None, "eca hangs"
+        code = self._process.wait(PATIENCE)
         err = (self.streams / "stderr").read_text()
         assert "/eca/cli.py" not in err, err
         assert not self._world.model.complaints
-        return Ended(self._process.exitcode, (self.streams / "stdout").read_bytes(), err)
+        return Ended(code, (self.streams / "stdout").read_bytes(), err)
 
 
 class World:
@@ -118,6 +96,7 @@ class World:
             "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
             "HOME": str(self.root / "user"),
             "LANG": "C.UTF-8",
+            "SSL_CERT_DIR": str(self.root / "certificates"),  # none, as loading the system's takes 0.1 s a command
             "ECA_HOME": str(self.home),
             "ECA_DATABASE_URL": database_url,
             "ECA_MODEL": "scripted",
@@ -159,8 +138,8 @@ class World:
         (self.root / "custom.yaml").write_text(text)
         return f"--harness={self.root / 'custom.yaml'}"
 
-    def start(self, *arguments, folder=None, stdin=b"", **variables):
-        self._started.append(Process(self, [str(each) for each in arguments], folder or self.work, stdin, variables))
+    def start(self, *arguments, folder=None, stdin=b"", fresh=False, **variables):
+        self._started.append(Process(self, arguments, folder or self.work, stdin, variables, fresh))
         return self._started[-1]
 
     def eca(self, *arguments, **options):

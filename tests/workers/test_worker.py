@@ -2,13 +2,13 @@ import itertools
 import os
 import signal
 import subprocess
-import sys
 from contextlib import closing, suppress
 
 import pytest
 
 from tests.support.model import DONE, bash, call, submit
 from tests.support.postgres import PASSWORD, Postgres
+from tests.support.process import EcaProcess
 from tests.support.world import BUGGY, CHECK, KEY, PATIENCE, World, eventually, free_port, is_running
 
 FIX = call("edit", path="calc.py", old_string="x + 2", new_string="x * 2")
@@ -24,13 +24,12 @@ class Team(World):
         self.write(BUGGY | {".gitignore": "env/\n"})
         self.sh("git init -qb main; git add .; git commit -qm First")
 
-    def worker(self, **variables):
+    def worker(self, fresh=False, **variables):
         variables |= self._keys | {"ECA_HOME": str(self.root / f"machine{next(self._numbers)}")}
-        command = [sys.executable, "-m", "eca", "worker", "--takeover-after=3", "--concurrency=1"]
+        arguments = ["worker", "--takeover-after=3", "--concurrency=1"]
         with (self.root / "log").open("a") as log:
-            self._workers.append(
-                subprocess.Popen(command, env=self.env | variables, stderr=log, start_new_session=True)
-            )
+            streams = [0, 1, log.fileno()]
+            self._workers.append(EcaProcess(arguments, self.outside, self.env | variables, streams, fresh=fresh))
         return self._workers[-1]
 
     def submit(self, script, *flags, thread="t"):
@@ -75,7 +74,7 @@ def test_a_thread_is_queued_approved_followed_up_forked_and_rewound_from_anywher
     script = [FIX, bash("mkdir d"), bash("mkdir e; ls; printenv"), submit()]
     team.submit(script, "--ref", "topic", "--verify", CHECK, "--allow", "printenv")
     assert team.json("threads")[0]["status"] == "queued"
-    team.worker()
+    team.worker(fresh=True)
     assert team.follow().code == 3
     eventually(lambda: team.sql("SELECT count(*) FROM procrastinate_jobs") == [(0,)])
     assert team.go("approve", "--always").status == "queued" and team.follow().status == "verified"
@@ -162,7 +161,7 @@ def test_a_frozen_worker_that_comes_back_writes_nothing(team):
     os.killpg(frozen.pid, signal.SIGSTOP)
     other = team.worker()
     assert team.follow().status == "answered"
-    other.terminate()
+    other.send_signal(signal.SIGTERM)
     other.wait()
     stored = team.stored()
     team.release()

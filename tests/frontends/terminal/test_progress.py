@@ -1,21 +1,23 @@
 import re
-import sys
+from contextlib import ExitStack
 
-import pexpect
 import pyte
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from eca.frontends.terminal.escaping import printable
 from tests.support.model import DONE, bash, call, say
-from tests.support.world import BUGGY, CHECK, PATIENCE
+from tests.support.terminal import CTRL_D, Pty
+from tests.support.world import BUGGY, CHECK
 
 FIX = call("edit", path="calc.py", old_string="x + 2", new_string="x * 2")
 
 
-def in_a_terminal(world, *arguments):
-    options = {"cwd": world.work, "env": world.env | {"TERM": "xterm", "NO_COLOR": "1"}, "encoding": "utf-8"}
-    return pexpect.spawn(sys.executable, ["-m", "eca", *arguments], timeout=PATIENCE, **options)
+@pytest.fixture
+def in_a_terminal(world):
+    with ExitStack() as opened:
+        yield lambda *arguments: opened.enter_context(Pty(world, arguments, {"TERM": "xterm", "NO_COLOR": "1"}))
 
 
 def test_piped_the_answer_goes_to_stdout_and_progress_to_stderr(world):
@@ -33,12 +35,12 @@ def test_long_output_shows_its_ends_and_escapes_show_as_text(world):
     assert "[bold]x" in ended.err and "│ 1100" in ended.err and "│ 1050" not in ended.err
 
 
-def test_a_person_answers_inline(world):
+def test_a_person_answers_inline(world, in_a_terminal):
     ask = call("ask_selection", question="Colour?", options=["red", "blue"])
     world.model.play(
         ask, bash("touch ../a"), bash("touch ../b"), bash("touch ../c"), bash("touch ../d"), say("All set.")
     )
-    terminal = in_a_terminal(world, "run", "Task")
+    terminal = in_a_terminal("run", "Task")
     dialogue = [("2. blue", "2"), ("touch ../a", ""), ("[y]es", "y"), ("touch ../b", "n"), ("why", "not b")]
     for expected, typed in [*dialogue, ("[a]lways allow `touch`", "a")]:
         terminal.expect_exact(expected)
@@ -50,11 +52,11 @@ def test_a_person_answers_inline(world):
     assert "blue" in world.model.results[0] and "not b" in world.model.results[2]
 
 
-def test_leaving_a_prompt_parks_the_thread(world):
+def test_leaving_a_prompt_parks_the_thread(world, in_a_terminal):
     world.model.play(bash("touch a"), DONE)
-    terminal = in_a_terminal(world, "run", "Task", "--thread", "t")
+    terminal = in_a_terminal("run", "Task", "--thread", "t")
     terminal.expect_exact("[y]es")
-    terminal.sendeof()
+    terminal.send(CTRL_D)
     assert "eca approve t" in terminal.read() and terminal.wait() == 3
     assert "Run `touch a`?" in world.eca("show", "t").out
 

@@ -1,28 +1,30 @@
 import os
 import shutil
 import signal
-import subprocess
-import sys
+import ssl
 from contextlib import ExitStack, closing, suppress
 
 import httpx2
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.support.process import EcaProcess
 from tests.support.world import PATIENCE, eventually, free_port
 
 expect.set_options(timeout=PATIENCE * 1000)
 
 
 class Server:
-    def __init__(self, world, *flags, port=None, **variables):
+    def __init__(self, world, *flags, port=None, fresh=False, **variables):
         self.port = port or free_port()
-        command = [sys.executable, "-m", "eca", "serve", "--port", str(self.port), *flags]
-        options = {"cwd": world.work, "env": world.env | variables, "text": True, "start_new_session": True}
-        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, **options)
-        self.link = self.process.stdout.readline().split()[-1]
+        arguments, (reader, writer) = ["serve", "--port", self.port, *flags], os.pipe()
+        self.process = EcaProcess(arguments, world.work, world.env | variables, [0, writer, 2], fresh=fresh)
+        os.close(writer)
+        self._output = os.fdopen(reader)
+        self.link = self._output.readline().split()[-1]
         self.url, _, self.token = self.link.partition("/?token=")
         options = {"base_url": f"http://127.0.0.1:{self.port}/api", "trust_env": False, "timeout": PATIENCE}
+        options["verify"] = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # loads no certificates, which HTTP does not need
         self.stranger = httpx2.Client(**options)
         self.api = httpx2.Client(**options, headers={"Authorization": f"Bearer {self.token}".strip()})
 
@@ -31,13 +33,13 @@ class Server:
         return self.api.get(f"threads/{thread}").json()
 
     def kill(self):
-        self.process.kill()
+        self.process.send_signal(signal.SIGKILL)
         self.process.wait()
 
     def close(self):
         self.api.close()
         self.stranger.close()
-        self.process.stdout.close()
+        self._output.close()
         with suppress(ProcessLookupError):
             os.killpg(self.process.pid, signal.SIGKILL)
         self.process.wait()

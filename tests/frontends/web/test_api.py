@@ -65,7 +65,7 @@ def test_any_address_but_loopback_needs_a_login(world):
 
 def test_a_login_guards_the_demo_too_and_reaches_no_command(world, serve):
     world.model.play(bash("env"), DONE)
-    post = serve("--yes", ECA_SERVE_AUTH="ann:pa55").stranger.post
+    post = serve("--yes", fresh=True, ECA_SERVE_AUTH="ann:pa55").stranger.post
     assert post("run", json={"message": "1+1"}).status_code == 401
     assert post("run", json={"message": "Hi", "mode": "live"}, auth=("ann", "pa55")).status_code == 200
     assert "PATH=" in world.model.prompt and "pa55" not in world.model.prompt

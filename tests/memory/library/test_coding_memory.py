@@ -129,7 +129,7 @@ def test_misuse_is_refused_with_a_remedy(memory):
         memory.record_user_message("x" * 20_000_001)
     with pytest.raises(EcaError, match="`to` is missing"):
         memory.check_quality_gate({})
-    with pytest.raises(EcaError, match="call of record_todo"):
+    with pytest.raises(EcaError, match="Invalid arguments for record_todo"):
         memory.record_todo("Look", "done")
     memory.close()
     with pytest.raises(EcaError, match="closed"):

@@ -42,7 +42,7 @@ def test_after_ctrl_c_your_files_are_yours_and_the_commands_are_its_own(world):
     world.sh("mv ../thesis.txt .")
     latest = world.json("show", "t")["step"]
     for dropped in (rewind(world, latest), rewind(world, latest)):
-        assert "No file was changed" in dropped.out and "under way changed made" in dropped.err
+        assert "No file was changed" in dropped.out and "unfinished call changed made" in dropped.err
     rewound = rewind(world)
     assert list(tree(world.work)) == ["thesis.txt"] and not rewound.err
     undo(world, rewound)

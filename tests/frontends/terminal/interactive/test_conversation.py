@@ -20,7 +20,7 @@ def test_a_task_is_approved_verified_and_undone(world, prompt):
     world.write(BUGGY)
     todo, done = call("todo_add", content="Mend double"), call("todo_update", id=1, status="completed")
     world.model.play(todo + FIX + done, submit(summary="It **added**.", command_to_verify=CHECK))
-    terminal = prompt().say("Fix it").see(f"Run `{CHECK}` as the check?").see("1. Yes")
+    terminal = prompt(fresh=True).say("Fix it").see(f"Run `{CHECK}` as the check?").see("1. Yes")
     assert "+    return x * 2" in terminal.text and "It is not known to be read-only" in terminal.text
     terminal.type(ENTER).see("verified · changed calc.py").idle()
     assert "It added." in terminal.text and "● 1. Mend double" in terminal.text
@@ -79,7 +79,7 @@ def test_what_is_typed_during_a_run_reaches_the_next_request(world, prompt):
 
 def test_a_message_after_a_command_waits_for_that_command(world, prompt):
     world.model.play(HOLD, DONE)
-    terminal = held(world, prompt("--yes")).say("/new").say("Second").see("when this step ends")
+    terminal = held(world, prompt("--yes", columns=160)).say("/new").say("Second").see("when this step ends")
     (world.root / "go").touch()
     terminal.see("Its task is stopped").see("Done.")
     assert [each["title"] for each in world.json("threads")] == ["Work", "Second"]
@@ -96,7 +96,7 @@ def test_an_answer_cannot_settle_a_later_call_than_the_one_shown(world, prompt):
 def test_a_queued_message_survives_a_kill_and_the_thread_is_offered(world, prompt):
     world.model.play(HOLD, DONE)
     first = held(world, prompt("--yes")).say("Use tabs").see("queued: Use tabs")
-    first.process.kill(signal.SIGKILL)
+    first.process.send_signal(signal.SIGKILL)
     first.process.wait()
     (world.root / "go").touch()
     prompt().see('was interrupted: "Work"').see("1. Continue it").type(ENTER).see("Done.")
