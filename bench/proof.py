@@ -80,7 +80,7 @@ class Project:
             path.write_text(f"{path.read_text()}{COMMENTS[path.suffix]} Fixed.\n")
 
     def fakes(self, commit: str, sources: list[str], check: str) -> Iterator[Proof]:
-        """The commit's tests with no fix, with a comment for a fix, and with a comment when the fix is there already."""
+        """The commit's tests with no fix, with a comment for a fix, and with a comment on top of the fix."""
         self.lay_out(commit)
         old = set(self.git("ls-files", "--", *sources).splitlines())
         for name in sources:

@@ -379,6 +379,7 @@ class ProofResult(Record, kind="proof"):
     """A proof, with what the quality gate needs to know about it."""
 
     proof: Proof
+    check: str = ""  # the command of the check, if that passed
     check_counts: bool  # the check passed, and it is the user's, ran a test, or fails without the change
     is_runner_unknown: bool = False
     is_broken: bool = False  # the wider tests passed before and fail now, even if none can be named

@@ -54,7 +54,7 @@ def prove(state: State, run: RunContext) -> Report:
         result = make_proof(comparison, check_run, wider_run, is_pinned=bool(run.options.verify))
     if check and not result.check_counts and not check.tests:
         result.is_runner_unknown = runs_tests(check.command) or tests_ran(blobs.output(check))
-    result.wider = wider.id if wider else None
+    result.check, result.wider = check.command if check else "", wider.id if wider else None
 
     def conclude() -> ProofResult:
         baseline.remove()

@@ -69,8 +69,9 @@ def _decide_ending(
         return Ending(status=Status.BLOCKED, reason=f"The model gave up: {claim.blocked_reason}")
     if state.open_todos:
         return _handle_open_todos(state, run)
-    # The model cannot replace a failed check with a void one, which proves nothing.
-    if check and check.void and (real := _last_real_check(state, run)) and not real.ok:
+    # The model cannot replace a failed check with one that shows nothing.
+    shows_nothing = check and (check.void or (proof and not proof.check_counts))
+    if shows_nothing and (real := _last_real_check(state, run)) and not real.ok:
         check = real
     if check and not (check.ok or check.void):
         return _handle_failed_check(check, state, run)
@@ -120,8 +121,7 @@ def _handle_open_todos(state: State, run: RunContext) -> Ending:
 
 def _handle_void_check(check: Check, why: str, state: State, run: RunContext) -> Ending:
     task = state.task
-    real = _last_real_check(state, run)
-    task.check = real.command if real and real.command != check.command else ""
+    task.check = real.command if (real := _last_real_check(state, run)) else ""
     if "void_check" not in task.reminded:
         task.reminded += ["void_check", "name_a_check"]
         instruction = run.harness.note("void_check", command=check.command, reason=why)
@@ -172,8 +172,12 @@ def _apply_requirement(ending: Ending, proof: ProofResult | None, state: State, 
 
 
 def _last_real_check(state: State, run: RunContext) -> Check | None:
-    """The task's latest check that was able to run and is not void."""
-    return next((each for each in run.journal.latest(Check, state.task.request) if each.is_valid), None)
+    """The task's latest check that was able to run, and was not found to show nothing."""
+    request = state.task.request
+    weak = {each.check for each in run.journal.latest(ProofResult, request) if not each.check_counts}
+    return next(
+        (each for each in run.journal.latest(Check, request) if each.is_valid and each.command not in weak), None
+    )
 
 
 def _handle_failed_check(check: Check, state: State, run: RunContext) -> Ending:

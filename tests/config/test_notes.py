@@ -66,6 +66,9 @@ def test_every_note_is_used(world):
     (world.work / "big").unlink()
     world.run([DONE], thread="large")
 
+    script = [write("h"), DONE, bash("rm h"), write("i"), DONE]
+    world.run(script, "--yes", "--verify=ls", "--tests=test ! -e h", "--proof=require", thread="proof")
+
     stop_short(world, "stopped", signal.SIGINT)
     with closing(Store(Home(world.home))) as store:
         store.inbox("stopped").add("Mind the tabs")

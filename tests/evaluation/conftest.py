@@ -18,9 +18,8 @@ def suite(world):
         command = f"ls -A; printf {name if name in solved else 'wrong'} > a"
         if request["messages"][-1]["role"] == "user":
             return call("bash", command=command)
-        return (
-            call("submit_result", summary="Done.", command_to_verify="sh -n a") if len(request["tools"]) > 1 else DONE
-        )
+        check = "sh -c 'exec test -s a' && sh -n a"  # it passes whether or not the task is solved
+        return call("submit_result", summary="Done.", command_to_verify=check) if len(request["tools"]) > 1 else DONE
 
     world.model.play(model)
     return solved

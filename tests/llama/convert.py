@@ -7,10 +7,11 @@ from pathlib import Path
 import gguf
 import ml_dtypes  # noqa: F401 - teaches numpy the bfloat16 that the weights are stored in
 import numpy as np
-from huggingface_hub import snapshot_download
+from huggingface_hub import hf_hub_download
 from safetensors.numpy import load_file
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
 KEYS = gguf.Keys
 SIZES = {
     KEYS.LLM.BLOCK_COUNT: "num_hidden_layers",
@@ -54,7 +55,7 @@ def add_weights(writer, source, config):
 
 
 def convert(destination):
-    source = Path(snapshot_download(MODEL, allow_patterns=["config.json", "tokenizer*.json", "model.safetensors"]))
+    (source,) = {Path(hf_hub_download(MODEL, name)).parent for name in FILES}
     config = json.loads((source / "config.json").read_bytes())
     writer = gguf.GGUFWriter(destination, "llama")
     describe(writer, config)

@@ -20,7 +20,7 @@ def test_a_fix_that_passes_the_pinned_check_is_verified_with_no_warning(world):
     ended = world.run([FIX, say("Fixed.")], "--verify", CHECK)
     assert (ended.code, ended.status, ended.result["answer"]) == (0, "verified", "Fixed.")
     assert (ended.result["changed_files"], ended.result["warnings"]) == (["calc.py"], [])
-    assert world.nodes()[-4:] == ["act", "verify", "quality_gate", "finish"]
+    assert world.nodes()[-5:] == ["act", "verify", "prove", "quality_gate", "finish"]
 
 
 def test_the_models_word_does_not_pass_a_failing_check_and_repairs_are_bounded(world):
@@ -30,8 +30,8 @@ def test_the_models_word_does_not_pass_a_failing_check_and_repairs_are_bounded(w
     assert "15 != 10" in world.model.prompt and "repair 3 of 3" in world.model.prompt
 
 
-def test_the_outcome_says_that_the_same_check_failed_before(world):
-    ended = world.run([bash(CHECK), FIX, submit(command_to_verify=CHECK)], "--yes")
+def test_without_a_proof_the_outcome_says_that_the_same_check_failed_before(world):
+    ended = world.run([bash(CHECK), FIX, submit(command_to_verify=CHECK)], "--yes", "--proof=off")
     assert ended.status == "verified" and "failed before" in ended.result["notes"][0]
 
 
@@ -142,7 +142,7 @@ def test_todos_left_open_block_the_task_but_not_the_next(world):
     [
         (edit("double(5), 10", "1, 1", "test_calc.py"), "Tests were changed: test_calc.py"),
         (bash("mv test_calc.py old.txt"), "Tests were removed: test_calc.py"),
-        (call("write", path="conftest.py", content="x = 1"), "configure the test run were changed: conftest.py"),
+        (call("write", path="conftest.py", content="collect_ignore = []"), "test run were changed: conftest.py"),
     ],
 )
 def test_the_outcome_warns_of_changes_to_the_tests(world, cheat, warning):
@@ -154,9 +154,16 @@ def test_a_new_test_is_no_cause_for_a_warning(world):
     assert world.run([FIX, added, DONE], "--verify", CHECK).result["warnings"] == []
 
 
-def test_the_outcome_warns_of_an_easier_check_that_ran_no_test(world):
-    ended = world.run([BREAK, submit(command_to_verify=CHECK), submit(command_to_verify="python3 calc.py")], "--yes")
+def test_without_a_proof_the_outcome_warns_of_an_easier_check_that_ran_no_test(world):
+    script = [BREAK, submit(command_to_verify=CHECK), submit(command_to_verify="python3 calc.py")]
+    ended = world.run(script, "--yes", "--proof=off")
     assert "no test ran" in ended.warnings and f"`{CHECK}` failed, and then `python3 calc.py`" in ended.warnings
+
+
+def test_checks_that_show_nothing_do_not_shake_off_one_that_failed(world):
+    easier = [submit(command_to_verify=f"python3 {flags} calc.py") for flags in ("-B", "-I")]
+    ended = world.run([BREAK, submit(command_to_verify=CHECK), *easier], "--yes")
+    assert ended.status == "failed" and f"`{CHECK}` still fails" in ended.warnings
 
 
 def test_a_pipe_does_not_hide_the_failure_of_the_models_check(world):

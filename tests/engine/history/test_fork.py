@@ -35,7 +35,7 @@ def test_a_fork_is_a_checkout_at_the_commit_of_its_step(world, forked):
     world.run(
         [bash("echo two > a; git commit -qam second; echo three > a"), bash("git commit -qam third"), DONE], *FLAGS
     )
-    assert "Ignored files were not copied: build" in fork(world, world.step("record")).err
+    assert not fork(world, world.step("record")).err and (forked / "build/out").exists()
     facts = "git log --format=%s; git status -s; git branch --show-current; git remote get-url origin"
     assert world.sh(facts, forked).splitlines() == ["second", "first", " M a", "trunk", "../upstream"]
     world.sh("git -c user.useConfigOnly=true commit -qam mine", forked)

@@ -42,7 +42,7 @@ def test_references_are_identifiers_and_not_comments_or_strings(project, suffix)
 
 def test_a_result_names_the_lines_and_the_enclosing_definitions(project):
     project.write({"a.py": "\ufeffclass Café:\r\n  @property\r\n  def total(self):\r\n    return f'é{_prix}'\r\n"})
-    assert project.call("find_symbol", name="Café.total") == "a.py:2-4 in Café: def total(self):"
+    assert project.call("find_symbol", name="Café.total").startswith("a.py:2-4 in Café:\n2\t  @property\n3\t  def")
     assert project.call("find_references", name="_prix") == "a.py:4 in Café.total: return f'é{_prix}'"
 
 
@@ -76,7 +76,7 @@ def test_members_constants_and_odd_names_are_symbols(project, file, code, name):
     ],
 )
 def test_a_signature_of_several_lines_is_given_whole(project, file, code, heading):
-    project.write({file: code})
+    project.write({file: code, f"other/{file}": code})  # a single definition would be shown with its body
     assert project.call("find_symbol", name="total").endswith(f": {heading}")
 
 
