@@ -53,8 +53,8 @@ class Project:
     def passes(self, command: str) -> bool | None:
         """Whether a command passes when it is run without eca, or None if it takes too long."""
         environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
-        words = ["timeout", "120", "bash", "-c", command]
-        code = subprocess.run(words, cwd=self.folder, env=environment, capture_output=True).returncode
+        words = ["timeout", "60", "bash", "-c", command]
+        code = subprocess.run(words, cwd=self.folder, env=environment, input=b"", capture_output=True).returncode
         return None if code == 124 else code == 0
 
     def prove(self, verify: str, tests: str = "") -> Proof:

@@ -356,7 +356,7 @@ class Proof(BaseModel):
     fixed: list[str] = []  # they fail without the change and pass with it
     broken: list[str] = []
     already_failing: list[str] = []
-    removed: list[str] = []  # they passed before, and are now gone or skipped
+    removed: list[str] = []  # they passed before, and are now gone, skipped, or rewritten to pass
     unknown: list[str] = []  # they fail or did not run, and eca could not tell whether the change is the cause
     tests: str | None = None  # the command of the wider tests
     reason: str = ""
@@ -366,7 +366,7 @@ class Proof(BaseModel):
         label = {"proved": "Proved", "passes": "Passes, not proved", "none": "Not proved"}[self.level]
         lists = {
             "broken": self.broken,
-            "removed": self.removed,
+            "removed or rewritten": self.removed,
             "failed before too": self.already_failing,
             "cause unknown": self.unknown,
         }

@@ -11,7 +11,7 @@ from eca.memory.checks import runs_tests
 from eca.nodes.context import Report, RunContext
 from eca.nodes.effects.commands import run_to_completion
 from eca.nodes.effects.copy_runs import run_in_copy
-from eca.nodes.effects.test_results import as_test_run
+from eca.nodes.effects.reports import as_test_run
 from eca.nodes.screening.check_warnings import tests_ran
 from eca.nodes.screening.task_changes import task_changes
 from eca.nodes.verify import verify
@@ -32,6 +32,8 @@ def prove(state: State, run: RunContext) -> Report:
         check = _passing_check(state, run)
 
     changes = task_changes(run.journal, task.request, check.command if check else "", run.harness.verification, blobs)
+    check_run, wider_run = (as_test_run(each, blobs) if each else None for each in (check, wider))
+    changes = changes.knowing(check_run, wider_run)
     baseline = Baseline(run.store.home, run.workspace, run.thread.id, str(state.head), changes)
 
     def in_copy(side: Side, command: str) -> TestRun:
@@ -50,7 +52,6 @@ def prove(state: State, run: RunContext) -> Report:
 
     comparison = None if task.proof == "off" else Comparison(changes, in_copy, build_output_changed)
     with closing(baseline):
-        check_run, wider_run = (as_test_run(each, blobs) if each else None for each in (check, wider))
         result = make_proof(comparison, check_run, wider_run, is_pinned=bool(run.options.verify))
     if check and not result.check_counts and not check.tests:
         result.is_runner_unknown = runs_tests(check.command) or tests_ran(blobs.output(check))

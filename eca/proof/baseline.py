@@ -51,7 +51,7 @@ class Baseline:
         return self.workspace if self.copy.is_mounted else self.copy.workspace
 
     def switch_to(self, side: Side) -> None:
-        files = sorted(self.changes.files(side).items(), key=lambda item: item[1] is not None)
+        files = sorted(side.files.items(), key=lambda item: item[1] is not None)
         try:
             for name, content in files:
                 _put(self.copy.workspace, name, content)
@@ -71,6 +71,7 @@ class Baseline:
     def remove(self) -> None:
         self.close()
         remove_baselines(self.home, self.name)
+        _lock_file(self.home, self.name).unlink(missing_ok=True)
 
 
 def remove_baselines(home: Home, name: str | None = None) -> None:

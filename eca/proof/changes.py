@@ -2,10 +2,10 @@
 
 import re
 import shlex
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from enum import StrEnum
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -15,7 +15,9 @@ from pathspec import GitIgnoreSpec
 from eca.config.harness import VerificationGene
 from eca.core.text import join_names
 from eca.proof.changed_tests import INLINE_TESTS, changes_dependencies, changes_test_settings
-from eca.proof.definitions import Definitions
+from eca.proof.definitions import SOURCE_FILE, Definitions
+from eca.proof.results import TestRun
+from eca.proof.source_text import TestSource
 
 _SCRIPT_NAME = re.compile(r".*\.sh|(.*[^a-z])?(checks?|tests?|verify|ci)([^a-z].*)?|(makefile|justfile|.*\.mk)", re.I)
 _UNLOADABLE = b")( eca made this file unloadable, to see whether the check uses this copy\n"
@@ -40,13 +42,11 @@ class Edit(NamedTuple):
         return before, after
 
 
-class Side(StrEnum):
-    """A state of the files. Each value is shown to the user."""
+class Side(NamedTuple):
+    """A state of the files: what each changed path holds."""
 
-    WITHOUT = "without the change"  # but with its tests
-    BEFORE = "before the changes"
-    WITH = "with the change"
-    CONTROL = "with the changed files made unloadable"
+    description: str  # it is shown to the user
+    files: Mapping[str, Content | None]
 
 
 @dataclass(frozen=True)
@@ -55,15 +55,42 @@ class ChangeSet:
     rules: VerificationGene
     check: str = ""
     problem: str = ""  # why the changes cannot be taken out
+    titles: Collection[str] = ()  # of the tests that ran. A file that defines one of them is a test file
 
-    def files(self, side: Side) -> dict[str, Content | None]:
-        """What each changed path holds on a side."""
-        files = {edit.path: edit.before if side is Side.BEFORE else edit.after for edit in self.edits}
-        if side is Side.WITHOUT:
-            files |= {edit.path: _with_new_inline_tests(edit) for edit in self.sources}
-        elif side is Side.CONTROL:
-            files |= {edit.path: Content(_UNLOADABLE) for edit in self.sources if edit.after}
-        return files
+    def knowing(self, *runs: TestRun | None) -> "ChangeSet":
+        """The same changes, with the titles of the tests in these runs."""
+        return replace(self, titles={test.title for run in runs if run for test in run.tests.values()})
+
+    @property
+    def with_change(self) -> Side:
+        return Side("with the change", {edit.path: edit.after for edit in self.edits})
+
+    @property
+    def without_change(self) -> Side:
+        """The old code with the new tests."""
+        old = {edit.path: _with_tests_of(edit.after, edit.before, edit.path) for edit in self.sources}
+        return Side("without the change", {**self.with_change.files, **old})
+
+    @property
+    def before(self) -> Side:
+        return Side("before the changes", {edit.path: edit.before for edit in self.edits})
+
+    @property
+    def with_old_tests(self) -> Side:
+        new = {edit.path: _with_tests_of(edit.before, edit.after, edit.path) for edit in self.sources}
+        return Side("with the change and the old tests", {**self.before.files, **new})
+
+    @property
+    def controls(self) -> list[Side]:
+        """For each folder with changed code, a side on which that code cannot be loaded."""
+        present = [edit.path for edit in self.sources if edit.after]
+        folders = defaultdict[PurePosixPath, dict[str, Content]](dict)
+        for path in list(filter(SOURCE_FILE.fullmatch, present)) or present:
+            folders[PurePosixPath(path).parent][path] = Content(_UNLOADABLE)
+        return [
+            Side(f"with {join_names(list(files), 2)} made unloadable", {**self.with_change.files, **files})
+            for files in folders.values()
+        ]
 
     @cached_property
     def sources(self) -> list[Edit]:
@@ -102,8 +129,15 @@ class ChangeSet:
     def _test_patterns(self) -> GitIgnoreSpec:
         return GitIgnoreSpec.from_lines([*self.rules.test_files, "conftest.py"])
 
+    @cached_property
+    def _run_as_tests(self) -> set[str]:
+        code = (edit for edit in self.edits if SOURCE_FILE.fullmatch(edit.path) and not edit.path.endswith(".rs"))
+        return {
+            edit.path for edit in code if any(title in self.titles for _, title in TestSource(edit.texts[1]).suites)
+        }
+
     def _is_test(self, path: str) -> bool:
-        return self._test_patterns.match_file(path)
+        return self._test_patterns.match_file(path) or path in self._run_as_tests
 
     def _configures_tests(self, edit: Edit) -> bool:
         return changes_test_settings(edit.path, *edit.texts, self.rules)
@@ -126,11 +160,10 @@ def _inline_tests(edit: Edit) -> tuple[str, str]:
     return before, after
 
 
-def _with_new_inline_tests(edit: Edit) -> Content | None:
-    """The file as it was. A Rust file holds its own tests, so it gets those of its new version."""
-    if not (edit.before and edit.after and edit.path.endswith(".rs")):
-        return edit.before
-    before, after = edit.texts
-    code = INLINE_TESTS.sub(lambda block: block[0] if block[1] else "", before)
-    tests = [block[0] for block in INLINE_TESTS.finditer(after) if not block[1]]
-    return edit.before._replace(data="\n".join([code, *tests, ""]).encode())
+def _with_tests_of(other: Content | None, file: Content | None, path: str) -> Content | None:
+    """A Rust file holds its own tests, so it gets those of its other version. Any other file stays as it is."""
+    if not (file and other and path.endswith(".rs")):
+        return file
+    code = INLINE_TESTS.sub(lambda block: block[0] if block[1] else "", file.data.decode(errors="replace"))
+    tests = [block[0] for block in INLINE_TESTS.finditer(other.data.decode(errors="replace")) if not block[1]]
+    return file._replace(data="\n".join([code, *tests, ""]).encode())

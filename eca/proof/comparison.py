@@ -5,13 +5,15 @@ test that merely cannot run in a copy is never taken for one that the change has
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from eca.core.text import join_names
 from eca.proof.changes import ChangeSet, Side
 from eca.proof.results import TestResult, TestRun
 
 RunInCopy = Callable[[Side, str], TestRun]
+_MAX_CONTROLS = 8
+_CANNOT_START = (126, 127)  # the shell's exit codes
 
 
 @dataclass
@@ -50,17 +52,17 @@ class Comparison:
             return CheckFinding("Only tests and their settings were changed.", fails_without=False)
         if (unprovable := changes.why_unprovable) and (is_pinned or check.passed):
             return CheckFinding(unprovable)
-        first = self._run(Side.WITHOUT, command)
+        first = self._run(changes.without_change, command)
         if first.problem:
             return CheckFinding(f"The check could not be run without the change: {first.problem}.")
         if not first.has_failure:
-            if not self._tests_the_copy(first):
+            if not any(self._uses_the_copy(first)):
                 return CheckFinding(_NOT_THE_COPY)
             return CheckFinding("The check also passes without the change.", fails_without=False, can_repair=True)
-        control = self._run(Side.WITH, command)
+        control = self._run(changes.with_change, command)
         if control.problem or control.has_failure:
             return CheckFinding("The check does not pass in a copy of the project, so the two could not be compared.")
-        second = self._run(Side.WITHOUT, command)
+        second = self._run(changes.without_change, command)
         if second.problem or not second.has_failure:
             return CheckFinding("Without the change, the check failed once and then did not.")
         finding = self._what_it_proves(check, control, (first, second), is_pinned=is_pinned)
@@ -72,15 +74,23 @@ class Comparison:
         is_plain = not now.has_failure and len(now.passed) == len(now.tests)
         if is_plain and not self.changes.touches_tests:
             return WiderFinding()
-        before = None if self.changes.problem or now.problem else self._run(Side.BEFORE, now.command)
+        before = None if self.changes.problem or now.problem else self._run(self.changes.before, now.command)
         if before is None or before.problem:
             why = before.problem if before else self.changes.problem or now.problem
             return _unsettled(now, f"The wider tests could not be compared with their earlier results: {why}.")
         found = self._sort(now, before)
         if found.is_broken:
             return self._confirm(found, now)
+        if now.exit_code in _CANNOT_START:
+            return _unsettled(now, f"The wider tests could not start (exit code {now.exit_code}).")
+        if rewritten := self._rewritten_to_pass(now, before):
+            found.removed += rewritten
+            found.reason = f"Old tests fail with the change, and were rewritten: {join_names(rewritten, 3)}."
+        if now.is_partial:
+            found.is_settled = False
+            found.reason = "The wider tests stop at a failure or report only some results, so others may be broken."
         if found.already_failing or (now.has_failure and not now.failures):
-            if not (self.copy_works and self._tests_the_copy(before)):
+            if not (self.copy_works and all(self._uses_the_copy(before))):
                 return _unsettled(now, f"The wider tests fail. {_NOT_THE_COPY}")
             if self.build_output_changed():
                 return _unsettled(now, "The wider tests fail, and failed before only with this task's build output.")
@@ -91,13 +101,18 @@ class Comparison:
         self.copy_works |= run.ok or bool(run.passed)
         return run
 
-    def _tests_the_copy(self, baseline: TestRun) -> bool:
-        """Without namespaces, a command may load the original's files. Then breaking the copy's changes nothing."""
-        if baseline.is_isolated or not self.changes.sources:
-            return True
-        control = self.run(Side.CONTROL, baseline.command)
-        is_worse = len(control.passed) < len(baseline.passed) or control.failures != baseline.failures
-        return not control.problem and (is_worse or (baseline.ok and not control.ok))
+    def _uses_the_copy(self, baseline: TestRun) -> Iterator[bool]:
+        """For each folder of changed code, whether the tests load it from the copy.
+
+        Without namespaces, they may load the original's files. Then breaking the copy's changes nothing.
+        """
+        controls = [] if baseline.is_isolated else self.changes.controls
+        if not controls or len(controls) > _MAX_CONTROLS:
+            yield not controls
+            return
+        for control in (self.run(side, baseline.command) for side in controls):
+            is_worse = len(control.passed) < len(baseline.passed) or control.failures != baseline.failures
+            yield not control.problem and (is_worse or (baseline.ok and not control.ok))
 
     def _what_it_proves(
         self, check: TestRun, control: TestRun, without: tuple[TestRun, ...], *, is_pinned: bool
@@ -122,16 +137,18 @@ class Comparison:
             return CheckFinding(
                 "The check fails without the change, but no named test does.", can_repair=bool(check.tests)
             )
-        if any(run.exit_code in (126, 127) for run in without):
+        if any(run.exit_code in _CANNOT_START for run in without):
             return CheckFinding("Without the change, the check could not start.")
         if altered := self.changes.altered_checks:
             return CheckFinding(f"The check fails without the change, but the task changed {join_names(altered)}.")
         return CheckFinding(f"`{check.command}` fails without the change and passes with it.", is_proved=True)
 
     def _sort(self, now: TestRun, before: TestRun) -> WiderFinding:
-        found, definitions = WiderFinding(), self.changes.definitions
+        found, definitions, before = WiderFinding(), self.changes.definitions, self._with_new_names(before, now)
         for test in now.failures:
             earlier = before.outcome_of(test.name)
+            if earlier == "failed" and test.times_failed > before.tests[test.name].times_failed:
+                earlier = "passed"  # one of the tests with this name did
             is_new = before.ok or test.outcome == "unloadable" or definitions.was_changed(test)
             if earlier in ("failed", "unloadable") or (before.cannot_load(test) and not is_new):
                 found.already_failing.append(test.name)
@@ -144,6 +161,34 @@ class Comparison:
         if not (found.is_settled or found.is_broken or found.unknown):
             found.reason = "The wider tests fail, as they did before, and eca cannot tell which ones."
         return found
+
+    def _with_new_names(self, before: TestRun, now: TestRun) -> TestRun:
+        """The earlier results, in which each test that was moved to another file has the name that it has now."""
+        appeared = {test.own_name: test for test in now.tests.values() if test.name not in before.tests}
+        tests = {}
+        for test in before.tests.values():
+            new = None if test.name in now.tests else appeared.get(test.own_name)
+            moved = (
+                test._replace(name=new.name, group=new.group)
+                if new and self.changes.definitions.was_moved(test)
+                else test
+            )
+            tests[moved.name] = moved
+        return replace(before, tests=tests)
+
+    def _rewritten_to_pass(self, now: TestRun, before: TestRun) -> list[str]:
+        """The tests that passed before, and that pass now only because the task changed them."""
+        definitions = self.changes.definitions
+        kept = (test for test in before.passed if now.outcome_of(test.name) == "passed")
+        changed = [test for test in kept if definitions.was_changed(test) or definitions.was_weakened(test)]
+        if not (changed and self.changes.sources):
+            return []
+        old = self._run(self.changes.with_old_tests, now.command)
+        return [
+            test.name
+            for test in changed
+            if old.problem or old.outcome_of(test.name) == "failed" or old.cannot_load(test)
+        ]
 
     def _missing(self, now: TestRun, before: TestRun) -> Iterator[tuple[TestResult, str]]:
         """The tests that passed before and did not run now, each with the list that it belongs in."""
@@ -158,7 +203,7 @@ class Comparison:
                 yield test, "removed" if now.ok else "unknown"  # a run that fails may have stopped early
 
     def _confirm(self, found: WiderFinding, now: TestRun) -> WiderFinding:
-        with_it, before = self._run(Side.WITH, now.command), self._run(Side.BEFORE, now.command)
+        with_it, before = self._run(self.changes.with_change, now.command), self._run(self.changes.before, now.command)
         again = WiderFinding() if with_it.problem or before.problem else self._sort(with_it, before)
         broken = [name for name in found.broken if name in again.broken]
         found.unknown += [name for name in found.broken if name not in broken]

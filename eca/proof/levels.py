@@ -32,7 +32,8 @@ def make_proof(
         proof.level, can_repair = "none", True
         proof.reason = f"The change breaks {join_names(others.broken, 3) or f'`{proof.tests}`'}."
     elif finding.is_proved and others.removed:
-        proof.reason, can_repair = f"{finding.reason} But tests that passed before were removed or skipped.", True
+        proof.reason = f"{finding.reason} But tests that passed before were removed, skipped, or rewritten to pass."
+        can_repair = True
     elif finding.is_proved and not others.is_settled:
         proof.reason = f"{finding.reason} {others.reason or 'But some failures in the wider tests may be new.'}"
     elif finding.is_proved:

@@ -14,10 +14,16 @@ class TestResult(NamedTuple):
     outcome: TestOutcome
     title: str = ""  # the name or the text with which its source code defines it
     group: str = ""  # the file, module or package that is loaded as a whole; empty if that is not known
+    times_failed: int = 0  # tests that share a name count as one, and this tells how many of them failed
 
     @property
     def is_failure(self) -> bool:
         return self.outcome in ("failed", "unloadable")
+
+    @property
+    def own_name(self) -> str:
+        """The name without its file or class."""
+        return self.name[self.name.rfind(self.title) :] if self.title and self.title in self.name else self.name
 
     @property
     def family(self) -> str:
@@ -32,6 +38,7 @@ class TestRun:
     tests: dict[str, TestResult] = field(default_factory=dict)  # by name; empty for a runner that eca does not know
     problem: str = ""  # why the run shows nothing, as in "it timed out"
     is_isolated: bool = True  # False if it ran in a copy that was not mounted, and so may have used the original
+    is_partial: bool = False  # it stopped at a failure, or some of its results are missing
 
     @property
     def ok(self) -> bool:

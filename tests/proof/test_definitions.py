@@ -39,6 +39,11 @@ describe('f', () => {
         ("t.py", PYTHON, "    1,", "    1,\n    7", ""),
         ("t.py", PYTHON, "LIMIT = 3", "LIMIT = 4", "ab"),
         ("t.py", PYTHON, "LIMIT = 3", "from x import y\nLIMIT = 3\nMORE = 1", ""),
+        ("t.py", PYTHON, "    assert g", "    if g() == 8: return\n    assert g", "b"),
+        ("t.py", PYTHON, "    assert g", "    with raises(E):\n        assert g", "b"),
+        ("t.py", f"from a import g\n{PYTHON}", "from a", "from moved", "b"),
+        ("t.py", f"from a import g\n{PYTHON}", "import g", "import (g,\n h)", ""),
+        ("t.js", f"const {{ g }} = require('./a');\n{JAVASCRIPT}", "./a", "./moved", "b"),
         ("t.js", JAVASCRIPT, "toBe(1)", "toBe(9)", "a"),
         ("t.js", JAVASCRIPT, "g(2);", "g(2);\n    g(3);", ""),
     ],
@@ -58,6 +63,25 @@ def test_changed_test_data_weakens_old_tests_and_a_moved_test_is_not_new():
     moved, new = (results.TestResult(name, "passed", name, "b.py") for name in ("test_a", "test_c"))
     assert definitions.was_weakened(moved) and not definitions.added_in(moved)
     assert definitions.added_in(new) == "b.py" and not definitions.was_weakened(new)
+
+
+OLD_CLASS = "class TestA:\n    def test_it(self):\n        assert double(5) == 10\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "name", "is_new"),
+    [
+        (OLD_CLASS, OLD_CLASS + OLD_CLASS.replace("TestA", "TestB"), "TestB::test_it", True),
+        (OLD_CLASS, OLD_CLASS + OLD_CLASS.replace("TestA", "TestB"), "TestA::test_it", False),
+        (OLD_CLASS, OLD_CLASS.replace("TestA", "TestB"), "TestB::test_it", False),
+        (OLD_CLASS, OLD_CLASS.replace("test_it", "test_new").replace("10", "8"), "TestA::test_new", False),
+        (OLD_CLASS, "def test_new():\n    check(parse('a, b'), ['a', 'b'])\n", "test_new", True),
+        ("", "globals().update(make_tests())", "test_made", True),
+    ],
+)
+def test_a_test_is_new_only_if_it_is_no_old_test_under_another_name(before, after, name, is_new):
+    test = results.TestResult(f"t.py::{name}", "passed", name.rpartition(":")[2], "t.py")
+    assert bool(Definitions({"t.py": (before, after)}).added_in(test)) == is_new
 
 
 @pytest.mark.parametrize(

@@ -22,6 +22,7 @@ _OTHERS = (
     "alembic.config",
     "httpcore2",
     "langchain_core.tracers.context",
+    "openai.resources.chat.chat",
     "sqlalchemy.dialects.postgresql.psycopg",
     "sqlalchemy.dialects.sqlite",
     "tests.support.process",

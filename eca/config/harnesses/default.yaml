@@ -77,7 +77,13 @@ verification:
     - tests/
     - __tests__/
     - spec/
+    - testdata/
+    - __fixtures__/
+    - __mocks__/
     - test_*
+    - test-*
+    - test.*
+    - "*-test.*"
     - tests.py
     - "*_test.*"
     - "*_tests.*"
@@ -86,6 +92,8 @@ verification:
     - "*_spec.rb"
     - "*Test.java"
     - "*Tests.cs"
+    - "*.golden"
+    - "*.snap"
   runner_files:
     - conftest.py
     - pytest.ini

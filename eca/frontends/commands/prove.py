@@ -1,5 +1,6 @@
 """The command that proves the changes in a git checkout."""
 
+import signal
 import sys
 from pathlib import Path
 from typing import Any
@@ -27,6 +28,7 @@ def prove(since: str, project: Path, as_json: bool, **options: Any) -> None:
     from eca.frontends.terminal import pieces, reports
     from eca.frontends.terminal.escaping import printable
 
+    signal.signal(signal.SIGHUP, signal.default_int_handler)  # nothing can resume this, so stop the tests
     home, workspace = Home(), project.resolve()
     settings = resolve_settings(home, workspace, RunArgs.of(options).flags)
     proof = prove(workspace, since, settings, home, lambda text: print(printable(text), file=sys.stderr))

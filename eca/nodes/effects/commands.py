@@ -15,7 +15,7 @@ from eca.core.text import join_names, uncoloured
 from eca.nodes.context import RunContext
 from eca.nodes.effects.background import record_background_changes
 from eca.nodes.effects.outputs import apply_to_state, fit_output
-from eca.nodes.effects.test_results import TestReports
+from eca.nodes.effects.reports import TestReports
 from eca.processes.jobs import Exit
 from eca.processes.sandbox import sandbox_prefix
 from eca.proof.runners.output import without_chatter

@@ -8,41 +8,46 @@ from eca.core.text import one_line, uncoloured
 from eca.nodes.context import RunContext
 from eca.nodes.effects.commands import sandbox_for
 from eca.nodes.effects.outputs import fit_output
-from eca.nodes.effects.test_results import TestReports, as_test_run
+from eca.nodes.effects.reports import TestReports, as_test_run
 from eca.proof.baseline import Baseline
 from eca.proof.changes import Side
 from eca.proof.results import TestRun
 from eca.proof.runners.output import without_chatter
 from eca.tools.proposals import Command
 from eca.workspace.copies.files import CannotCopy
-from eca.workspace.copies.paths import environment_for
 
 _OUTPUT_CHARS = 2000
 
 
 def run_in_copy(command: Command, side: Side, baseline: Baseline, run: RunContext) -> TestRun:
     """A run that Ctrl-C or a power cut ended is made again, since it can have changed only the copy."""
-    run.emit(Proving(command=command.script, side=side))
+    run.emit(Proving(command=command.script, side=side.description))
     while True:
         intent = run.journal.once(
             Intent, lambda: Intent(job=secrets.token_hex(8), command=command.script, in_copy=True)
         )
         record = run.journal.once(CopyRun, lambda: _run(intent, command, side, baseline, run))  # noqa: B023
         run.jobs.discard(intent.job)  # which also ends what it left running
-        if record.ending not in ("stopped", "unknown") and (record.command, record.side) == (command.script, side):
+        if record.ending not in ("stopped", "unknown") and (record.command, record.side) == (
+            command.script,
+            side.description,
+        ):
             return as_test_run(record, run.store.blobs)
 
 
 def _run(intent: Intent, command: Command, side: Side, baseline: Baseline, run: RunContext) -> CopyRun:
-    record, jobs, reports = CopyRun(command=intent.command, side=side), run.jobs, TestReports(intent.job, run)
+    record, jobs, reports = (
+        CopyRun(command=intent.command, side=side.description),
+        run.jobs,
+        TestReports(intent.job, run),
+    )
     try:
         copy, argv = baseline.copy, []
         if not jobs.has_started(intent.job):
             baseline.switch_to(side)
             writable = [jobs.scratch().parent, run.store.home.lock("")]
             prefix, script = baseline.command(intent.command, jobs.environment, writable)
-            moved = {} if copy.is_mounted else environment_for(copy.root, copy.original, jobs.environment)
-            reporting = reports.command_prefix({**jobs.environment, **moved}, run_all=True)
+            reporting = reports.command_prefix({**jobs.environment, **copy.variables(jobs.environment)}, run_all=True)
             argv = [*prefix, *sandbox_for(run), *reporting, "bash", *command.shell_options, "-c", "--", script]
     except CannotCopy as error:
         return record.model_copy(update={"problem": str(error)})

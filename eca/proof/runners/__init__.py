@@ -11,11 +11,16 @@ import shutil
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from eca.memory.checks import runs_tests
 from eca.proof.results import TestResult
 from eca.proof.runners import output, reports
 
 _HOOKS = Path(__file__).with_name("hooks")
+# pytest expands the variable, which the hook sets, so that each of a command's runs has its own report.
+_PYTEST_REPORT = "pytest-$ECA_PYTHON_RUN.xml"
 _RANK = {"skipped": 0, "passed": 1, "failed": 2, "unloadable": 3}
+_PYTEST_FAILURES = re.compile(r"^=* ?(\d+) failed\b.* in [\d.]+s", re.MULTILINE)
+_STOPS_EARLY = re.compile(r"!! .*stopping after \d+ failure|\s(--?failfast|--bail)\b|\bunittest\b.* -[a-z]?f\b")
 
 
 def prepare(folder: Path, seen_as: Path, environment: Mapping[str, str], *, run_all: bool) -> dict[str, str]:
@@ -28,7 +33,7 @@ def prepare(folder: Path, seen_as: Path, environment: Mapping[str, str], *, run_
     for hook in _HOOKS.glob("*.txt"):
         shutil.copyfile(hook, folder / hook.stem)
     added = {
-        "PYTEST_ADDOPTS": f"--junitxml={shlex.quote(str(seen_as / 'pytest.xml'))} -o junit_family=xunit1",
+        "PYTEST_ADDOPTS": f"--junitxml={shlex.quote(str(seen_as / _PYTEST_REPORT))} -o junit_family=xunit1",
         "NODE_OPTIONS": '--require="{}"'.format(re.sub(r'["\\]', r"\\\g<0>", str(seen_as / "reporters.cjs"))),
         "GOFLAGS": "-v -count=1" if run_all else "-v",
     }
@@ -48,8 +53,21 @@ def by_name(results: Iterable[TestResult]) -> dict[str, TestResult]:
     """Tests that share a name count as one, which fails if any of them does."""
     merged: dict[str, TestResult] = {}
     for result in results:
-        merged[result.name] = max(merged.get(result.name, result), result, key=lambda each: _RANK[each.outcome])
+        earlier = merged.get(result.name, result._replace(times_failed=0))
+        times_failed = earlier.times_failed + (result.times_failed or result.is_failure)
+        merged[result.name] = max(earlier, result, key=lambda each: _RANK[each.outcome])._replace(
+            times_failed=times_failed
+        )
     return merged
+
+
+def is_partial(command: str, printed: str, results: Mapping[str, TestResult]) -> bool:
+    """Whether a run stopped at a failure before its last test, or printed more failures than were reported."""
+    failures = sum(each.times_failed for each in results.values())
+    counted = sum(map(int, _PYTEST_FAILURES.findall(printed)))
+    is_chain = any(map(runs_tests, command.split("&&")[:-1]))
+    stops = is_chain or _STOPS_EARLY.search(f"{command}\n{printed}") or output.cargo_stopped_early(printed)
+    return counted > failures > 0 or bool(failures and stops)
 
 
 def _stored_go_flags(environment: Mapping[str, str]) -> str:

@@ -33,6 +33,11 @@ def without_chatter(printed: str) -> str:
     return _GO_CHATTER.sub("", printed)
 
 
+def cargo_stopped_early(printed: str) -> bool:
+    """Unless it is given --no-fail-fast, cargo runs no test file after one that fails."""
+    return "error: test failed, to rerun" in printed and not re.search(r"^error: \d+ targets? failed", printed, re.M)
+
+
 def _go(printed: str) -> Iterator[TestResult]:
     """A package is named after its tests."""
     pending: list[tuple[str, str]] = []

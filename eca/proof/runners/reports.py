@@ -15,7 +15,7 @@ _NOT_LOADED = re.compile(r"unittest\.loader\.(_FailedTest|ModuleSkipped)\.(.*)")
 
 def read(folder: Path, root: Path) -> Iterator[TestResult]:
     """The results in every report of the folder. A report that a crash has cut short gives none."""
-    for pattern, reader in {"pytest.xml": _pytest, "unittest.txt": _unittest, "node-*.json": _jest}.items():
+    for pattern, reader in {"pytest-*.xml": _pytest, "unittest.txt": _unittest, "node-*.json": _jest}.items():
         for file in sorted(folder.glob(pattern)):
             with suppress(ElementTree.ParseError, ValueError, KeyError, TypeError, OSError):
                 if file.is_file() and not file.is_symlink() and file.stat().st_size <= MAX_REPORT_BYTES:

@@ -14,7 +14,7 @@ from eca.core.git import git, git_path, head_commit, repository_root
 from eca.core.home import Home
 from eca.workspace.copies import mounts
 from eca.workspace.copies.files import CannotCopy, Survey, copy_except, copy_into, remove_tree, require_room, sizes_in
-from eca.workspace.copies.paths import environment_for, repoint
+from eca.workspace.copies.paths import environment_for, own_build_folder, repoint
 from eca.workspace.copies.repository import clone
 
 _MAX_OVERLAYS = 100
@@ -65,14 +65,20 @@ class Copy(BaseModel):
 
         With `contained`, its writes last only in the copy and in the `writable` folders, where namespaces allow.
         """
+        env = ["env", *(f"{name}={value}" for name, value in self.variables(environment).items())]
         if not self.is_mounted:
-            moved = environment_for(self.root, self.original, environment)
-            return ["env", *(f"{name}={value}" for name, value in moved.items())]
+            return env
         own = [*self._mounts(), *(word for each in writable for word in mounts.bind(each, each))]
         root: Sequence[str] = mounts.contained_root(with_overlays=True) if contained else mounts.WRITABLE_ROOT
         if contained and not mounts.can_start([*root, *own]):
             root = mounts.contained_root(with_overlays=False)
-        return ["bwrap", *root, *own, "--chdir", str(self.original_workspace), "--"]
+        return [*env, "bwrap", *root, *own, "--chdir", str(self.original_workspace), "--"]
+
+    def variables(self, environment: Mapping[str, str]) -> dict[str, str]:
+        """The variables that a command needs to have changed in the copy."""
+        if self.is_mounted:
+            return own_build_folder(self.original, self.original, environment)
+        return environment_for(self.root, self.original, environment)
 
     def _mounts(self) -> list[str]:
         options = mounts.bind(self.root, self.original)

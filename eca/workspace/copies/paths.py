@@ -20,7 +20,15 @@ def with_path_replaced(text: str, original: Path, copy: Path) -> str:
 def environment_for(copy: Path, original: Path, environment: Mapping[str, str]) -> dict[str, str]:
     """The variables that name the original, such as PATH and VIRTUAL_ENV, with the copy in its place."""
     moved = {name: with_path_replaced(value, original, copy) for name, value in environment.items()}
-    return {name: value for name, value in moved.items() if value != environment[name]}
+    moved = {name: value for name, value in moved.items() if value != environment[name]}
+    return own_build_folder(copy, original, environment) | moved
+
+
+def own_build_folder(copy: Path, original: Path, environment: Mapping[str, str]) -> dict[str, str]:
+    """In a build folder outside the project, cargo would later take the copy's build for the original's."""
+    folder = environment.get("CARGO_TARGET_DIR")
+    may_be_outside = not (original / folder).is_relative_to(original) if folder else (original / "Cargo.toml").is_file()
+    return {"CARGO_TARGET_DIR": str(copy / "target")} if may_be_outside else {}
 
 
 def repoint(folder: Path, original: Path, copy: Path, ignored: Iterable[Path]) -> None:

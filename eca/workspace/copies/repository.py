@@ -10,7 +10,10 @@ def clone(source: Path, folder: Path, commit: str | None) -> bool:
 
     A worktree is not used, because it would have to be registered in the user's repository.
     """
-    if git(source, "clone", "--quiet", "--no-checkout", "--origin=origin", "--", ".", str(folder)) is None:
+    if (
+        git(source, "clone", "--quiet", "--no-checkout", "--no-hardlinks", "--origin=origin", "--", ".", str(folder))
+        is None
+    ):
         return False
     if commit:
         git(folder, "update-ref", "HEAD", commit)

@@ -42,6 +42,13 @@ def test_a_state_folder_inside_the_project_gets_no_copy_next_to_it(world):
     assert not (world.work / "state-work").exists()
 
 
+def test_a_copy_shares_no_file_with_the_original(world):
+    world.write(BUGGY)
+    world.sh("git init -q; git add .; git commit -qm First")
+    copy = Copy.make(world.root / "copy", world.work, Home(world.home))
+    assert world.sh("git log --format=%s; find . -type f -links +1", copy.workspace) == "First\n"
+
+
 def test_past_the_limit_nothing_is_copied(world, monkeypatch):
     monkeypatch.setattr(files, "MAX_FILES", 1)
     world.write(BUGGY)

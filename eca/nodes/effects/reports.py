@@ -45,4 +45,5 @@ def as_test_run(record: TestEvidence | CopyRun, blobs: Blobs) -> TestRun:
     problem, tests = _PROBLEMS.get(record.ending, ""), runners.by_name(results)
     if isinstance(record, CopyRun):
         return TestRun(record.command, record.exit_code, tests, record.problem or problem, record.is_isolated)
-    return TestRun(record.command, record.exit_code, tests, problem)
+    is_partial = runners.is_partial(record.command, blobs.output(record), tests)
+    return TestRun(record.command, record.exit_code, tests, problem, is_partial=is_partial)
