@@ -17,7 +17,7 @@ _COMMANDS = {
     "open": "prompt",
     **dict.fromkeys(("run", "resume", "approve", "reject", "answer"), "tasks"),
     **dict.fromkeys(("threads", "show", "history", "diff", "export"), "threads"),
-    **dict.fromkeys(("replay", "fork", "rewind"), "history"),
+    **dict.fromkeys(("replay", "fork", "rewind", "apply"), "history"),
     "prove": "prove",
     "graph": "graph",
     "serve": "cockpit",

@@ -3,12 +3,14 @@
 from eca.api.client import Eca
 from eca.api.run import Run
 from eca.config.flags import Options
+from eca.core.children import Attempt, Item
 from eca.core.errors import EcaError, UsageError
 from eca.core.events import (
     CallEnded,
     CallStarted,
     CheckEnded,
     CheckStarted,
+    ChildProgress,
     Delta,
     Event,
     Notice,
@@ -22,23 +24,28 @@ from eca.core.events import (
 )
 from eca.core.records import Proof
 from eca.core.state import Status, Waiting
+from eca.engine.history.apply import Merged
 from eca.engine.history.fork import Forked
 from eca.engine.history.rewind import Rewound
 from eca.engine.views.threads import Checkpoint, Details, Listing
 
 __all__ = [
+    "Attempt",
     "CallEnded",
     "CallStarted",
     "CheckEnded",
     "CheckStarted",
     "Checkpoint",
+    "ChildProgress",
     "Delta",
     "Details",
     "Eca",
     "EcaError",
     "Event",
     "Forked",
+    "Item",
     "Listing",
+    "Merged",
     "Notice",
     "Options",
     "Proof",

@@ -19,6 +19,7 @@ from eca.core.home import Home
 from eca.core.records import Proof
 from eca.engine.args import RunArgs
 from eca.engine.engine import Engine
+from eca.engine.history.apply import Merged
 from eca.engine.history.fork import Forked
 from eca.engine.history.rewind import Rewound
 from eca.engine.session import Action, Session
@@ -128,6 +129,10 @@ class Eca:
     def rewind(self, thread: str, to: int | str, *, force: bool = False) -> Rewound:
         """Take a thread, and the files that it changed, back to a step. Rewinding to `undo_step` undoes that."""
         return self._engine.rewind(thread, str(to), force=force)
+
+    def apply(self, thread: str, *, replace: bool = False) -> Merged:
+        """Merge the changes of a fork or a child into its parent's workspace, as `eca apply` does."""
+        return self._engine.apply(thread, replace=replace)
 
     @contextmanager
     def graph(self, thread: str, **options: Unpack[Options]) -> Iterator["CompiledGraph"]:

@@ -41,7 +41,9 @@ class TaskNode:
             for _ in range(asked, self.engine.count_waits(thread)):
                 answer, asked = interrupt(payload), asked + 1
                 _forget_resume_value(config)
-            result = self.run(thread, waiting.step, methodcaller("respond", Decision.from_answer(answer, waiting)))
+            result = self.run(
+                waiting.thread or thread, waiting.step, methodcaller("respond", Decision.from_answer(answer, waiting))
+            )
 
         if result.status in (Status.ERROR, Status.INTERRUPTED):
             raise EcaError(

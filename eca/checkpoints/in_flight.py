@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 from eca.checkpoints.log import Log
+from eca.core.children import Applied
 from eca.core.records import Evidence, Intent, Jump, Overwritten, Record, Request
 
 # The kinds of record that are committed together with a step of their own. If one is a child of a thread's head, it
 # belongs to another branch.
-INPUT_KINDS = (Request.kind, Jump.kind, Overwritten.kind)
+INPUT_KINDS = (Request.kind, Jump.kind, Overwritten.kind, Applied.kind)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from sqlalchemy import bindparam, delete, insert, select
 
 from eca.core.database import Database
-from eca.core.tables import TICKET
+from eca.core.tables import THREAD, TICKET
 
 if TYPE_CHECKING:
     from procrastinate.manager import JobManager
@@ -31,10 +31,17 @@ class Queue:
         self._database = database
 
     def ticket(self, thread: str, *, for_update: bool = False) -> Ticket | None:
-        """The thread's ticket, if it has one. `to_change` locks the ticket until the open transaction ends."""
+        """The thread's ticket, if it has one. `for_update` locks the ticket until the open transaction ends."""
         if for_update:
             self._database.lock_for_transaction(f"ticket {thread}")
         return next(map(Ticket._make, self._database.rows(_TICKET, {"thread": thread})), None)
+
+    def queued_children(self, parent: str) -> set[str]:
+        """The thread's children that have a ticket, because they are queued or running."""
+        query = select(TICKET.c.thread).join(THREAD, THREAD.c.id == TICKET.c.thread)
+        return {
+            name for (name,) in self._database.rows(query.where(THREAD.c.parent == parent, THREAD.c.relation != "fork"))
+        }
 
     def add(self, thread: str, *, deaths: int = 0, step: int = 0, is_urgent: bool = False) -> None:
         """Queue a new job for the thread, in place of any job that it already has."""

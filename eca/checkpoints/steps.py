@@ -85,8 +85,10 @@ class Steps:
     def parent_of(self, step: Step) -> Step | None:
         return _load(self._database.rows(select(STEP).where(STEP.c.key == step.parent))[0]) if step.parent else None
 
-    def heads(self) -> dict[str, Step]:
-        return {row.thread: _load(row) for row in self._database.rows(_HEADS)}
+    def heads(self, parent: str | None = None) -> dict[str, Step]:
+        """The head of every thread, or of those that have this parent."""
+        query = _HEADS.where(THREAD.c.parent == parent) if parent else _HEADS
+        return {row.thread: _load(row) for row in self._database.rows(query)}
 
     def active_heads(self, since: float) -> list[tuple[str, Step]]:
         """The workspace and head of each thread that is unfinished, or whose latest step is no older than `since`."""

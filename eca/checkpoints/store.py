@@ -66,7 +66,11 @@ class Store:
     def latest_in(self, workspace: Path) -> Thread | None:
         """The thread with the most recent step in this workspace."""
         heads = self.steps.heads()
-        here = (each for each in self.threads.all() if each.workspace == str(workspace) and each.id in heads)
+        here = (
+            each
+            for each in self.threads.all()
+            if each.workspace == str(workspace) and each.id in heads and not each.is_child
+        )
         return max(here, key=lambda each: heads[each.id].at, default=None)
 
     def options(self, state: State) -> ThreadOptions:

@@ -29,6 +29,7 @@ def remove_threads(store: Store, threads: list[str], cited: set[int]) -> None:
             database.write(update(STEP).where(STEP.c.thread == thread).values(thread=placeholder_id))
             parent = store.threads.get(thread).parent
             database.write(update(THREAD).where(THREAD.c.parent == thread).values(parent=parent, forked_at=None))
+            database.write(update(THREAD).where(THREAD.c.parent.is_(None)).values(relation=None))
             store.inbox(thread).clear(store.inbox(thread).waiting())
             database.write(delete(THREAD).where(THREAD.c.id == thread))
         _sweep_records(store, _sweep_steps(store), cited)

@@ -29,6 +29,12 @@ class Thread:
     forked_at: int | None = None
     repository: str | None = None  # if set, workers run the thread, and `workspace` is the latest worker's folder
     ref: str | None = None
+    relation: str | None = None
+
+    @property
+    def is_child(self) -> bool:
+        """Whether its parent runs it. A fork has a parent too, but is independent of it."""
+        return self.relation not in (None, "fork")
 
     def folder(self) -> Path:
         """The path of the workspace. Raises `UsageError` if the folder does not exist."""
@@ -69,6 +75,11 @@ class Threads:
 
     def all(self) -> list[Thread]:
         return [Thread(**row._asdict()) for row in self._database.rows(select(THREAD).order_by(THREAD.c.created))]
+
+    def children(self, parent: str) -> list[Thread]:
+        """The thread's children, oldest first, without its forks."""
+        rows = self._database.rows(select(THREAD).where(THREAD.c.parent == parent).order_by(THREAD.c.created))
+        return [thread for row in rows if (thread := Thread(**row._asdict())).is_child]
 
     def half_rewound(self) -> list[str]:
         """The ids of the threads whose rewind was recorded, but may not have restored every file yet."""

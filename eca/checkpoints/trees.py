@@ -1,7 +1,8 @@
 """Stored snapshots. A folder is a blob that lists its entries, so unchanged folders are shared between snapshots."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 
 from eca.checkpoints.blobs import TREE_PREFIX, Blobs
 from eca.core.files import FOLDER, Change, Version
@@ -48,6 +49,23 @@ class Trees:
                 yield change
             if IGNORED not in (old_entry, new_entry):
                 yield from self.compare(_subtree(old_entry), _subtree(new_entry), f"{prefix}{name}/")
+
+    def with_changes(self, tree: str | None, changes: Iterable[Change]) -> str:
+        """Store the snapshot that results from making these changes."""
+        entries, inner = self.entries(tree) if tree else {}, defaultdict(list)
+        for change in changes:
+            name, _, rest = change.path.partition("/")
+            if rest:
+                inner[name].append(change._replace(path=rest))
+            elif change.after:
+                entries[name] = Version("folder", self.put({})) if change.after == FOLDER else change.after
+            else:
+                entries.pop(name, None)
+        for name, inside in inner.items():
+            subtree = _subtree(entries.get(name))
+            if subtree or (name not in entries and any(each.after for each in inside)):
+                entries[name] = Version("folder", self.with_changes(subtree, inside))
+        return self.put(entries)
 
     def find(self, tree: str, path: str) -> Version | None:
         """A snapshot's entry for a path. Returns `IGNORED` for a path inside an ignored folder."""

@@ -48,8 +48,13 @@ def _add_proof(state: Values) -> Values:
     return state | {"task": task | {"claim": task["claim"] and task["claim"] | {"tests": ""}}}
 
 
+def _add_children(state: Values) -> Values:
+    """Version 4 has child threads."""
+    return state | {"task": state["task"] | {"delegated": [], "split": None, "review": "none"}}
+
+
 # The first function upgrades version 1 to 2, the second 2 to 3, and so on.
-UPGRADES: tuple[Callable[[Values], Values], ...] = (_fill_in_defaults, _add_proof)
+UPGRADES: tuple[Callable[[Values], Values], ...] = (_fill_in_defaults, _add_proof, _add_children)
 GRAPH_VERSION = len(UPGRADES) + 1
 
 

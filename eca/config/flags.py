@@ -49,6 +49,8 @@ class TaskFlags(TypedDict, total=False):
         Literal["report", "require", "off"],
         Flag("Look for a test that fails without the change, insist on one, or do not look.  [default: report]"),
     ]
+    review: Annotated[bool, Flag("Before the end, have a subagent with a fresh context review the diff.")]
+    jobs: Annotated[int, Flag("The most child threads that run at once.  [default: 4]", "N")]
     allow: Annotated[list[str], Flag("Allow commands that begin with these words.", "RULE")]
     deny: Annotated[list[str], Flag("Refuse commands that begin with these words.", "RULE")]
     sandbox: Annotated[bool, Flag("Run commands inside bubblewrap, where they need no approval.")]
@@ -67,8 +69,14 @@ class ThreadFlags(Flags, total=False):
 
 
 class Options(ThreadFlags, total=False):
-    """The flags of `eca run`. A thread keeps all of them except `trace`, `restore` and `at`."""
+    """The flags of `eca run`. Those that are declared here apply to one run only."""
 
+    attempts: Annotated[int, Flag("Make this many independent attempts, and apply the best.", "N")]
+    each: Annotated[
+        str | Path | list[str], Flag("Run the task once for each line of this file, or of stdin for -.", "FILE")
+    ]
+    commit: Annotated[bool, Flag("With --each, make a git commit of each item that is applied.", names=("--commit",))]
+    retry: Annotated[bool, Flag("Run the failed items or attempts again.", names=("--retry",))]
     trace: Annotated[str | Path, Flag("Add spans and policy events to this file.", path="new file")]
     restore: Annotated[bool, Flag("Apply the thread's changes to the folder that -C names.", names=("--restore",))]
     at: Annotated[int | str, Flag("Do nothing unless the thread still waits at this step.", "STEP")]

@@ -1,16 +1,17 @@
 """The options that a thread runs with."""
 
-from typing import Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, Field, JsonValue, PositiveFloat, PositiveInt, field_validator
 
 from eca.config.flags import Flags
 from eca.config.harness import Harness
 from eca.core.records import Target
-from eca.core.state import Mode, ProofMode, State, Task, Waiting
+from eca.core.state import Mode, ProofMode, Relation, State, Task, Usage, Waiting
 from eca.core.text import count
 
 Guard = Literal["off", "blocklist", "allowlist"]
+MAX_JOBS = 64
 
 
 class TaskSettings(BaseModel):
@@ -19,6 +20,8 @@ class TaskSettings(BaseModel):
     verify: str = ""
     tests: str = ""
     proof: ProofMode = "report"
+    review: bool = False
+    jobs: Annotated[int, Field(ge=1, le=MAX_JOBS)] = 4
     max_steps: PositiveInt | None = None
     max_tokens: PositiveInt | None = None
     max_cost: PositiveFloat | None = None
@@ -27,6 +30,20 @@ class TaskSettings(BaseModel):
     guard: Guard = "blocklist"
     sandbox: bool = False
     setup: str = ""  # the command that prepares a worker's new workspace
+
+
+class Role(BaseModel):
+    """What a child thread is for. It is fixed when the child is created."""
+
+    relation: Relation
+    may_write: bool
+    item: str | None = None
+    copy_folder: str = ""  # holds the copy of the project that it works in, if it has one
+    copied_from: str = ""  # the parent's workspace
+
+    @property
+    def does_parents_task(self) -> bool:
+        return self.relation in ("attempt", "item")
 
 
 class ThreadOptions(TaskSettings):
@@ -42,6 +59,7 @@ class ThreadOptions(TaskSettings):
     submitted: dict[str, JsonValue] = {}  # the settings of the user who queued the thread, for the workers
     priced: bool = False  # the settings give a price for the model
     context_window: int | None = None
+    role: Role | None = None
 
     @field_validator("flags", mode="before")
     @classmethod
@@ -53,6 +71,15 @@ class ThreadOptions(TaskSettings):
     def rules(self) -> dict[str, object]:
         """The options that decide whether a tool call is allowed."""
         return self.model_dump(include={"mode", "yes", "verify", "tests", "allow", "deny", "guard", "sandbox"})
+
+    def restricted_to(self, role: Role) -> Self:
+        """The options for a child with this role. No flag or setting can give the child more."""
+        fixed: dict[str, object] = {"role": role, "review": False}
+        if not role.does_parents_task:
+            # A parent in Plan mode may delegate a change only inside an approved phase.
+            mode = Mode.CODE if role.may_write and self.mode is not Mode.CHAT else Mode.CHAT
+            fixed |= {"mode": mode, "verify": "", "tests": "", "proof": "off"}
+        return self.model_copy(update=fixed)
 
     def window(self, state: State) -> int | None:
         """The context window in tokens: the smaller of the configured size and the learned size, if known."""
@@ -66,11 +93,15 @@ class ThreadOptions(TaskSettings):
         """A message that names the budget that the task has used up, or None if every budget has room left."""
         if task.steps >= (steps := self.request_budget(harness)):
             return f"The budget of {count(steps, 'model request')} is spent. Resume with a higher --max-steps."
-        if self.max_tokens and task.usage.tokens >= self.max_tokens:
+        return self.spent_tokens_or_money(task.usage)
+
+    def spent_tokens_or_money(self, usage: Usage) -> str | None:
+        """Like `spent_budget`, for the budgets that a task shares with its children."""
+        if self.max_tokens and usage.tokens >= self.max_tokens:
             return f"The budget of {self.max_tokens:,} tokens is spent. Resume with a higher --max-tokens."
-        if self.max_cost and task.steps and task.usage.cost is None and not self.priced:
+        if self.max_cost and usage.tokens and usage.cost is None and not self.priced:
             return f"Cannot enforce --max-cost: no price is known for {self.target.model}. Add one under [prices]."
-        if self.max_cost and (task.usage.cost or 0) >= self.max_cost:
+        if self.max_cost and (usage.cost or 0) >= self.max_cost:
             return f"The budget of ${self.max_cost:g} is spent. Resume with a higher --max-cost."
         return None
 

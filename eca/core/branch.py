@@ -1,9 +1,10 @@
 """The sequence of records from a thread's start to a given head, and queries on it."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import TypeVar
 
+from eca.core.children import ChildReports
 from eca.core.files import Change, file_names, net_changes
 from eca.core.records import Call, Compaction, OwnedChange, Owner, Record, Reply, Result
 from eca.core.state import Usage
@@ -74,9 +75,14 @@ class Branch:
         uncertain = {each.change.path for each in self._owned_changes(since) if each.owner is Owner.UNCERTAIN}
         return [name for name in file_names(self.changes(since)) if name in uncertain]
 
-    def usage(self, since: int = 0) -> Usage:
-        usages = (each.usage for each in self.since(since) if isinstance(each, Reply | Compaction))
-        return sum(filter(None, usages), Usage())
+    def usage(self, since: int = 0, without: Collection[str] = ()) -> Usage:
+        """What the thread and its children have spent, apart from the children in `without`."""
+        records = self.since(since)
+        own = (each.usage for each in records if isinstance(each, Reply | Compaction))
+        # A child that was continued has reported more than once, each time with its total.
+        reports = (child for each in records if isinstance(each, ChildReports) for child in each.children)
+        children = {child.thread: child.usage for child in reports if child.thread not in without}
+        return sum(filter(None, (*own, *children.values())), Usage())
 
     def _owned_changes(self, since: int) -> Iterator[OwnedChange]:
         return (each for record in self.since(since) for each in record.owned_changes())

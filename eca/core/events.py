@@ -3,10 +3,17 @@
 from collections.abc import Callable
 from typing import Literal
 
-from pydantic import BaseModel, JsonValue
+from pydantic import BaseModel, Field, JsonValue
 
+from eca.core.children import Attempt, Item
 from eca.core.records import Proof
-from eca.core.state import Status, Todo, Usage, Waiting
+from eca.core.state import Relation, Status, Todo, Usage, Waiting
+
+
+class ThreadEvent(BaseModel):
+    """An event that a child's parent passes on. It then has the child's id."""
+
+    thread: str | None = Field(default=None, exclude_if=lambda thread: not thread)
 
 
 class Started(BaseModel):
@@ -16,21 +23,21 @@ class Started(BaseModel):
     model: str
 
 
-class Delta(BaseModel):
+class Delta(ThreadEvent):
     """A piece of the model's text or reasoning, or of a command's output."""
 
     type: Literal["text", "reasoning", "output"]
     text: str
 
 
-class CallStarted(BaseModel):
+class CallStarted(ThreadEvent):
     type: Literal["call"] = "call"
     tool: str
     subject: str
     arguments: dict[str, JsonValue]
 
 
-class CallEnded(BaseModel):
+class CallEnded(ThreadEvent):
     type: Literal["call_result"] = "call_result"
     tool: str
     ref: str
@@ -41,13 +48,13 @@ class CallEnded(BaseModel):
     diff: str = ""
 
 
-class CheckStarted(BaseModel):
+class CheckStarted(ThreadEvent):
     type: Literal["check"] = "check"
     command: str
     wider: bool = False  # it is the wider tests, and not the check
 
 
-class CheckEnded(BaseModel):
+class CheckEnded(ThreadEvent):
     type: Literal["check_result"] = "check_result"
     command: str
     ref: str
@@ -57,7 +64,7 @@ class CheckEnded(BaseModel):
     wider: bool = False
 
 
-class Proving(BaseModel):
+class Proving(ThreadEvent):
     """The check or the wider tests are being run in a copy of the project."""
 
     type: Literal["proving"] = "proving"
@@ -65,12 +72,12 @@ class Proving(BaseModel):
     side: str  # the state of the copy's files, such as "without the change"
 
 
-class TodosChanged(BaseModel):
+class TodosChanged(ThreadEvent):
     type: Literal["todos"] = "todos"
     todos: list[Todo]
 
 
-class Retrying(BaseModel):
+class Retrying(ThreadEvent):
     """A model request failed and will be sent again. Discard any text that was streamed for it."""
 
     type: Literal["retry"] = "retry"
@@ -81,24 +88,40 @@ class Retrying(BaseModel):
     seconds: float
 
 
-class Notice(BaseModel):
+class Notice(ThreadEvent):
     type: Literal["notice", "warning"] = "notice"
     text: str
 
 
-class Steered(BaseModel):
+class Steered(ThreadEvent):
     """A message that the user sent during the task has been passed to the model."""
 
     type: Literal["steered"] = "steered"
     text: str
 
 
-class StepSaved(BaseModel):
+class StepSaved(ThreadEvent):
     type: Literal["step"] = "step"
     step: int
     node: str | None
     summary: str
     usage: Usage | None = None
+
+
+class ChildProgress(BaseModel):
+    """A child has started or stopped. The counts cover the children that run together with it."""
+
+    type: Literal["child"] = "child"
+    child: str
+    relation: Relation
+    subject: str  # its item, or the task that was delegated
+    status: Status
+    total: int
+    done: int
+    running: int
+    waiting: int
+    failed: int
+    usage: Usage  # of the parent's task so far
 
 
 class Stopped(BaseModel):
@@ -111,7 +134,10 @@ class Stopped(BaseModel):
     changed_files: list[str] = []
     warnings: list[str] = []
     waiting: Waiting | None = None
+    waiting_all: list[Waiting] = []  # what each child asks, if the thread waits for children
     proof: Proof | None = None
+    attempts: list[Attempt] = []
+    items: list[Item] = []
     notes: list[str] = []
     evidence: list[str] = []
     usage: Usage = Usage()
@@ -125,6 +151,7 @@ Event = (
     | CheckStarted
     | CheckEnded
     | Proving
+    | ChildProgress
     | TodosChanged
     | Retrying
     | Notice
@@ -133,3 +160,7 @@ Event = (
     | Stopped
 )
 Emit = Callable[[Event], None]
+
+
+def is_from_child(event: Event) -> bool:
+    return isinstance(event, ThreadEvent) and event.thread is not None

@@ -162,6 +162,7 @@ class Call(BaseModel):
             "name",
             "path",
             "question",
+            "task",
             "summary",
             "content",
             "ref",

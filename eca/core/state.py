@@ -36,12 +36,14 @@ class Ruling(StrEnum):
     APPROVE = "approve"
     PROPOSE = "propose"
     ASK = "ask"
+    DELEGATE = "delegate"
     SUBMIT = "submit"
     REPEAT = "repeat"
     REFUSE = "refuse"
 
 
 ProofMode = Literal["report", "require", "off"]
+Relation = Literal["delegate", "review", "attempt", "item"]  # of a child thread to its parent
 TodoStatus = Literal["pending", "in_progress", "completed", "skipped"]
 
 
@@ -84,6 +86,7 @@ class Waiting(BaseModel):
     detail: str = ""
     rules: list[str] = []  # what answering "always" would allow
     step: int | None = None  # the step at which the thread waits; set only for front ends, which send it back
+    thread: str | None = Field(default=None, exclude_if=lambda thread: not thread)  # the child that asks, if one does
 
     @property
     def is_numbered(self) -> bool:
@@ -146,6 +149,17 @@ class OpenCall(BaseModel):
     repetition: Repetition | None = None
 
 
+class Split(BaseModel):
+    """A task that child threads carry out: as several attempts, or as one child for each item of a list."""
+
+    relation: Relation
+    attempts: int = 0
+    items: str = ""  # the digest of the list
+    commit: bool = False
+    retry: bool = False  # those that failed are to run again
+    left_to_merge: int = 0
+
+
 class Task(BaseModel):
     """The state of one user request, from its text to its outcome."""
 
@@ -168,6 +182,10 @@ class Task(BaseModel):
     objected: bool = False  # the user has rejected one of the latest reply's calls
     call: OpenCall | None = None
     waiting: Waiting | None = None
+
+    delegated: list[int] = []  # the positions of the latest reply's calls whose children have already run
+    split: Split | None = None
+    review: Literal["none", "due", "read", "handled"] = "none"
 
     phase: str | None = None
     phases_left: list[Phase] = []

@@ -19,12 +19,13 @@ class ThreadRow(SQLModel, table=True):
     created: float
     model: str  # the model that was used last
     error: str | None = None  # the error that stopped the last run
-    # The id of the `Jump` record of a rewind that may not have restored every file yet.
+    # The id of the record of a rewind or an apply that may not have written every file yet.
     restoring: int | None = Field(default=None, sa_type=ID)
-    parent: str | None = None
+    parent: str | None = Field(default=None, index=True)
     forked_at: int | None = None
     repository: str | None = None
     ref: str | None = None
+    relation: str | None = None  # to the parent: fork, or a kind of child
 
 
 class RecordRow(SQLModel, table=True):

@@ -1,17 +1,20 @@
 """What a front end passes to the engine for one run."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
+from threading import Event
 from typing import Any, Self, cast
 
 from pydantic import TypeAdapter, ValidationError
 
-from eca.config.flags import Flags, Options
+from eca.config.flags import EndpointFlags, Flags, Options
 from eca.config.harness import Harness
 from eca.core.errors import UsageError, describe_errors, suggest
-from eca.core.text import valid_unicode
+from eca.core.text import decode, valid_unicode
+
+_MAX_LIST_BYTES = 20 * 2**20
 
 
 def _never() -> bool:
@@ -32,6 +35,17 @@ class RunArgs:
     restore: bool = False  # apply the thread's changes to `workspace`
     flags_are_defaults: bool = False  # the flags came from starting the prompt or `eca serve`, and not with this task
     wait_seconds: float = 0.5  # how long to wait for another process to release the thread
+    attempts: int = 1
+    each: Sequence[str] | None = None  # the lines of the list of items
+    commit: bool = False
+    retry: bool = False
+    child: str | None = None  # the child whose question the person is answering
+    is_input_only: bool = False  # store the input, and leave it to the parent to run the thread
+    stop: Event | None = None  # has the effect of Ctrl-C on a child, which signals cannot reach
+
+    @property
+    def endpoint_flags(self) -> Flags:
+        return cast(Flags, {key: value for key, value in self.flags.items() if key in EndpointFlags.__annotations__})
 
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> Self:
@@ -53,9 +67,35 @@ class RunArgs:
             Path(each).resolve() if each else None for each in (options.get("workspace"), options.get("trace"))
         )
         harness = str(options["harness"]) if options.get("harness") else None
+        if options.get("attempts", 1) < 1:
+            raise UsageError("`attempts` must be 1 or more.")
         return cls(
-            flags, workspace, harness, trace=trace, at_step=options.get("at"), restore=options.get("restore", False)
+            flags,
+            workspace,
+            harness,
+            trace=trace,
+            at_step=options.get("at"),
+            restore=options.get("restore", False),
+            attempts=options.get("attempts", 1),
+            each=_lines(options["each"]) if "each" in options else None,
+            commit=options.get("commit", False),
+            retry=options.get("retry", False),
         )
+
+
+def _lines(source: str | Path | list[str]) -> list[str]:
+    if isinstance(source, list):
+        return source
+    try:
+        with Path(source).open("rb") as file:
+            data = file.read(_MAX_LIST_BYTES + 1)
+    except OSError as error:
+        raise UsageError(
+            f"Cannot read the list {source}: {error.strerror}. Name a file with one item on each line."
+        ) from None
+    if len(data) > _MAX_LIST_BYTES:
+        raise UsageError(f"The list {source} is over {_MAX_LIST_BYTES // 2**20} MB. Split it up.")
+    return decode(data, source).splitlines()
 
 
 @cache

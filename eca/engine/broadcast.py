@@ -13,7 +13,7 @@ from contextlib import ExitStack, contextmanager, suppress
 
 from pydantic import BaseModel
 
-from eca.core.events import Delta, Emit, Event, Retrying, StepSaved
+from eca.core.events import Delta, Emit, Event, Retrying, StepSaved, is_from_child
 from eca.core.home import Home
 from eca.core.locks import holding, is_held
 
@@ -47,12 +47,14 @@ def broadcasting(home: Home, thread: str, emit: Emit, *, is_stoppable: bool) -> 
         start = file.write(b"%d\n" % (os.getpid() if is_stoppable else 0))
 
         def write_and_emit(event: Event) -> None:
+            if is_from_child(event):
+                return emit(event)
             if file.tell() > (start if isinstance(event, StepSaved | Retrying) else _MAX_BYTES):
                 file.truncate(file.seek(start))
             if isinstance(event, Delta | Retrying):
                 text = event.text if isinstance(event, Delta) else event.message
                 file.write(json.dumps([event.type, text]).encode() + b"\n")
-            emit(event)
+            return emit(event)
 
         yield write_and_emit
 

@@ -1,7 +1,10 @@
 """Connects a thread to its graph. Importing this loads LangGraph and the model client, which takes over a second."""
 
 import os
+import threading
 from collections.abc import Callable
+from concurrent.futures import Future, wait
+from functools import partial
 from pathlib import Path
 
 from eca.checkpoints.journal import Journal
@@ -12,12 +15,16 @@ from eca.core.entry_points import load_entry_point
 from eca.core.errors import EcaError
 from eca.core.events import Emit, Notice, StepSaved
 from eca.core.faults import fault_point
+from eca.core.records import Reply
+from eca.engine.args import RunArgs
+from eca.engine.children.runner import Children
 from eca.engine.setup import Setup
 from eca.engine.steps import add_step, graph_of
 from eca.engine.trace import Trace
 from eca.graph.machine import Machine, Paused, Transition
 from eca.memory.memory import Memory
 from eca.models.client import Client
+from eca.models.context.request import ModelRequest
 from eca.nodes.compact import compact_all
 from eca.nodes.context import RunContext
 from eca.nodes.effects.background import stop_background
@@ -38,9 +45,9 @@ class Driver:
         servers: Pool,
         emit: Emit,
         trace: Trace | None,
-        should_pause: Callable[[], bool],
+        args: RunArgs,
     ) -> None:
-        self._store, self._emit, self._trace, self._should_pause = store, emit, trace, should_pause
+        self._store, self._emit, self._trace, self._args = store, emit, trace, args
         self.head = store.steps.head(thread.id)
         state, settings = self.head.state, setup.settings
         journal = Journal(store.log, state.head)
@@ -56,12 +63,20 @@ class Driver:
             journal=journal,
             snapshots=Snapshots.for_branch(store, journal, Path(setup.options.workspace), settings.secret),
             jobs=jobs,
-            memory=Memory(store.database, thread.project, Path(thread.workspace), thread.id, settings.embedder),
+            memory=Memory(
+                store.database,
+                thread.project,
+                Path(thread.workspace),
+                thread.id,
+                settings.embedder,
+                is_private=thread.is_child,
+            ),
             inbox=store.inbox(thread.id),
             servers=servers,
             thread=thread,
-            ask=model.ask,
+            ask=partial(_ask_unless_stopped, model.ask, args.stop) if args.stop else model.ask,
             emit=emit,
+            children=Children(store, args, lambda: self._run),
         )
         self.machine = Machine(graph_of(state, store), self._run, self._store_step, self._before_node)
         # Keep the folder open, so that a replacement cannot reuse its inode and go unnoticed.
@@ -78,7 +93,8 @@ class Driver:
         except KeyboardInterrupt:
             stop_background(self._run)
             raise
-        self._run.snapshots.save_cache()
+        if not self._run.copy:  # no later run would use the cache of a child's copy
+            self._run.snapshots.save_cache()
 
     def compact(self) -> None:
         head, state = self.head, self.head.state
@@ -95,7 +111,9 @@ class Driver:
                 f"The workspace {workspace} was removed or replaced while the thread ran. To continue in another "
                 f"folder, run `eca resume {self.head.thread} -C DIR`. Add --restore if DIR lacks the thread's changes."
             )
-        if self._should_pause():
+        if self._args.stop and self._args.stop.is_set():
+            raise KeyboardInterrupt
+        if self._args.should_pause():
             raise Paused
 
     def _store_step(self, transition: Transition) -> None:
@@ -114,3 +132,20 @@ class Driver:
         if self._trace:
             self._trace.record_step(head, self._run.journal)
         self._emit(StepSaved(step=head.number, node=head.node, summary=head.summary, usage=head.usage))
+
+
+def _ask_unless_stopped(ask: Callable[[ModelRequest], Reply], stop: threading.Event, request: ModelRequest) -> Reply:
+    """A blocked read cannot be interrupted from another OS thread, so a stop abandons the request instead."""
+    reply = Future[Reply]()
+
+    def work() -> None:
+        try:
+            reply.set_result(ask(request))
+        except BaseException as error:
+            reply.set_exception(error)
+
+    threading.Thread(target=work, daemon=True).start()
+    while not wait([reply], timeout=0.1).done:
+        if stop.is_set():
+            raise KeyboardInterrupt
+    return reply.result()

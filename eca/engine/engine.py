@@ -6,6 +6,7 @@ Each method imports what it needs, so that the commands that only read a thread 
 import secrets
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -25,14 +26,16 @@ from eca.core.records import Record, id_of
 from eca.core.state import Status
 from eca.engine import broadcast
 from eca.engine.args import RunArgs
+from eca.engine.children.family import waiting_parent
+from eca.engine.children.queued import cancel_with_children
 from eca.engine.history import rewind
 from eca.engine.history.diff import Diff
 from eca.engine.history.fork import Forked, fork
 from eca.engine.history.rewind import Rewound
 from eca.engine.setup import check_text, refuse_mention, resolve_settings
-from eca.engine.status import branch_so_far, has_just_jumped, result_of
+from eca.engine.status import branch_so_far, has_just_jumped, result_of, waiting_at
 from eca.engine.steps import graph_of
-from eca.engine.views.threads import Checkpoint, Details, Listing
+from eca.engine.views.threads import Checkpoint, Details, Listing, children_at
 from eca.graph.agent import AGENT
 from eca.graph.definition import Graph
 from eca.tools.mcp.pool import Pool
@@ -40,6 +43,7 @@ from eca.tools.mcp.pool import Pool
 if TYPE_CHECKING:
     from eca.engine.admin.gc import Collected
     from eca.engine.admin.memories import Memories
+    from eca.engine.history.apply import Merged
     from eca.engine.history.replay import Difference
     from eca.engine.session import Session
     from eca.engine.views.inspection import EvidenceView, StepDetails
@@ -86,10 +90,20 @@ class Engine:
 
     @contextmanager
     def session(self, thread: str, args: RunArgs, emit: Emit) -> Iterator["Session"]:
-        """Lock the thread, and yield a session that can run it."""
+        """Lock the thread, and yield a session that can run it.
+
+        For a child that its parent is waiting for, that is a session of the parent, which runs all of its children. If
+        the parent is already running, the session only stores the child's input.
+        """
         from eca.engine.session import Session
 
-        with self._writing(check_id(thread), args.wait_seconds):
+        found = self.store.threads.find(check_id(thread))
+        if found and not args.is_worker and (parent := waiting_parent(found, self.store)):
+            if self.store.is_in_use(parent):
+                args = replace(args, is_input_only=not found.repository)
+            else:
+                thread, args = parent, replace(args, child=thread)
+        with self._writing(thread, args.wait_seconds):
             yield Session(self.store, thread, args, self._servers, emit)
 
     def steer(self, thread: str, text: str, settings: Settings) -> bool:
@@ -115,7 +129,15 @@ class Engine:
         return budgets
 
     def count_waits(self, thread: str) -> int:
-        """Count the times that the thread has waited for a person, on any of its branches."""
+        """Count the times that the thread has waited for a person, on any branch and for any child."""
+        children = self.store.threads.children(thread)
+        answered = sum(
+            self.count_waits(each.id) - bool(waiting_at(self._step(each.id), self.store)) for each in children
+        )
+        waiting = waiting_at(self._step(thread), self.store)
+        return answered + bool(waiting and waiting.thread) + self._count_own_waits(thread)
+
+    def _count_own_waits(self, thread: str) -> int:
         interrupts = self.graph(thread).interrupts
         states = (step.state for step in self.store.steps.all(thread) if step.next in interrupts)
         asked = (
@@ -139,7 +161,11 @@ class Engine:
     def stop(self, thread: str) -> None:
         """Stop a running or queued thread as Ctrl-C would, whichever process runs it."""
         found = self.store.threads.get(thread)
-        if not (self.store.queue.cancel(found.id) if found.repository else broadcast.stop(self.home, found.id)):
+        if parent := waiting_parent(found, self.store):
+            raise UsageError(f"Thread {thread} is run by its parent. Stop them both with `eca cancel {parent}`.")
+        if not (
+            cancel_with_children(found.id, self.store) if found.repository else broadcast.stop(self.home, found.id)
+        ):
             where = " on this machine. Stop it where it runs" if self.store.is_in_use(thread) else ""
             raise UsageError(f"Thread {thread} is not running{where}.")
 
@@ -184,7 +210,9 @@ class Engine:
         current = self.store.steps.branch(self._step(thread))
         keys = {step.key for step in current}
         steps = self.store.steps.all(thread) if every_branch else current
-        return [Checkpoint.of(step, rewound=step.key not in keys) for step in steps]
+        return [
+            Checkpoint.of(step, rewound=step.key not in keys, children=children_at(step, self.store)) for step in steps
+        ]
 
     def step_details(self, thread: str, step: str) -> "StepDetails":
         """The details of one step: its state, its evidence and its model request."""
@@ -247,7 +275,30 @@ class Engine:
         with self._writing(thread):
             found, stored_flags = self.store.threads.get(thread), self.store.options(self._step(thread).state).flags
             settings = resolve_settings(self.home, Path(found.project), Flags(), stored_flags)
+            if parent := waiting_parent(found, self.store):
+                raise UsageError(f"Thread {parent} is waiting for {thread}. Rewind {parent}, or fork {thread}.")
+            if found.is_child and not found.repository:
+                from eca.engine.children.folders import ensure_copy
+
+                ensure_copy(found, self.store, settings.secret)
             return rewind.rewind(self.store, found, target, settings, force=force)
+
+    def apply(self, thread: str, *, replace: bool = False) -> "Merged":
+        """Merge the changes of a fork or a child into its parent's workspace."""
+        from eca.engine.history.apply import apply
+
+        source = self.store.threads.get(thread)
+        if not source.parent:
+            raise UsageError(
+                f"Thread {thread} has no parent to apply its changes to. `eca diff {thread}` gives a patch."
+            )
+        with self._writing(source.parent):
+            parent, flags = (
+                self.store.threads.get(source.parent),
+                self.store.options(self._step(source.parent).state).flags,
+            )
+            secret = resolve_settings(self.home, Path(parent.project), Flags(), flags).secret
+            return apply(self.store, source, parent, secret, replace=replace)
 
     def undo_task(self, thread: str, *, force: bool = False) -> tuple[Rewound, bool]:
         """Rewind to before the latest task, and also return whether that was the thread's first task.

@@ -9,18 +9,14 @@ from eca.checkpoints.steps import Step
 from eca.checkpoints.store import Store
 from eca.core.branch import Branch
 from eca.core.errors import UsageError
-from eca.core.files import FOLDER, Change, Version, changed_at, earliest_ctime, file_names
+from eca.core.files import Change, changed_at, earliest_ctime, file_names
 from eca.core.git import repository_root
 from eca.core.text import join_names
 from eca.engine.status import branch_so_far
 from eca.processes.jobs import Jobs
 from eca.workspace import restore
-from eca.workspace.merge import merge
+from eca.workspace.merge import Conflict, with_change
 from eca.workspace.snapshots import Snapshots
-
-
-class _Conflict(Exception):
-    pass
 
 
 @dataclass(frozen=True)
@@ -95,9 +91,9 @@ class Move:
             if is_from_earlier_task and latest and self.store.trees.find(latest, change.path) == present:
                 continue  # the user edited the file after that task, and the new folder has their version
             try:
-                if (wanted := _with_change(present, change, self.store)) != present:
+                if (wanted := with_change(present, change, self.store.blobs)) != present:
                     missing.append(Change(change.path, present, wanted))
-            except _Conflict:
+            except Conflict:
                 conflicts += [] if is_same_folder and not self.is_to_fresh_checkout else [change.path]
         return missing, conflicts
 
@@ -108,22 +104,3 @@ class Move:
                 f"A command was under way in {self.old}, and its changes are not yet recorded. Resume the thread "
                 f"there, or first record them with `eca rewind {thread} --to {self.head.number}`."
             )
-
-
-def _with_change(present: Version | None, change: Change, store: Store) -> Version | None:
-    """Return the version that a path has once the change is merged into it. Raises `_Conflict` if it cannot be."""
-    _, before, after = change
-    if present and before and after and present.kind == before.kind == after.kind == "file":
-        if (merged := merge(*(store.blobs.get(each.content) for each in (present, before, after)))) is None:
-            raise _Conflict
-        return Version("file", store.blobs.put(merged), present.mode if before.mode == after.mode else after.mode)
-    if _content(present) == _content(after):
-        return present
-    if _content(present) != _content(before):
-        raise _Conflict
-    return after
-
-
-def _content(version: Version | None) -> Version | None:
-    """A version without its file mode, which can differ between clones."""
-    return None if version in (None, FOLDER) else version and version._replace(mode=0)

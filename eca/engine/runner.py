@@ -10,12 +10,13 @@ from eca.checkpoints.store import Store
 from eca.checkpoints.threads import Thread
 from eca.config.settings import untrusted_warning
 from eca.core.errors import EcaError, UsageError
-from eca.core.events import Emit, Event, Notice, Started, Stopped
+from eca.core.events import Emit, Event, Notice, Started, Stopped, is_from_child
 from eca.core.startup import quick_imports
-from eca.core.state import State
+from eca.core.state import State, Status
 from eca.core.text import valid_unicode
 from eca.engine.args import RunArgs
 from eca.engine.broadcast import broadcasting
+from eca.engine.children.folders import ensure_copy
 from eca.engine.relocation import Move
 from eca.engine.setup import Setup, check_endpoint, set_up
 from eca.engine.status import result_of
@@ -26,6 +27,7 @@ from eca.processes.jobs import Jobs
 from eca.processes.sandbox import check_sandbox
 from eca.tools.catalogue import Toolbox
 from eca.tools.mcp.pool import Pool
+from eca.workspace.copies.copy import Copy
 
 if TYPE_CHECKING:
     from eca.engine.driver import Driver
@@ -48,8 +50,10 @@ class Runner:
             raise UsageError(
                 "--restore applies a thread's changes to another folder. Name the thread, and give -C DIR."
             )
+        if thread.is_child and not thread.repository:
+            ensure_copy(thread, self._store)
         setup = set_up(self._store, thread, state, self.args, task_agent)
-        if not self.has_started and (warning := untrusted_warning(home, Path(thread.project))):
+        if not (self.has_started or thread.is_child) and (warning := untrusted_warning(home, Path(thread.project))):
             self._emit(Notice(type="warning", text=warning))
         Toolbox(setup.harness, agent=setup.persona)  # built only to report an unknown tool now
         if self.is_for_workers(thread):
@@ -60,7 +64,7 @@ class Runner:
             check_trace(self.args.trace)
         if setup.options.sandbox:
             check_sandbox(thread.folder(), home.path)
-        if state and not (thread.repository or self.has_started):
+        if state and not (thread.repository or thread.is_child or self.has_started):
             move = Move(self._store, self._store.steps.head(self._id), Path(workspace), thread.folder())
             is_named = self.args.workspace and (move.new != move.old or not self.args.flags_are_defaults)
             if is_named or move.is_to_fresh_checkout:
@@ -89,6 +93,8 @@ class Runner:
     def drive(self, thread: Thread, setup: Setup, work: Callable[["Driver"], None] | None = None) -> Stopped:
         """Run the graph, or `work` if it is given, and return the result. A thread for workers is only queued."""
         store = self._store
+        if self.args.is_input_only:
+            return self.result(thread).model_copy(update={"status": Status.QUEUED})
         if self.is_for_workers(thread):
             thread.model, thread.error = setup.settings.model, None
             with store.database.transaction(sync=True):
@@ -116,11 +122,11 @@ class Runner:
         thread.model, thread.error = settings.model, None
 
         def trace_and_emit(event: Event) -> None:
-            if trace:
+            if trace and not is_from_child(event):
                 trace.record_event(event)
             self._emit(event)
 
-        with closing(Jobs(store.home.jobs(self._id), command_environment(settings.secret))) as jobs:
+        with closing(Jobs(store.home.jobs(self._id), _environment(setup), self.args.stop)) as jobs:
             try:
                 store.threads.save(thread)
                 with broadcasting(store.home, self._id, trace_and_emit, is_stoppable=is_stoppable) as emit:
@@ -129,7 +135,7 @@ class Runner:
                         emit(Started(thread=self._id, workspace=thread.workspace, model=settings.model))
                     with quick_imports():
                         from eca.engine.driver import Driver
-                    driver = Driver(store, thread, setup, jobs, self._servers, emit, trace, self.args.should_pause)
+                    driver = Driver(store, thread, setup, jobs, self._servers, emit, trace, self.args)
                     with closing(driver):
                         yield driver
             except KeyboardInterrupt:
@@ -144,3 +150,12 @@ class Runner:
 
     def result(self, thread: Thread) -> Stopped:
         return result_of(thread, self._store.steps.head(self._id), self._store)
+
+
+def _environment(setup: Setup) -> dict[str, str]:
+    """The variables of the thread's commands."""
+    variables, role = command_environment(setup.settings.secret), setup.options.role
+    if role and role.item is not None:
+        variables["ECA_ITEM"] = role.item
+    copy = Copy.find(Path(role.copy_folder)) if role and role.copy_folder else None
+    return variables | (copy.variables(variables) if copy else {})

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from operator import methodcaller
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,8 +17,10 @@ from eca.core.errors import EcaError, UsageError
 from eca.core.events import Emit, Steered, Stopped
 from eca.core.records import Decision, Reply, Request, Steering
 from eca.core.state import State, Status, Task, Waiting
-from eca.core.text import one_line
+from eca.core.text import join_names, one_line
 from eca.engine.args import RunArgs
+from eca.engine.children.family import Family
+from eca.engine.children.splitting import split_for
 from eca.engine.repository import Repository
 from eca.engine.runner import Runner
 from eca.engine.setup import (
@@ -31,7 +34,7 @@ from eca.engine.setup import (
     resolve_settings,
 )
 from eca.engine.status import has_just_jumped, how_to_continue, is_only_screened, waiting_at
-from eca.engine.steps import add_step
+from eca.engine.steps import add_step, own_wait
 from eca.tools.mcp.pool import Pool
 
 if TYPE_CHECKING:
@@ -77,9 +80,14 @@ class Session:
         thread = existing or self._new_thread(source)
         before = head.state if head else None
         task_agent = mentioned_agent(text, thread, store.home)
-        if before and not self._args.harness and (name := store.harness_id(before)) in _UPDATED_HARNESSES:
+        if (
+            before
+            and not (self._args.harness or thread.is_child)
+            and (name := store.harness_id(before)) in _UPDATED_HARNESSES
+        ):
             self._runner.args = replace(self._args, harness=name)
         setup = self._runner.set_up(thread, before, task_agent)
+        split = None if queued else split_for(self._args, thread, setup.options, store, setup.settings.secret)
         request = Request(text=setup.settings.redact(text))
         with store.database.transaction(sync=True):
             if not existing:
@@ -87,7 +95,9 @@ class Session:
                 store.threads.add(thread)
             store.log.append(before.head if before else None, request)
             store.inbox(self._id).clear(queued)
-            task = Task(request=request.id, agent=task_agent, first_todo=len(before.todos) + 1 if before else 1)
+            task = Task(
+                request=request.id, agent=task_agent, first_todo=len(before.todos) + 1 if before else 1, split=split
+            )
             task.must_check = bool(self._args.flags.get("verify")) and not (queued or self._args.flags_are_defaults)
             state = before or State(version=GRAPH_VERSION, head=0, options="", harness="", task=task)
             state.after, state.head, state.task = None, request.id, task
@@ -130,7 +140,8 @@ class Session:
         thread, head = self._store.threads.get(self._id), self._store.steps.head(self._id)
         state = head.state
         ending = state.task.ending if head.next is None else None
-        if ending and ending.status is not Status.LIMIT and not self._args.workspace:
+        is_retry = self._is_retry(head)
+        if ending and ending.status is not Status.LIMIT and not (self._args.workspace or is_retry):
             return self._runner.result(thread)
         try:
             setup = self._runner.set_up(thread, state, state.task.agent, needs_model=False)
@@ -139,13 +150,17 @@ class Session:
                 raise
             return self._runner.result(thread)
         self._screen_again_if_changed(head, state, setup)
-        if ending and ending.status is Status.LIMIT and not setup.options.spent_budget(state.task, setup.harness):
+        if is_retry or (
+            ending and ending.status is Status.LIMIT and not setup.options.spent_budget(state.task, setup.harness)
+        ):
             state.after = state.task.ending = None
+            if split := state.task.split:
+                split.retry, state.task.claim = is_retry, None
         is_before_request = head.next in ("plan", "act") and not InFlight.after(state.head, self._store.log).has(Reply)
         if is_before_request and self._store.inbox(self._id).waiting():
             state.after = None  # go through `recall` again, so that the request includes the queued message
-        head = self._runner.save_setup(thread, head, state, setup)
-        if head.next is None or waiting_at(head, self._store):
+        head = self._runner.save_setup(thread, head, state, setup, "Retry" if is_retry else "Options changed")
+        if head.next is None or own_wait(head, self._store):
             return self._runner.result(thread)
         if not self._runner.is_for_workers(thread):
             check_endpoint(setup.settings, self._store.home)
@@ -162,7 +177,7 @@ class Session:
         if not (thread and head and head.next) or has_just_jumped(head, self._store):
             return self.start(text)
         refuse_mention(text, thread, self._store.home)
-        if waiting := waiting_at(head, self._store):
+        if waiting := self._wait_to_answer(head):
             return self.answer(text) if waiting.kind == "question" else self.reject(text)
         text, state = check_text(text, "message"), head.state
         setup = self._runner.set_up(thread, state, state.task.agent)
@@ -192,6 +207,8 @@ class Session:
         return stopped
 
     def approve(self, *, always: bool = False) -> Stopped:
+        if passed_on := self._pass_to_child(methodcaller("approve", always=always)):
+            return passed_on
         thread, waiting = self._require_waiting("approve")
         if always and not waiting.rules:
             raise UsageError(f"No rule can cover what thread {self._id} waits for. Approve it without --always.")
@@ -206,18 +223,22 @@ class Session:
         return self._decide(thread, Decision())
 
     def reject(self, reason: str = "") -> Stopped:
+        if passed_on := self._pass_to_child(methodcaller("reject", reason)):
+            return passed_on
         thread, _ = self._require_waiting("reject")
         return self._decide(thread, Decision(approved=False, text=reason.strip() and check_text(reason, "reason")))
 
     def answer(self, text: str, *, by_position: bool = False) -> Stopped:
         """Answer the thread's question. With `by_position`, the text may be the number of an option that was shown."""
+        if passed_on := self._pass_to_child(methodcaller("answer", text, by_position=by_position)):
+            return passed_on
         thread, waiting = self._require_waiting("answer")
         text = check_text(text, "answer")
         return self._decide(thread, Decision(text=waiting.chosen(text) if by_position else text))
 
     def respond(self, decision: Decision) -> Stopped:
         """Apply a decision to whatever the thread waits for: a question, a call or a phase."""
-        waiting = waiting_at(self._store.steps.head(self._id), self._store)
+        waiting = self._wait_to_answer(self._store.steps.head(self._id))
         if waiting and waiting.kind == "question":
             return self.answer(decision.text)
         return self.approve() if decision.approved else self.reject(decision.text)
@@ -234,6 +255,38 @@ class Session:
         self._runner.save_setup(thread, head, state, setup)
         with self._runner.driving(thread, setup, is_stoppable=False) as driver:
             yield driver
+
+    def choose(self, waiting: Waiting) -> None:
+        """Say which of several children's questions the next answer is for."""
+        if waiting.thread:
+            self._runner.args = replace(self._args, child=waiting.thread, at_step=waiting.step)
+
+    def _is_retry(self, head: Step) -> bool:
+        if self._args.retry and not head.state.task.split:
+            raise UsageError(f"--retry is for a task with --each or --attempts, and thread {self._id} has none.")
+        ending = head.state.task.ending if head.next is None else None
+        return bool(self._args.retry and ending and ending.status in (Status.FAILED, Status.LIMIT))
+
+    def _wait_to_answer(self, head: Step) -> Waiting | None:
+        child = self._args.child
+        return own_wait(self._store.steps.head(child), self._store) if child else waiting_at(head, self._store)
+
+    def _pass_to_child(self, answer: "Action") -> Stopped | None:
+        """If the answer is for a child, store it there and run this thread on, which then runs the child."""
+        family, args = Family.at(self._store.steps.head(self._id), self._store), self._args
+        asking = [args.child] if args.child else [each.thread for each in family.waits] if family else []
+        if len(asking) > 1:
+            raise UsageError(
+                f"{len(asking)} children of {self._id} are waiting. Name one: {join_names(list(filter(None, asking)))}."
+            )
+        if not (asking and (child := asking[0])):
+            return None
+        thread = self._store.threads.get(self._id)
+        for_child = RunArgs(args.endpoint_flags, at_step=args.at_step, is_input_only=not thread.repository)
+        with self._store.writing(child):
+            answer(Session(self._store, child, for_child, Pool(), self._emit))
+        self._runner.args = replace(args, child=None, at_step=None)
+        return self._runner.result(thread) if thread.repository and not args.flags else self.resume()
 
     def _screen_again_if_changed(self, head: Step, state: State, setup: Setup) -> None:
         """Send a screened call back to `screen` if the rules or the agent have changed since."""

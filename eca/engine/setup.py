@@ -87,6 +87,7 @@ def set_up(store: Store, thread: Thread, state: State | None, args: RunArgs, tas
         if "base_url" in stored and settings.key_id not in ("", before.key_id):
             _check_key_is_for(settings, resolve_settings(store.home, project, flags, stored, pinned=False), thread.id)
     options = resolve_options(store, workspace, project, stored | args.flags, settings)
+    options = options.restricted_to(before.role) if before and before.role and thread.is_child else options
     options.submitted = submitted
     options.endpoint = settings.public_url if settings.model != DEMO else before.endpoint if before else ""
     options.key_id = settings.key_id

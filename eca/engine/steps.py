@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 
+from eca.checkpoints.in_flight import InFlight
 from eca.checkpoints.steps import Step
 from eca.checkpoints.store import Store
-from eca.core.state import State, Usage
+from eca.core.records import Decision
+from eca.core.state import State, Usage, Waiting
 from eca.graph.agent import AGENT
 from eca.graph.definition import Graph
 
@@ -12,6 +14,16 @@ from eca.graph.definition import Graph
 def graph_of(state: State, store: Store) -> Graph:
     """The graph that a thread with this state runs on."""
     return AGENT
+
+
+def own_wait(step: Step, store: Store) -> Waiting | None:
+    """What the thread itself asks a person at this step, or None if it asks nothing or has its answer."""
+    if step.next is None or step.next not in graph_of(state := step.state, store).interrupts:
+        return None
+    waiting = state.task.waiting
+    if waiting is None or store.options(state).approves(waiting) or InFlight.after(state.head, store.log).has(Decision):
+        return None
+    return waiting.model_copy(update={"step": step.number})
 
 
 def add_step(

@@ -176,7 +176,7 @@ class Evaluation:
             task.prepare(workspace, self.repositories)
             result = drive(methodcaller("start", task.task), RunArgs(self.flags, workspace, self.harness))
         while result.waiting:
-            result = drive(methodcaller("answer", UNATTENDED_ANSWER), RunArgs(self.flags))
+            result = drive(methodcaller("answer", UNATTENDED_ANSWER), RunArgs(self.flags, child=result.waiting.thread))
         if result.status in (Status.ERROR, Status.INTERRUPTED):
             raise EcaError(" ".join(result.warnings) or "The trial was interrupted.")
         return result

@@ -14,6 +14,11 @@ def _ruling_is(ruling: Ruling) -> Condition:
     return lambda state: state.task.call and state.task.call.ruling is ruling
 
 
+def _has_run_subagent(state: State) -> bool:
+    call = state.task.call
+    return call is not None and call.ruling is Ruling.DELEGATE and call.index in state.task.delegated
+
+
 def _has_check_to_run(state: State) -> bool:
     return state.needs_check and bool(state.task.check)
 
@@ -23,6 +28,8 @@ _CALLS = Edge("screen", "a call is pending", lambda state: state.task.pending)
 _ANSWERED = Edge("quality_gate", "the model says it is done", lambda state: state.task.claim)
 _CHECK = Edge("verify", "there is a check to run", _has_check_to_run)
 _PROVE = Edge("prove", "there is a change to prove", lambda state: state.needs_proof)
+_DELEGATE = Edge("run_children", "the call is for a subagent", _ruling_is(Ruling.DELEGATE))
+_REVIEW = Edge("review", "a review is due", lambda state: state.task.review == "due")
 _OVERFLOWED = Edge("compact", "the request overflowed", lambda state: state.task.needs_compaction)
 _UNUSABLE = Edge("recall", "the reply was unusable")
 
@@ -30,6 +37,7 @@ _EDGES: dict[str | None, tuple[Edge, ...]] = {
     None: (Edge("recall", "there is a task"),),
     "recall": (
         _ENDED,
+        Edge("run_children", "the task is split", lambda state: state.task.split),
         Edge("compact", "the request would not fit", lambda state: state.task.needs_compaction),
         Edge("act", "work is under way", lambda state: state.task.acting),
         Edge("plan", "nothing is approved or changed yet"),
@@ -38,6 +46,8 @@ _EDGES: dict[str | None, tuple[Edge, ...]] = {
     "act": (_CALLS, _CHECK, _PROVE, _ANSWERED, _OVERFLOWED, _UNUSABLE),
     "screen": (
         Edge("run_tool", "the call is allowed", _ruling_is(Ruling.RUN)),
+        Edge("merge", "its subagent has run", _has_run_subagent),
+        _DELEGATE,
         Edge("approve_tool", "the call needs approval", _ruling_is(Ruling.APPROVE)),
         Edge("confirm_phase", "a plan is proposed", _ruling_is(Ruling.PROPOSE)),
         Edge("ask_user", "the model has a question", _ruling_is(Ruling.ASK)),
@@ -49,6 +59,7 @@ _EDGES: dict[str | None, tuple[Edge, ...]] = {
     ),
     "approve_tool": (
         Edge("run_tool", "the call is approved", _ruling_is(Ruling.RUN)),
+        _DELEGATE,
         Edge("verify", "the check is approved", _has_check_to_run),
         _PROVE,
         _ANSWERED,
@@ -57,6 +68,20 @@ _EDGES: dict[str | None, tuple[Edge, ...]] = {
     "confirm_phase": (Edge("record", "the phase is decided"),),
     "ask_user": (Edge("record", "the person has answered"),),
     "run_tool": (Edge("record", "there is a result"),),
+    "run_children": (
+        Edge("rank", "the attempts have ended", lambda state: state.task.split and state.task.split.attempts),
+        Edge("merge", "the children have ended"),
+    ),
+    "rank": (_REVIEW, Edge("merge", "the attempts are ranked")),
+    "review": (
+        Edge("merge", "the reviewer has chosen", lambda state: state.task.split),
+        Edge("quality_gate", "the reviewer has answered"),
+    ),
+    "merge": (
+        _ENDED,
+        Edge("merge", "there is another item", lambda state: state.task.split),
+        Edge("record", "the subagent's work is taken"),
+    ),
     "record": (
         Edge("confirm_phase", "the next phase is due", lambda state: state.task.waiting),
         _CALLS,
@@ -70,7 +95,7 @@ _EDGES: dict[str | None, tuple[Edge, ...]] = {
     "compact": (Edge("recall", "the request fits"),),
     "verify": (_PROVE, Edge("quality_gate", "the check has run")),
     "prove": (Edge("quality_gate", "the proof is worked out"),),
-    "quality_gate": (_ENDED, Edge("record", "there is more to do")),
+    "quality_gate": (_ENDED, _REVIEW, Edge("record", "there is more to do")),
     "finish": (Edge(None, "the outcome is written"),),
 }
 
@@ -81,4 +106,4 @@ def _load_nodes() -> Mapping[str, "Node"]:
     return NODES
 
 
-AGENT = Graph(_EDGES, frozenset({"approve_tool", "confirm_phase", "ask_user"}), _load_nodes)
+AGENT = Graph(_EDGES, frozenset({"approve_tool", "confirm_phase", "ask_user", "run_children", "review"}), _load_nodes)

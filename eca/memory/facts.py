@@ -7,14 +7,14 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from pydantic import BaseModel
-from sqlalchemy import delete, insert, select, update
+from sqlalchemy import delete, exists, insert, select, update
 
 from eca.core.branch import Branch
 from eca.core.database import Database
 from eca.core.errors import UsageError
 from eca.core.files import digest
 from eca.core.records import NewFact, id_of
-from eca.core.tables import FACT, RETRIEVAL
+from eca.core.tables import FACT, RETRIEVAL, THREAD
 from eca.core.text import join_names
 
 _ID = r"m[0-9]{1,18}"
@@ -50,7 +50,9 @@ class Facts:
         self._workspace = workspace
         self._in_project = FACT.c.project == project
 
-    def add(self, new_fact: NewFact, thread: str | None = None, origin: int | None = None) -> str:
+    def add(
+        self, new_fact: NewFact, thread: str | None = None, origin: int | None = None, *, is_private: bool = False
+    ) -> str:
         """Save a fact and return its id.
 
         `origin` is the id of the record that states the fact. A second call with the same origin adds nothing, because
@@ -59,7 +61,8 @@ class Facts:
         with self._database.transaction(sync=True):
             if origin and (known := self._database.rows(select(FACT.c.id).where(FACT.c.origin == origin))):
                 return f"m{known[0].id}"
-            row = {"project": self._project, "lesson": new_fact.model_dump_json(), "at": time.time(), "rewound": False}
+            row = {"project": self._project, "lesson": new_fact.model_dump_json(), "at": time.time()}
+            row["rewound"] = is_private  # which hides it from every branch that lacks its origin
             row |= {"topic": self._topic(new_fact.key or new_fact.content), "thread": thread, "origin": origin}
             return f"m{self._database.add(insert(FACT), row)}"
 
@@ -128,6 +131,12 @@ def follow_rewind(database: Database, thread: str, branch: Branch) -> None:
     """Hide the facts that a thread saved in steps that are no longer on its branch, and restore those that are."""
     for row in database.rows(select(FACT.c.id, FACT.c.origin).where(FACT.c.thread == thread)):
         database.write(update(FACT).where(FACT.c.id == row.id).values(rewound=branch.find(row.origin) is None))
+
+
+def share_facts(database: Database, thread: str) -> None:
+    """Let every thread see the facts that a child thread saved."""
+    is_child = exists().where(THREAD.c.id == thread, THREAD.c.relation != "fork")
+    database.write(update(FACT).where(FACT.c.thread == thread, is_child).values(rewound=False))
 
 
 def detach_facts(database: Database, threads: Collection[str]) -> set[int]:

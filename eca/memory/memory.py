@@ -49,8 +49,17 @@ class Memory:
     """Searches a project's facts and one branch's history, and checks the sources of new facts."""
 
     def __init__(
-        self, database: Database, project: str, workspace: Path, thread: str | None = None, embedder: str = ""
+        self,
+        database: Database,
+        project: str,
+        workspace: Path,
+        thread: str | None = None,
+        embedder: str = "",
+        *,
+        is_private: bool = False,
     ) -> None:
+        """With `is_private`, other threads do not get the facts that this one saves, until `share_facts` is called."""
+        self._is_private = is_private
         self._database, self._log = database, Log(database)
         self._project, self._workspace, self._thread, self._embedder = project, workspace, thread, embedder
         self.events = MemoryEvents(self._log, Blobs(database))
@@ -61,7 +70,7 @@ class Memory:
         """Index the branch up to this result, and save the fact that the result carries, if any."""
         self.catalogue.index.update(result.id)
         if result.lesson:
-            self.facts.add(result.lesson, self._thread, origin=result.id)
+            self.facts.add(result.lesson, self._thread, origin=result.id, is_private=self._is_private)
 
     def recall(
         self,

@@ -4,7 +4,7 @@ from eca.core.records import Result
 from eca.core.state import Ruling, State
 from eca.nodes.context import Report, RunContext
 from eca.nodes.effects.decisions import await_decision, describe, reason_note
-from eca.nodes.screening.admission import admit
+from eca.nodes.screening.admission import admit, ruling_to_run
 from eca.nodes.screening.claims import accept_commands
 from eca.tools.context import ToolError
 
@@ -22,7 +22,7 @@ def approve_tool(state: State, run: RunContext) -> Report:
         task.objected |= not decision.approved
         run.tell_model(state, Result(text=str(refusal), ok=False, source="tool" if decision.approved else "person"))
     else:
-        task.call.ruling = Ruling.SUBMIT if task.claim else Ruling.RUN
+        task.call.ruling = Ruling.SUBMIT if task.claim else ruling_to_run(run.tool(call.name))
         if task.claim:
             accept_commands(state, run)
     return Report(describe(decision, str(call)))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Protocol
 
 from eca.checkpoints.inbox import Inbox
 from eca.checkpoints.journal import Journal
@@ -14,10 +15,11 @@ from eca.config.harness import Harness
 from eca.config.options import ThreadOptions
 from eca.config.settings import Settings
 from eca.core.branch import Branch
+from eca.core.children import ChildReports, Spawn
 from eca.core.errors import suggest
 from eca.core.events import Emit
-from eca.core.records import Evidence, Extensions, NewFact, Note, Reply, Result, id_of
-from eca.core.state import State, Usage
+from eca.core.records import Decision, Evidence, Extensions, NewFact, Note, Reply, Result, id_of
+from eca.core.state import State, Usage, Waiting
 from eca.memory.memory import Memory
 from eca.memory.sourcing import Unsourced
 from eca.models.context.request import ModelRequest, RequestBuilder
@@ -29,6 +31,8 @@ from eca.tools.catalogue import Toolbox
 from eca.tools.context import ToolContext, ToolError
 from eca.tools.mcp.pool import Pool
 from eca.tools.registry import Tool
+from eca.workspace.copies.copy import Copy
+from eca.workspace.copies.paths import with_path_replaced
 from eca.workspace.snapshots import Snapshots
 
 
@@ -49,6 +53,7 @@ class RunContext:
     thread: Thread
     ask: Callable[[ModelRequest], Reply]
     emit: Emit
+    children: "ChildRunner"
     toolbox: Toolbox = field(init=False)
     has_loaded_extensions: bool = False  # whether this run has looked for skills and MCP servers
     has_checked_missing_files: bool = False
@@ -59,6 +64,21 @@ class RunContext:
     @cached_property
     def workspace(self) -> Path:
         return Path(self.options.workspace)
+
+    @cached_property
+    def copy(self) -> Copy | None:
+        """The copy of the project that holds the workspace, if this is a writing child."""
+        role = self.options.role
+        return Copy.find(Path(role.copy_folder)) if role and role.copy_folder else None
+
+    @property
+    def seen_workspace(self) -> Path:
+        """The path of the workspace, as commands and the model see it."""
+        return self.copy.original_workspace if self.copy and self.copy.is_mounted else self.workspace
+
+    def with_own_paths(self, script: str) -> str:
+        """For a writing child, replace the original project's path with that of the copy."""
+        return with_path_replaced(script, self.copy.original, self.copy.root) if self.copy else script
 
     @property
     def project(self) -> Path:
@@ -99,7 +119,9 @@ class RunContext:
     def tool_context(self, state: State) -> ToolContext:
         memory, seen = _ToolMemory(self.memory, self.journal), self.seen_digest
         limits, home = self.view(state).limits, self.store.home
-        return ToolContext(self.workspace, limits, state.todos, seen, self._output, memory, home, self.project)
+        return ToolContext(
+            self.workspace, limits, state.todos, seen, self._output, memory, home, self.project, self._own_path
+        )
 
     def permissions(self, state: State) -> Permissions:
         return Permissions(self.tool_context(state), self.options, self.store.home.path)
@@ -115,9 +137,29 @@ class RunContext:
         """The digest that a file had when the model last read or wrote it with a file tool."""
         return next((result.seen[name] for result in self.journal.latest(Result) if name in result.seen), None)
 
+    def _own_path(self, path: Path) -> Path:
+        if not (copy := self.copy):
+            return path
+        own = copy.own_path(path)
+        if hidden := next((name for name in copy.overlays if own.is_relative_to(copy.root / name)), None):
+            raise ToolError(f"In this copy of the project, only commands can reach {hidden}. Use `bash`.")
+        return own
+
     def _output(self, ref: str) -> str | None:
         record = self.journal.find(id_of(ref))
         return self.store.blobs.output(record) if isinstance(record, Evidence) else self.memory.read(ref, self.journal)
+
+
+class ChildRunner(Protocol):
+    """Runs a thread's children. The nodes call it only while they produce a record, so a replay never does."""
+
+    def forget_errors(self, spawn: Spawn) -> None: ...
+
+    def run(self, spawn: Spawn, state: State) -> Waiting | None: ...
+
+    def decide(self, waiting: Waiting, decision: Decision) -> None: ...
+
+    def reports(self, spawn: Spawn) -> ChildReports: ...
 
 
 @dataclass(frozen=True)

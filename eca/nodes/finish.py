@@ -18,10 +18,12 @@ from eca.core.records import (
 )
 from eca.core.state import Ending, State, Status, Task
 from eca.core.text import count, join_names
+from eca.nodes.children.reviews import review_notes, review_warnings
 from eca.nodes.context import Report, RunContext
 from eca.nodes.effects.background import record_background_changes
 from eca.nodes.effects.not_in_snapshots import worker_folder_warnings
 from eca.nodes.screening.check_warnings import check_warnings, fixed_check_notes
+from eca.proof.baseline import remove_baselines
 from eca.proof.levels import PROOF_IS_OFF
 from eca.workspace.ignored import ROUTINE_FILES
 
@@ -53,6 +55,7 @@ def _stop_background(state: State, run: RunContext) -> None:
 
 def _make_outcome(state: State, run: RunContext) -> Outcome:
     run.jobs.clear()
+    remove_baselines(run.store.home, run.thread.id)
     task, journal = state.task, run.journal
     assert task.ending
     changes = journal.changes(task.request)
@@ -68,7 +71,7 @@ def _make_outcome(state: State, run: RunContext) -> Outcome:
         answer=task.claim.summary if task.claim else None,
         changed_files=file_names(changes),
         warnings=[text for text in dict.fromkeys(warnings) if text],
-        notes=list(fixed_check_notes(passed, journal)) if passed and not is_proved else [],
+        notes=[*(fixed_check_notes(passed, journal) if passed and not is_proved else ()), *review_notes(state, run)],
         proof=proof,
         evidence=[record.ref for record in (check, verdict) if record] or [ref_of(task.request)],
     )
@@ -96,4 +99,5 @@ def _warnings(state: State, verdict: Verdict | None, run: RunContext) -> Iterato
         yield from (f"Do not rely on the answer: {objection}." for objection in audit.objections)
     for record in journal.since(task.request):
         yield from record.warnings if isinstance(record, Evidence | Reply | Missing) else ()
+    yield from review_warnings(state, run)
     yield from worker_folder_warnings(run)

@@ -34,7 +34,7 @@ def prove(state: State, run: RunContext) -> Report:
     changes = task_changes(run.journal, task.request, check.command if check else "", run.harness.verification, blobs)
     check_run, wider_run = (as_test_run(each, blobs) if each else None for each in (check, wider))
     changes = changes.knowing(check_run, wider_run)
-    baseline = Baseline(run.store.home, run.workspace, run.thread.id, str(state.head), changes)
+    baseline = Baseline(run.store.home, run.workspace, run.thread.id, str(state.head), changes, run.copy)
 
     def in_copy(side: Side, command: str) -> TestRun:
         original = check if check and command == check.command else wider
@@ -47,7 +47,7 @@ def prove(state: State, run: RunContext) -> Report:
     def build_output_changed() -> bool:
         since = earliest_ctime(run.journal.get(task.request, Request).at)
         return run.journal.once(
-            BuildOutput, lambda: BuildOutput(changed=has_new_build_output(run.workspace, since))
+            BuildOutput, lambda: BuildOutput(changed=has_new_build_output(run.workspace, since, run.copy))
         ).changed
 
     comparison = None if task.proof == "off" else Comparison(changes, in_copy, build_output_changed)

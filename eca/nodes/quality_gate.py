@@ -8,6 +8,7 @@ from eca.core.records import Audit, Check, ProofResult, Result, TestEvidence, Ve
 from eca.core.state import Claim, Ending, State, Status
 from eca.core.text import count, join_names, one_line
 from eca.memory.audit.auditor import Auditor
+from eca.nodes.children.reviews import has_findings, latest_reviewer
 from eca.nodes.context import Report, RunContext
 from eca.tools.todos import format_todos
 
@@ -32,6 +33,11 @@ def quality_gate(state: State, run: RunContext) -> Report:
         accepted = ending.status in (Status.VERIFIED, Status.ANSWERED, Status.UNVERIFIED)
         if accepted and run.harness.verification.audit_claims:
             _audit(task.claim, state, run)
+        if accepted and run.options.review and task.review == "none" and task.touched_files and not task.phases_left:
+            task.review = "due"
+            return Report("Asked for a review", evidence)
+        if task.review == "read":
+            _pass_on_review(state, run)
     except Refusal as refusal:
         run.journal.write(Verdict(accepted=False, reason=refusal.reason))
         run.tell_model(
@@ -105,6 +111,13 @@ def _audit(claim: Claim, state: State, run: RunContext) -> None:
         raise Refusal(
             f"in the answer, {join_names(audit.objections, 2)}", run.harness.note("unsupported", objections=listed)
         )
+
+
+def _pass_on_review(state: State, run: RunContext) -> None:
+    """Send the reviewer's findings back to the model. That happens once in a task."""
+    state.task.review, reviewer = "handled", latest_reviewer(state, run)
+    if reviewer and has_findings(reviewer):
+        raise Refusal("the reviewer has findings", run.harness.note("review_findings", findings=reviewer.answer))
 
 
 def _handle_open_todos(state: State, run: RunContext) -> Ending:

@@ -27,7 +27,7 @@ def query(state: State, run: RunContext) -> Report:
         return Report(_discard_reply(reply.fault, state, run), usage=reply.usage)
 
     task.bad_replies, task.calls_cancelled, task.objected = 0, False, False
-    task.pending = list(range(len(reply.calls)))
+    task.pending, task.delegated = list(range(len(reply.calls))), []
     if reply.calls:
         return Report("Called " + ", ".join(call.name for call in reply.calls), usage=reply.usage)
     register_claim(Claim(summary=reply.text.strip()), state, run)

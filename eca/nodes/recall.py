@@ -30,6 +30,9 @@ def recall(state: State, run: RunContext) -> Report:
     if task.ending:
         return Report(task.ending.reason)
 
+    if task.split:
+        return Report("Took the task", (ref_of(task.request),))
+
     was_cut = was_just_cut(run)
     if extensions := run.journal.maybe(Extensions, lambda: load_extensions(run)):
         state.extensions = extensions.id

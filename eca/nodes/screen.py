@@ -5,7 +5,7 @@ from eca.core.records import Call, Result
 from eca.core.state import Claim, Mode, OpenCall, Ruling, State, Waiting
 from eca.core.text import one_line
 from eca.nodes.context import Report, RunContext
-from eca.nodes.screening.admission import admit
+from eca.nodes.screening.admission import admit, ruling_to_run
 from eca.nodes.screening.approvals import approval_for_call, approval_for_check, approval_for_phase
 from eca.nodes.screening.claims import accept_commands, new_commands, register_claim
 from eca.nodes.screening.repetition import find_repetition
@@ -22,14 +22,16 @@ def screen(state: State, run: RunContext) -> Report:
     try:
         if task.calls_cancelled:
             raise ToolError(run.harness.note("withdrawn"))
-        if repetition := find_repetition(call, state, run):
+        if open_call.index in task.delegated:  # it was allowed when its child was started
+            open_call.ruling = Ruling.DELEGATE
+        elif repetition := find_repetition(call, state, run):
             open_call.ruling, open_call.repetition = Ruling.REPEAT, repetition
         elif run.tool(call.name).effect is Effect.CONTROL:
             open_call.ruling = _rule_on_control_call(call, state, run)
         else:
             permission, tool = admit(call, state, run), run.tool(call.name)
             task.waiting = approval_for_call(call, tool, permission) if permission.needs_approval else None
-            open_call.ruling = Ruling.APPROVE if task.waiting else Ruling.RUN
+            open_call.ruling = Ruling.APPROVE if task.waiting else ruling_to_run(tool)
             open_call.reads_only = permission.reads_only
     except ToolError as refusal:
         task.claim = None

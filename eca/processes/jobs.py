@@ -12,6 +12,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from threading import Event
 from typing import Any
 
 from eca.core.errors import EcaError
@@ -41,8 +42,9 @@ class Exit:
 class Jobs:
     """The jobs of one thread. Each job is a folder, which is locked while its command runs."""
 
-    def __init__(self, folder: Path, environment: Mapping[str, str]) -> None:
-        self._folder = folder
+    def __init__(self, folder: Path, environment: Mapping[str, str], stop: Event | None = None) -> None:
+        """Setting `stop` has the effect of Ctrl-C on a wait, for an OS thread that signals cannot reach."""
+        self._folder, self._stop = folder, stop
         self.environment = environment
         self._launched: set[str] = set()
         self._supervisor: tuple[subprocess.Popen[bytes], socket.socket] | None = None
@@ -107,6 +109,8 @@ class Jobs:
         while running:
             time.sleep(min(0.05, 0.0005 + (time.monotonic() - started_at) / 10))
             running = is_held(job)
+            if running and self._stop and self._stop.is_set():
+                raise KeyboardInterrupt
             if is_watched:
                 with suppress(OSError):
                     os.utime(job / "spec.json")  # a heartbeat, which shows when eca was killed

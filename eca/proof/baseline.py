@@ -31,6 +31,7 @@ class Baseline:
     name: str
     key: str
     changes: ChangeSet
+    within: Copy | None = None  # the copy that holds the workspace, for a child thread
     _copy: Copy | None = None
     _lock: ExitStack = field(default_factory=ExitStack)
 
@@ -41,14 +42,19 @@ class Baseline:
             folder = place_for(_KIND, self.name, self.workspace, self.home)
             self._lock.enter_context(holding(_lock_file(self.home, self.name), busy="`eca gc` is running.", timeout=60))
             found, paths = Copy.find(folder), [edit.path for edit in self.changes.edits]
-            is_ours = found and (found.key, found.original_workspace) == (self.key, self.workspace)
-            self._copy = found if found and is_ours else Copy.make(folder, self.workspace, self.home, self.key, paths)
+            key = f"{self.key} {self.workspace}"
+            is_ours = found and found.key == key
+            self._copy = (
+                found
+                if found and is_ours
+                else Copy.make(folder, self.workspace, self.home, key, paths, within=self.within)
+            )
         return self._copy
 
     @property
     def seen_workspace(self) -> Path:
         """The path of the workspace, as a command in the copy sees it."""
-        return self.workspace if self.copy.is_mounted else self.copy.workspace
+        return self.copy.original_workspace if self.copy.is_mounted else self.copy.workspace
 
     def switch_to(self, side: Side) -> None:
         files = sorted(side.files.items(), key=lambda item: item[1] is not None)
@@ -76,18 +82,19 @@ class Baseline:
 
 def remove_baselines(home: Home, name: str | None = None) -> None:
     """Remove the copy of this name, or all of them, except those that are in use."""
-    for folder in existing_places(_KIND, home):
-        if name in (None, folder.name):
-            with suppress(Busy), holding(_lock_file(home, folder.name), busy="", timeout=0):
-                remove_tree(folder)
+    for folder in existing_places(_KIND, home, name or "*"):
+        with suppress(Busy), holding(_lock_file(home, folder.name), busy="", timeout=0):
+            remove_tree(folder)
 
 
-def has_new_build_output(workspace: Path, since: int) -> bool:
+def has_new_build_output(workspace: Path, since: int, within: Copy | None = None) -> bool:
     """Whether ignored build output has changed since a time, in ns. A baseline would use it, and so not be one."""
     folders = (workspace / name for name in Survey.of(workspace).ignored_folders)
     outputs = [each for each in folders if not (each.name.startswith(".") or each.name in _NOT_BUILD_OUTPUT)]
     # A tool that marks its folder as a cache, as cargo does, rebuilds what is out of date.
-    built = (each for each in outputs if not any((each / name).exists() for name in ("CACHEDIR.TAG", "pyvenv.cfg")))
+    built = [each for each in outputs if not any((each / name).exists() for name in ("CACHEDIR.TAG", "pyvenv.cfg"))]
+    if within:  # what a child's commands wrote to an overlaid folder is kept apart from that folder
+        built += [within.layers_of(each.relative_to(within.root)) / "upper" for each in built]
     in_place = (
         file for file in islice(_files_in(workspace), 20 * _MAX_FILES_IN_FOLDER) if file.endswith(_COMPILED_IN_PLACE)
     )

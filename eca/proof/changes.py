@@ -80,6 +80,12 @@ class ChangeSet:
         new = {edit.path: _with_tests_of(edit.before, edit.after, edit.path) for edit in self.sources}
         return Side("with the change and the old tests", {**self.before.files, **new})
 
+    def with_tests_of(self, other: "ChangeSet") -> dict[str, Content | None]:
+        """The code of these changes, with the tests of other changes that were made for the same task."""
+        theirs = {edit.path: edit.after for edit in other.edits}
+        code = {edit.path: _with_tests_of(theirs.get(edit.path), edit.after, edit.path) for edit in self.sources}
+        return {edit.path: edit.after for edit in other.edits if edit not in other.sources} | code
+
     @property
     def controls(self) -> list[Side]:
         """For each folder with changed code, a side on which that code cannot be loaded."""

@@ -10,7 +10,7 @@ from eca.config.harness import Harness
 from eca.core.entry_points import load_entry_point
 from eca.core.errors import UsageError, suggest
 from eca.core.records import Extensions
-from eca.tools import agents, commands, control, files, memory, search, skills, todos  # noqa: F401
+from eca.tools import agents, commands, control, delegation, files, memory, search, skills, todos  # noqa: F401
 from eca.tools.registry import TOOLS, RemoteTool, Tool
 
 __all__ = ["TOOLS", "Toolbox"]

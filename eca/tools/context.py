@@ -39,13 +39,16 @@ class ToolContext:
     memory: MemoryAccess | None = None
     home: Home = field(default_factory=Home)
     project: Path = Path()  # the folder whose agents and skills apply
+    to_own_path: Callable[[Path], Path] = lambda path: path  # for a child, leads from the original project to its copy
 
     def resolve(self, path: str) -> Path:
         """Return the real path, with every link followed. Permissions are checked against this path."""
         if "\0" in path:
             raise ToolError("A path cannot hold a NUL character.")
         parts = Path(os.path.expanduser(path)).parts  # noqa: PTH111 - keeps an unknown ~name
-        return Path(os.path.realpath(reduce(_child, parts, self.workspace)))
+        written = self.to_own_path(Path(os.path.normpath(path))) if path.startswith("/") else None
+        parts = written.parts if written and written != Path(os.path.normpath(path)) else parts
+        return self.to_own_path(Path(os.path.realpath(reduce(_child, parts, self.workspace))))
 
     def name(self, path: Path) -> str:
         """Return a real path as it is shown and recorded: relative if it is inside the workspace."""

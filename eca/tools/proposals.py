@@ -54,4 +54,13 @@ class Plan:
     phases: list[Phase]
 
 
-Proposal = str | Observation | Rewrites | Command | Plan | Waiting | Claim
+@dataclass(frozen=True)
+class Delegation:
+    """A task for a child thread."""
+
+    task: str
+    agent: str
+    write: bool
+
+
+Proposal = str | Observation | Rewrites | Command | Plan | Delegation | Waiting | Claim

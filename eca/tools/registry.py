@@ -24,6 +24,7 @@ class Effect(Enum):
     EDIT = auto()  # asks for files to be changed
     COMMAND = auto()  # asks for a command to be run
     REMOTE = auto()  # is passed to an MCP server, which may do anything
+    DELEGATE = auto()  # asks for a child thread
     CONTROL = auto()  # controls the graph: a question, a plan or a claim to have finished
 
 

@@ -18,6 +18,8 @@ from eca.core.state import Status
 from eca.core.text import valid_unicode
 from eca.engine.args import RunArgs
 from eca.engine.broadcast import stoppable
+from eca.engine.children.family import waiting_parent
+from eca.engine.children.queued import is_out_of_budget, queue_next
 from eca.engine.engine import Engine
 from eca.engine.session import Session
 from eca.engine.setup import resolve_settings
@@ -63,6 +65,7 @@ class Job:
         with Engine(replace(self.home, jobs_folder=_jobs_folder(folder))) as engine:
             store = engine.store
             if self._holds_ticket(store):
+                args = _sharing_budget(args, waiting_parent(store.threads.get(self.thread), store), store)
                 with engine.session(self.thread, args, lambda event: None) as session:
                     if self._holds_ticket(store):
                         self._run(store, session, folder, args)
@@ -92,12 +95,13 @@ class Job:
             store.threads.save(thread)
 
     def _release_ticket(self, store: Store) -> None:
-        """Give up the thread's ticket. If the thread was only paused, queue it again for another worker."""
+        """Give up the thread's ticket. Queue its children or its parent if due, or itself if it was only paused."""
         result = result_of(store.threads.get(self.thread), store.steps.head(self.thread), store)
         with store.database.transaction(sync=True):
             holds_ticket = self._holds_ticket(store, for_update=True)
             store.queue.end(self.thread, self.job)
-            if holds_ticket and result.status is Status.QUEUED:
+            parent = waiting_parent(store.threads.get(self.thread), store) or self.thread
+            if holds_ticket and not queue_next(parent, store) and result.status is Status.QUEUED:
                 store.queue.add(self.thread, is_urgent=True)
 
     def _holds_ticket(self, store: Store, *, for_update: bool = False) -> bool:
@@ -118,6 +122,13 @@ class Job:
                 folder = self.workdir / f"{self.thread}+{self.job}"
                 held.enter_context(holding(self.workdir / f"{folder.name}{_LOCK_SUFFIX}", busy=""))
             yield folder
+
+
+def _sharing_budget(args: RunArgs, parent: str | None, store: Store) -> RunArgs:
+    """Make a child pause once it and its siblings have used up their parent's budget."""
+    return (
+        replace(args, should_pause=lambda: args.should_pause() or is_out_of_budget(parent, store)) if parent else args
+    )
 
 
 def remove_unused_workspaces(store: Store, workdir: Path) -> list[str]:

@@ -6,6 +6,8 @@ from eca.checkpoints.store import Store
 from eca.checkpoints.threads import lock_name
 from eca.core.database.postgres import Postgres
 from eca.core.tables import THREAD
+from eca.engine.children.family import waiting_parent
+from eca.engine.children.queued import queue_next
 from eca.engine.status import branch_so_far
 from eca.nodes.effects.not_in_snapshots import work_not_in_snapshots
 
@@ -42,4 +44,6 @@ def take_over(store: Store, thread: str, job: int, *, is_silent: bool = False) -
             f"Look for the cause with `eca history {thread}`, then run `eca resume {thread}`."
         )
         database.write(update(THREAD).where(THREAD.c.id == thread).values(error=error))
+        if parent := waiting_parent(store.threads.get(thread), store):
+            queue_next(parent, store)
         return f"has lost {deaths} workers, and will not be queued again"

@@ -1,9 +1,16 @@
-"""Three-way merges of file contents, by git."""
+"""Three-way merges of file contents, by git, and of lists of changes."""
 
 import tempfile
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from eca.checkpoints.blobs import Blobs
+from eca.core.files import FOLDER, Change, Version
 from eca.core.git import git
+
+
+class Conflict(Exception):
+    pass
 
 
 def merge(ours: bytes, base: bytes, theirs: bytes) -> bytes | None:
@@ -15,3 +22,44 @@ def merge(ours: bytes, base: bytes, theirs: bytes) -> bytes | None:
         for name, data in files.items():
             Path(scratch, name).write_bytes(data)
         return None if git(Path(scratch), "merge-file", *files) is None else Path(scratch, "ours").read_bytes()
+
+
+def with_change(present: Version | None, change: Change, blobs: Blobs) -> Version | None:
+    """The version that a path has once the change is merged into it. Raises `Conflict` if it cannot be."""
+    _, before, after = change
+    if present and before and after and present.kind == before.kind == after.kind == "file":
+        if (merged := merge(*(blobs.get(each.content) for each in (present, before, after)))) is None:
+            raise Conflict
+        return Version("file", blobs.put(merged), present.mode if before.mode == after.mode else after.mode)
+    if change.is_folder and present in (None, FOLDER):
+        return after
+    if _content(present) == _content(after):
+        return present
+    if _content(present) != _content(before):
+        raise Conflict
+    return after
+
+
+def merge_changes(
+    changes: Iterable[Change], present: Callable[[str], Version | None], blobs: Blobs
+) -> tuple[list[Change], list[str]]:
+    """Merge changes that were made elsewhere. Returns the changes to make here, and the paths that conflict."""
+    merged, conflicts = [], []
+    for change in changes:
+        now = present(change.path)
+        try:
+            if (wanted := with_change(now, change, blobs)) != now:
+                merged.append(Change(change.path, now, wanted))
+        except Conflict:
+            conflicts.append(change.path)
+    return merged, conflicts
+
+
+def is_mergeable(change: Change) -> bool:
+    """Whether a change can be taken to another folder. One inside a git directory belongs to that clone alone."""
+    return not change.why_not_covered and ".git" not in change.path.lower().split("/")
+
+
+def _content(version: Version | None) -> Version | None:
+    """A version without its file mode, which can differ between clones."""
+    return None if version in (None, FOLDER) else version and version._replace(mode=0)

@@ -25,6 +25,7 @@ tools:
     - submit_result
     - remember
     - recall
+    - delegate
   servers: true # whether the tools of MCP servers, and of a program that uses the API, are offered too
   output_chars: 12000 # of a command or a search
   read_chars: 32000 # of one page of a file

@@ -7,7 +7,10 @@ from dataclasses import dataclass
 
 from eca.checkpoints.store import Store
 from eca.checkpoints.sweep import remove_threads, sweep_blobs
+from eca.core.errors import UsageError
 from eca.core.locks import Busy
+from eca.engine.children.family import waiting_parent
+from eca.engine.children.folders import remove_copy
 from eca.memory.facts import detach_facts
 from eca.memory.search.index import empty_index
 from eca.processes.jobs import Jobs
@@ -24,13 +27,20 @@ class Collected:
 def choose(store: Store, named: Sequence[str], days: float | None) -> list[str]:
     """List the threads to remove: those named, and those that finished over `days` ago.
 
-    A thread that could still be continued is never chosen for its age alone.
+    A thread that could still be continued is never chosen for its age alone. Children go with their parent.
     """
     chosen = [store.threads.get(thread).id for thread in named]
+    for thread in chosen:
+        if (parent := waiting_parent(store.threads.get(thread), store)) and parent not in chosen:
+            raise UsageError(
+                f"Thread {parent} is waiting for {thread}. Remove {parent}, which removes its children too."
+            )
     if days is not None:
         cutoff = time.time() - days * 86_400
-        chosen += (name for name, head in store.steps.heads().items() if head.next is None and head.at < cutoff)
-    return list(dict.fromkeys(chosen))
+        old = {name for name, head in store.steps.heads().items() if head.next is None and head.at < cutoff}
+        chosen += (each.id for each in store.threads.all() if each.id in old and not each.is_child)
+    children = [each.id for parent in chosen for each in store.threads.children(parent)]
+    return list(dict.fromkeys([*chosen, *children]))
 
 
 def collect(store: Store, threads: list[str]) -> Collected:
@@ -38,12 +48,16 @@ def collect(store: Store, threads: list[str]) -> Collected:
     home, warnings = store.home, []
     size = store.database.size()
     with ExitStack() as locks:
-        for thread in threads:
-            locks.enter_context(store.writing(thread))
+        # A batch can have more children than a process can have locks. Its parent's lock keeps them from running.
+        found = [store.threads.get(thread) for thread in threads]
+        for each in found:
+            if not (each.is_child and each.parent in threads) or store.is_in_use(each.id):
+                locks.enter_context(store.writing(each.id))
         for thread in threads:
             with closing(Jobs(home.jobs(thread), {})) as jobs:
                 jobs.clear()
             store.queue.cancel(thread)
+            remove_copy(thread, home)
         with store.database.transaction(sync=True):
             store.database.lock_for_transaction()
             remove_threads(store, threads, cited=detach_facts(store.database, threads))

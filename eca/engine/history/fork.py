@@ -36,11 +36,13 @@ def fork(store: Store, parent: Thread, at: Step, name: str, into: Path | None, h
     thread = replace(
         parent, id=name, created=time.time(), error=None, restoring=None, parent=parent.id, forked_at=at.number
     )
+    thread.relation = "fork"
     if parent.repository and not into:  # a worker will create the fork's folder
         _add_thread(store, thread, parent, at, state, harness)
         return Forked(name, "", [])
 
-    original = Path(parent.workspace)
+    role = store.options(state).role
+    original = Path(role.copied_from if role and role.copied_from else parent.workspace)
     folder = check_workspace(into or _default_folder(original, name), store.home)
     state.snapshot, commit = _files_at(at, store)
     is_taken = any(each.workspace == str(folder) for each in store.threads.all()) and any(folder.glob("*"))
@@ -68,7 +70,7 @@ def _add_thread(store: Store, thread: Thread, parent: Thread, at: Step, state: S
         options = store.options(state)
         former = {*state.former_workspaces, options.workspace, parent.workspace}
         state.former_workspaces = sorted(former - {parent.repository or "", thread.workspace})
-        state.options = store.blobs.put_value(options.model_copy(update={"workspace": thread.workspace}))
+        state.options = store.blobs.put_value(options.model_copy(update={"workspace": thread.workspace, "role": None}))
         state.head = jump.id
         state.harness = store.blobs.put_value(harness) if harness else state.harness
         with_harness = f", with the harness {harness.id}" if harness else ""

@@ -20,6 +20,8 @@ from eca.config.settings import Settings
 from eca.core.branch import Branch, R
 from eca.core.records import Record, Result
 from eca.core.state import Ruling
+from eca.engine.args import RunArgs
+from eca.engine.children.runner import Children
 from eca.engine.steps import graph_of
 from eca.graph.definition import Graph
 from eca.graph.machine import Machine, Transition
@@ -95,8 +97,9 @@ def _replay_segment(
         inbox=store.inbox(""),
         servers=Pool(),
         thread=Thread(first.thread, str(scratch), str(scratch), title="", model=""),
-        ask=_never_ask,
+        ask=_never,
         emit=lambda event: None,
+        children=Children(store, RunArgs(), _never),
         recorded_permission=lambda: _permission_at(expected[0]),
     )
     machine = Machine(graph, run, compare)
@@ -152,5 +155,5 @@ class _ReadOnlyMemory(Memory):
         """Store nothing, so that a replay cannot bring back a fact that the user told eca to forget."""
 
 
-def _never_ask(_: object) -> NoReturn:
-    raise AssertionError("a replay asked the model")
+def _never(*_: object) -> NoReturn:
+    raise AssertionError("a replay asked the model, or ran a child")

@@ -9,11 +9,14 @@ from eca.checkpoints.steps import Step
 from eca.checkpoints.store import Store
 from eca.checkpoints.threads import Thread
 from eca.config.settings import Settings
+from eca.core.children import Applied
 from eca.core.errors import EcaError
 from eca.core.faults import fault_point
 from eca.core.files import file_names
 from eca.core.records import Evidence, Jump, Overwritten, Unwatched
 from eca.core.text import count, join_names
+from eca.engine.children.family import unfinished_children
+from eca.engine.children.queued import cancel_with_children
 from eca.engine.steps import add_step
 from eca.processes.jobs import Jobs
 from eca.workspace import restore
@@ -56,7 +59,7 @@ def rewind(store: Store, thread: Thread, target: Step, settings: Settings, *, fo
         histories = path_histories(store.branch(head.state).records, store.branch(target.state).records)
         jump = Jump(changes=[each.change for each in histories if not each.change.why_not_covered])
         with store.database.transaction(sync=True):
-            store.queue.cancel(thread.id)
+            cancel_with_children(thread.id, store)
             _add_jump(store, thread, head, target, jump)
         return _rewound(target, head, jump, [])
 
@@ -64,6 +67,8 @@ def rewind(store: Store, thread: Thread, target: Step, settings: Settings, *, fo
     from eca.engine.history.unfinished import close_unfinished
     from eca.nodes.effects.ownership import Ownership
 
+    for child in unfinished_children(head, store):
+        Jobs(store.home.jobs(child), {}).stop_all()
     workspace = thread.folder()
     snapshots = Snapshots.for_branch(store, store.branch(head.state), workspace, settings.secret)
     with closing(Jobs(store.home.jobs(thread.id), {})) as jobs:
@@ -112,20 +117,22 @@ def _with_unfinished_call(step: Step, store: Store) -> Step:
 
 
 def finish_rewind(store: Store, thread: Thread) -> list[str]:
-    """Apply the file changes of a recorded rewind, and return any warnings. After a kill, the next command does it."""
+    """Apply the file changes of a recorded rewind or apply. After a kill, the next command does it."""
     jump, workspace = store.log.get(thread.restoring or 0), thread.folder()
-    assert isinstance(jump, Jump)
-    Jobs(store.home.jobs(thread.id), {}).clear()
+    assert isinstance(jump, Jump | Applied)
+    action = "rewind" if isinstance(jump, Jump) else "apply"
+    if isinstance(jump, Jump):
+        Jobs(store.home.jobs(thread.id), {}).clear()
     edited = restore.conflicts(jump.changes, workspace, store.blobs)
     try:
         restore.apply(jump.changes, workspace, store.blobs, skip=edited)
     except OSError as error:
         raise EcaError(
-            f"The rewind of {thread.id} is half done: {error}. Fix the problem, and eca will finish the rewind."
+            f"The {action} of {thread.id} is half done: {error}. Fix the problem, and eca will finish the {action}."
         ) from error
     thread.restoring = None
     store.threads.save(thread)
-    return [f"The rewind skipped {join_names(edited)}, which you changed meanwhile."] if edited else []
+    return [f"The {action} skipped {join_names(edited)}, which you changed meanwhile."] if edited else []
 
 
 def by_reason(reasons: Mapping[str, str]) -> dict[str, str]:

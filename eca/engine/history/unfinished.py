@@ -25,7 +25,11 @@ def close_unfinished(head: Step, ownership: Ownership, settings: Settings) -> St
         new += (each.model_copy() for each in in_flight.records if isinstance(each, Unwatched))
     intent = in_flight.open_intent
     if intent and not intent.in_copy and (not intent.job or ownership.jobs.has_started(intent.job)):
-        new.append(_result_of(intent, head, ownership, settings))
+        new.append(
+            Unwatched(**dict(_applied_changes(intent, ownership)))
+            if head.next == "merge"
+            else _result_of(intent, head, ownership, settings)
+        )
     elif not new and (unwatched := ownership.background_changes(branch)):
         new.append(unwatched)
 

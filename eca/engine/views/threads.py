@@ -1,5 +1,7 @@
 """What a front end can learn about threads without running them. `--json` prints these, so the fields are public."""
 
+from collections import Counter
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Self
 
@@ -8,10 +10,12 @@ from pydantic import BaseModel
 from eca.checkpoints.steps import Step
 from eca.checkpoints.store import Store
 from eca.checkpoints.threads import Thread
+from eca.core.children import Attempt, ChildReports, Item
 from eca.core.files import file_names
-from eca.core.records import Compaction, Outcome, Proof, Record, Reply, Request
+from eca.core.records import Compaction, Outcome, Proof, Record, Reply, Request, id_of
 from eca.core.state import Mode, Status, Todo, Usage, Waiting
-from eca.engine.status import branch_so_far, status_of, waiting_at
+from eca.engine.children.family import Child, Family
+from eca.engine.status import branch_so_far, latest_tally, status_of, waiting_at
 
 
 class Listing(BaseModel):
@@ -23,6 +27,7 @@ class Listing(BaseModel):
     title: str
     updated: datetime
     parent: str | None
+    relation: str | None  # to the parent: fork, delegate, review, attempt or item
     forked_at: int | None
     repository: str | None  # the repository that workers clone, if the thread runs on workers
 
@@ -35,6 +40,7 @@ class Listing(BaseModel):
             title=thread.title,
             updated=_utc(head.at),
             parent=thread.parent,
+            relation=thread.relation,
             forked_at=thread.forked_at,
             repository=thread.repository,
         )
@@ -61,6 +67,11 @@ class Details(Listing):
     warnings: list[str]
     notes: list[str]
     proof: Proof | None
+    children: list[str]
+    progress: dict[Status, int]  # how many of the children that it waits for have each status
+    waiting_all: list[Waiting]
+    attempts: list[Attempt]
+    items: list[Item]
     model_requests: int
     context_tokens: int  # the tokens of the latest model request and its reply; 0 right after a compaction
     context_window: int | None
@@ -73,6 +84,8 @@ class Details(Listing):
         branch = branch_so_far(head, store) if step.key == head.key else store.branch(state)
         outcome = next(branch.latest(Outcome)) if step.next is None else None
         last_sized = next((each for each in branch.latest(Record) if isinstance(each, Reply | Compaction)), None)
+        family, tally = Family.at(step, store), latest_tally(step, branch)
+        awaited = family.children if family else []
         queued = store.inbox(thread.id).waiting()
         return cls(
             **Listing.of(thread, head, store).model_dump(),
@@ -94,10 +107,17 @@ class Details(Listing):
             warnings=outcome.warnings if outcome else [thread.error] if thread.error else [],
             notes=outcome.notes if outcome else [],
             proof=outcome.proof if outcome else None,
+            children=[each.id for each in store.threads.children(thread.id)],
+            progress=dict(Counter(_status_of_child(each, store) for each in awaited)),
+            waiting_all=family.waits if family else [],
+            attempts=tally.attempts,
+            items=tally.items,
             model_requests=state.task.steps,
             context_tokens=last_sized.usage.tokens if isinstance(last_sized, Reply) else 0,
             context_window=options.window(state),
-            usage=branch.usage(),
+            usage=sum(
+                (each.usage for each in awaited), branch.usage(without={each.assignment.thread for each in awaited})
+            ),
         )
 
 
@@ -114,9 +134,10 @@ class Checkpoint(BaseModel):
     at: datetime
     rewound: bool
     usage: Usage | None
+    children: dict[str, Status] = {}  # those that the step waited for, with how each ended
 
     @classmethod
-    def of(cls, step: Step, *, rewound: bool = False) -> Self:
+    def of(cls, step: Step, *, rewound: bool = False, children: Mapping[str, Status] = {}) -> Self:
         return cls(
             step=step.number,
             id=step.id,
@@ -128,7 +149,22 @@ class Checkpoint(BaseModel):
             at=_utc(step.at),
             rewound=rewound,
             usage=step.usage,
+            children=dict(children),
         )
+
+
+def children_at(step: Step, store: Store) -> dict[str, Status]:
+    cited = store.log.get_many([id_of(ref) for ref in step.evidence]) if step.node in ("run_children", "review") else {}
+    return {
+        child.thread: child.status
+        for each in cited.values()
+        if isinstance(each, ChildReports)
+        for child in each.children
+    }
+
+
+def _status_of_child(child: Child, store: Store) -> Status:
+    return status_of(child.thread, child.head, store) if child.thread and child.head and child.can_run else child.status
 
 
 def _utc(timestamp: float) -> datetime:

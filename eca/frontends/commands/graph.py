@@ -21,17 +21,20 @@ def graph(thread: str | None, form: str) -> None:
     """Draw the graph. Given a thread's ID, also mark the path that the thread took and its current node."""
     from eca.graph.agent import AGENT
 
-    drawn, history = AGENT, None
+    drawn, history, children = AGENT, None, []
     if thread is not None:
         from eca.engine.engine import Engine
 
         with Engine() as engine:
             drawn, history = engine.graph(thread), engine.history(thread)
+            children = [
+                (each.id, each.status) for each in engine.threads() if each.parent == thread and each.relation != "fork"
+            ]
 
     # These imports load LangGraph, which is slow. They come late so that a mistyped id fails at once.
     from eca.graph.drawing.diagram import Diagram
     from eca.graph.drawing.trail import Trail
 
-    diagram = Diagram.of(drawn, Trail.of(thread, history) if thread and history else None)
+    diagram = Diagram.of(drawn, Trail.of(thread, history, children) if thread and history else None)
     lines = import_module(f"eca.graph.drawing.{form}").draw(diagram)
     click.echo("\n".join(lines).encode())  # always UTF-8, which the programs that read these formats expect

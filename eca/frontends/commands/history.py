@@ -87,6 +87,25 @@ def rewind(thread: str, to: str, force: bool) -> None:
         )
 
 
+@click.command()
+@thread_argument
+@click.option("--replace", is_flag=True, help="First take out the parent's own changes since the two parted.")
+def apply(thread: str, replace: bool) -> None:
+    """Merge the changes of a fork or a child thread into its parent's workspace.
+
+    No check is run. If a file conflicts, nothing is changed. Rewinding the parent undoes it.
+    """
+    from eca.frontends.terminal import reports
+    from eca.frontends.terminal.pieces import line
+
+    with open_engine() as engine:
+        merged = engine.apply(thread, replace=replace)
+    for warning in merged.warnings:
+        warn(warning)
+    undo = line("Undo with: ", (f"eca rewind {merged.parent} --to {merged.undo_step}", "bold"))
+    reports.show([line(merged.summary), *([undo] if merged.changed_files else [])])
+
+
 def _fork(thread: str, at: str, name: str | None, into: Path | None, harness: str | None, *, quiet: bool) -> str:
     from eca.frontends.terminal import reports
 

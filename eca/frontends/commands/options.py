@@ -63,6 +63,7 @@ harness_option = _flag("harness")
 endpoint_options = combine(flags(EndpointFlags.__annotations__))
 budget_options = combine(flags(BudgetFlags.__annotations__))
 thread_options = combine(flags(ThreadFlags.__annotations__))
+split_options = combine(flags(["attempts", "each", "commit"]))
 run_options = combine(
     thread_options,
     _flag("trace"),

@@ -76,6 +76,7 @@ def _run_with_progress(thread: str | None, args: RunArgs, action: Action) -> Sto
             progress.flush()
             try:
                 action = ask(result.waiting, progress.console)
+                session.choose(result.waiting)
             except (EOFError, KeyboardInterrupt) as error:
                 progress.console.print()
                 progress.show_result(result.model_copy(update={"waiting": None}), _continue_commands(result))
@@ -88,5 +89,8 @@ def _continue_commands(result: Stopped) -> list[str]:
     """Return the commands with which the user can continue the thread, if any."""
     if result.status is Status.QUEUED:
         return [f"eca show {result.thread} --follow"]
+    if len(result.waiting_all) > 1 and result.status is Status.WAITING:
+        others = [f"eca show {result.thread}, which lists all {len(result.waiting_all)} questions"]
+        return [*how_to_continue(result.thread, result.waiting), *others]
     can_continue = result.status in (Status.WAITING, Status.ERROR, Status.INTERRUPTED)
     return how_to_continue(result.thread, result.waiting) if can_continue else []

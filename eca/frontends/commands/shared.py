@@ -1,7 +1,9 @@
 """Functions that several commands share."""
 
 import sys
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+import click
 
 from eca.core.startup import quick_imports
 
@@ -15,15 +17,22 @@ def warn(text: str) -> None:
     print(f"Warning: {printable(text)}", file=sys.stderr)
 
 
-def read_task(task: str) -> str:
-    """Return the task's full text: all of stdin if `task` is `-`, or else `task` followed by any piped text."""
+def read_task(task: str, options: dict[str, Any]) -> str:
+    """Return the task's full text: all of stdin if `task` is `-`, or else `task` followed by any piped text.
+
+    With `--each -`, stdin is the list of items instead, which replaces the `-` in `options`.
+    """
     from eca.core.text import decode
     from eca.frontends.commands import stdin
 
-    if task == "-":
+    if options["each"] == "-":
+        if task == "-":
+            raise click.UsageError("stdin cannot hold both the task and the list. Put one of them in a file.")
+        options["each"] = stdin.read_all().splitlines()
+    elif task == "-":
         return stdin.read_all()
     task = decode(task.encode(errors="surrogateescape"), "the task")
-    piped = stdin.read_piped(warn).rstrip().lstrip("\n")
+    piped = "" if isinstance(options["each"], list) else stdin.read_piped(warn).rstrip().lstrip("\n")
     return f"{task}\n\n<stdin>\n{piped}\n</stdin>" if piped else task
 
 

@@ -7,7 +7,7 @@ import click
 
 from eca.core.startup import quick_imports
 from eca.frontends.commands.completion import thread_ids
-from eca.frontends.commands.options import combine, flags, run_options, thread_argument
+from eca.frontends.commands.options import combine, flags, run_options, split_options, thread_argument
 from eca.frontends.commands.shared import read_task
 
 if TYPE_CHECKING:
@@ -26,6 +26,7 @@ _continue_options = combine(flags(["restore"]), run_options)
     help="A name for the new thread, or a finished thread to follow up.",
 )
 @click.option("--once", is_flag=True, help="If the thread already has this task, resume it or repeat its result.")
+@split_options
 @_continue_options
 def run(task: str | None, thread: str | None, once: bool, **options: Any) -> None:
     """Run a task. Text piped to stdin is appended to TASK. If TASK is -, the whole task is read from stdin."""
@@ -36,11 +37,13 @@ def run(task: str | None, thread: str | None, once: bool, **options: Any) -> Non
     if task is None:
         _drive(thread, options, methodcaller("resume"))
     else:
-        _drive(thread, options, methodcaller("once" if once else "start", read_task(task)))
+        text = read_task(task, options)
+        _drive(thread, options, methodcaller("once" if once else "start", text))
 
 
 @click.command()
 @thread_argument
+@flags(["retry"])
 @_continue_options
 def resume(thread: str, **options: Any) -> None:
     """Continue a thread from its last checkpoint."""

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from eca.frontends.commands.options import endpoint_options, run_options, thread_argument
+from eca.frontends.commands.options import endpoint_options, run_options, split_options, thread_argument
 from eca.frontends.commands.shared import open_engine, read_task, warn
 
 if TYPE_CHECKING:
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 @click.option("--repo", required=True, metavar="GIT_URL", help="The repository that the workers clone.")
 @click.option("--ref", metavar="REF", help="A branch, tag or commit.  [default: the default branch]")
 @click.option("--thread", metavar="ID", help="A name for the new thread.")
+@split_options
 @run_options
 def submit(task: str, repo: str, ref: str | None, thread: str | None, as_json: bool, **flags: Any) -> None:
     """Queue a task for the workers, and print its thread's id.
@@ -30,7 +31,7 @@ def submit(task: str, repo: str, ref: str | None, thread: str | None, as_json: b
     from eca.engine.repository import Repository
     from eca.frontends.terminal.escaping import json_text
 
-    source, text = Repository.of(repo, ref), read_task(task)
+    source, text = Repository.of(repo, ref), read_task(task, flags)
     with (
         _shared_engine() as engine,
         engine.session(thread or engine.new_id(), RunArgs.of(flags), lambda _: None) as session,

@@ -9,7 +9,7 @@ from eca.config.settings import DEMO
 from eca.core import events
 from eca.core.state import Status
 from eca.core.text import count, join_names, one_line, uncoloured
-from eca.frontends.terminal import pieces
+from eca.frontends.terminal import children, pieces
 from eca.frontends.terminal.pieces import line
 
 _MAX_DIFF_LINES = 60
@@ -48,6 +48,8 @@ class Cards:
                 yield line(
                     ("› ", "magenta"), ("prove", "bold magenta"), f" {event.command}", (f", {event.side}", "dim")
                 )
+            case events.ChildProgress():
+                yield from children.change_of_status(event)
             case events.TodosChanged():
                 yield from pieces.todos(event.todos)
             case events.Retrying():
@@ -81,6 +83,8 @@ class Cards:
 
 def outcome(result: events.Stopped, *facts: str) -> Iterator[Text]:
     """Render a run's notes, warnings and status line. The changed files are listed after the first of `facts`."""
+    yield from children.attempts(result.attempts)
+    yield from children.items(result.items, only_failed=True)
     yield from (line((text, "green")) for text in result.notes)
     yield from pieces.proof(result.proof)
     label = ("Error: ", "bold red") if result.status is Status.ERROR else ("Warning: ", "yellow")

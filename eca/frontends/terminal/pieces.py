@@ -78,7 +78,9 @@ def diff(patch: str, indent: str = "  ") -> Iterator[Text]:
 
 def question(waiting: Waiting) -> Iterator[Text]:
     """Render the question or approval that a thread waits for."""
-    yield line(("? ", "bold yellow"), (waiting.prompt, "bold"))
+    yield line(
+        ("? ", "bold yellow"), (waiting.prompt, "bold"), (f"  asks {waiting.thread}" if waiting.thread else "", "dim")
+    )
     if waiting.detail.startswith("--- "):
         yield from diff(waiting.detail)
     else:

@@ -12,7 +12,7 @@ from rich.text import Text
 
 from eca.core import events
 from eca.core.text import one_line
-from eca.frontends.terminal import pieces
+from eca.frontends.terminal import children, pieces
 from eca.frontends.terminal.cards import Cards, outcome
 from eca.frontends.terminal.escaping import printable
 from eca.frontends.terminal.markdown import BlockSplitter, markdown
@@ -40,6 +40,8 @@ class Progress:
 
     def show(self, event: events.Event) -> None:
         match event:
+            case _ if events.is_from_child(event):
+                pass
             case events.Delta(type="output"):
                 self._print(*self._output.add(event.text))
                 self._spin(self._output.latest)
@@ -56,7 +58,9 @@ class Progress:
                 if not isinstance(event, events.CheckStarted | events.CheckEnded | events.Proving):
                     self._flush_commentary()
                 self._print(*self._cards.describe(event))
-                if isinstance(
+                if isinstance(event, events.ChildProgress):
+                    self._spin(children.progress(event))
+                elif isinstance(
                     event, events.Started | events.CallStarted | events.CheckStarted | events.Proving | events.Retrying
                 ):
                     self._spin("")

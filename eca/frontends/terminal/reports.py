@@ -13,7 +13,7 @@ from eca.core.state import Status
 from eca.core.text import count, join_names, one_line, uncoloured
 from eca.engine.status import how_to_continue
 from eca.engine.views.threads import Checkpoint, Details, Listing
-from eca.frontends.terminal import pieces
+from eca.frontends.terminal import children, pieces
 from eca.frontends.terminal.escaping import json_text
 from eca.frontends.terminal.pieces import line
 from eca.graph.agent import AGENT
@@ -42,7 +42,7 @@ def present_patch(patch: str) -> None:
 
 
 def threads(listings: Sequence[Listing]) -> Iterator[Text]:
-    """Render one line for each thread, with each fork under its parent."""
+    """Render one line for each thread, with each fork or child under its parent."""
     if not listings:
         yield line('No threads yet. Start one with: eca run "TASK"')
     forks = defaultdict(list)
@@ -56,9 +56,16 @@ def threads(listings: Sequence[Listing]) -> Iterator[Text]:
             (f"{each.id:<{width - len(prefix)}}  ", "bold"),
             (f"{each.status:<12}", pieces.STATUS_STYLES[each.status]),
             (f"{each.updated.astimezone():%Y-%m-%d %H:%M}  ", "dim"),
-            one_line(each.title, 50) if each.forked_at is None else f"forked at step {each.forked_at}",
-            (f"  {each.repository or each.workspace}", "dim"),
+            _description(each),
+            (f"  {each.repository or each.workspace}" if each.relation in (None, "fork") else "", "dim"),
         )
+
+
+def _description(thread: Listing) -> str:
+    if thread.forked_at is not None:
+        return f"forked at step {thread.forked_at}"
+    title = one_line(thread.title, 50)
+    return title if thread.relation in (None, "fork") else f"{thread.relation}: {title}"
 
 
 def _with_forks(
@@ -66,8 +73,8 @@ def _with_forks(
 ) -> Iterator[tuple[str, Listing]]:
     """Yield a thread and then its forks, depth first, each with the prefix that draws the tree."""
     yield prefix, thread
-    for each in (children := forks.get(thread.id, [])):
-        last = each is children[-1]
+    for each in (below := forks.get(thread.id, [])):
+        last = each is below[-1]
         yield from _with_forks(each, forks, indent + ("└─ " if last else "├─ "), indent + ("   " if last else "│  "))
 
 
@@ -76,6 +83,9 @@ def details(thread: Details) -> Iterator[Text]:
     yield line((thread.id, "bold"), " ", (thread.status, pieces.STATUS_STYLES[thread.status]))
     facts = {
         "task": one_line(thread.task, 300),
+        "parent": thread.parent and f"{thread.parent} ({thread.relation})",
+        "children": ", ".join(f"{number} {status}" for status, number in thread.progress.items())
+        or ("" if thread.items or thread.attempts else join_names(thread.children)),
         "repository": thread.repository,
         "workspace": thread.workspace,
         "runs with": f"{thread.model}, {thread.mode} mode, harness {thread.harness}",
@@ -93,13 +103,16 @@ def details(thread: Details) -> Iterator[Text]:
     yield from pieces.todos(thread.todos)
     if thread.answer:
         yield line(f"\n{thread.answer}")
+    yield from children.attempts(thread.attempts)
+    yield from children.items(thread.items)
     yield from (line((text, "green")) for text in thread.notes)
     yield from pieces.proof(thread.proof)
     yield from (line(("Warning: ", "yellow"), text) for text in thread.warnings)
-    if thread.waiting:
-        yield from pieces.question(thread.waiting)
-    if thread.status in (Status.WAITING, Status.INTERRUPTED, Status.ERROR):
-        yield from pieces.continue_commands(how_to_continue(thread.id, thread.waiting))
+    for waiting in thread.waiting_all or ([thread.waiting] if thread.waiting else []):
+        yield from pieces.question(waiting)
+        yield from pieces.continue_commands(how_to_continue(thread.id, waiting))
+    if thread.status in (Status.INTERRUPTED, Status.ERROR):
+        yield from pieces.continue_commands(how_to_continue(thread.id, None))
 
 
 def recap(thread: Details, console: Console) -> Iterator[Text]:
@@ -161,6 +174,8 @@ def history(checkpoints: Sequence[Checkpoint]) -> Iterator[Text]:
         # When the output is piped, each step stays on one line so that grep can find it.
         rows = description.wrap(screen, max(20, screen.width - len(label))) if screen.is_terminal else [description]
         yield label + Text("\n" + " " * len(label)).join(rows)
+        for name, status in each.children.items():
+            yield line(" " * len(label), ("└ ", "dim"), name, " ", (status, pieces.STATUS_STYLES[status]))
 
 
 def show_fork_or_rewind(headline: str, thread: Details, undo: str = "") -> None:

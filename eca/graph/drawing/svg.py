@@ -73,6 +73,12 @@ class _Stairs:
 
     def edge(self, arrow: Arrow) -> str:
         start, x, y, end = self._route(arrow)
+        if arrow.source == arrow.target:
+            loop = f"M{start} {y + 8}C{x + 8} {y + 16} {x + 8} {y - 16} {start + _ARROWHEAD} {y - 8}"
+            head = f'<polygon points="{start + _ARROWHEAD},{y - 12} {start + _ARROWHEAD},{y - 4} {start},{y - 8}"/>'
+            return _group(
+                f"edge {'taken' if arrow.taken else self._unused}", _tooltip(arrow), f'<path d="{loop}"/>', head
+            )
         sign = 1 if arrow.is_forward else -1
         bend, neck = sign * _BEND_RADIUS, end - sign * _ARROWHEAD
         path = f"M{start} {y}H{x - bend}q{bend} 0 {bend} {bend}V{neck}"
@@ -98,6 +104,8 @@ class _Stairs:
         """Return the x where an edge starts, the x and y of its corner, and the y where it ends."""
         (left, top), (target_left, target_top) = self.corner(arrow.source), self.corner(arrow.target)
         middle = top + _BOX_HEIGHT // 2
+        if arrow.source == arrow.target:  # a loop on the right side
+            return left + self.box_width, left + self.box_width + _PORT, middle, middle
         if arrow.is_forward:
             return left + self.box_width, target_left + self.box_width - _PORT, middle, target_top
         return left, target_left + _PORT, middle, target_top + _BOX_HEIGHT

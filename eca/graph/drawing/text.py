@@ -59,6 +59,9 @@ class _Stairs(Canvas):
 
     def _arrow(self, arrow: Arrow) -> None:
         left, right, row = self._bounds(arrow.source)
+        if arrow.source == arrow.target:
+            self.write(right - _PORT, row + 1, "↻")
+            return
         target_left, target_right, target_row = self._bounds(arrow.target)
         left_exit, right_exit = tuple(_EXITS[arrow.source.kind])
         if arrow.is_forward:

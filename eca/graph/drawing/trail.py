@@ -1,11 +1,13 @@
 """The path that a thread took through the graph."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 from langgraph.graph import END, START
+
+from eca.core.text import join_names
 
 
 class Visit(Protocol):
@@ -19,9 +21,10 @@ class Trail:
     taken: Counter[tuple[str, str]]
     current: str
     ended: bool
+    children: Sequence[tuple[str, str]] = ()  # each with its status
 
     @classmethod
-    def of(cls, thread: str, history: Iterable[Visit]) -> "Trail":
+    def of(cls, thread: str, history: Iterable[Visit], children: Sequence[tuple[str, str]] = ()) -> "Trail":
         """Count the edges taken in a thread's history.
 
         Input steps are skipped: the path continues from the last node, or from the start if that node ended a task.
@@ -39,11 +42,13 @@ class Trail:
                     source = START
         if next_node:
             taken[source, next_node] += 1
-        return cls(thread, taken, current=next_node or last, ended=not next_node)
+        return cls(thread, taken, current=next_node or last, ended=not next_node, children=children)
 
     @property
     def caption(self) -> str:
-        return f"Thread {self.thread} {'ended' if self.ended else 'is'} at {self.current}"
+        children = join_names([f"{name} {status}" for name, status in self.children], 4)
+        place = f"Thread {self.thread} {'ended' if self.ended else 'is'} at {self.current}"
+        return f"{place}. Children: {children}" if children else place
 
     def visits(self, node: str) -> int:
         """Count the arrivals at a node. The current node counts, although it has not run yet."""

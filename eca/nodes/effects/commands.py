@@ -9,7 +9,7 @@ from eca.core.branch import Branch
 from eca.core.events import Delta
 from eca.core.files import Change, file_names
 from eca.core.git import has_own_commits, head_commit
-from eca.core.records import Evidence, FileChanges, Intent, Result, TestEvidence, Unwatched, WiderTests
+from eca.core.records import Evidence, FileChanges, Intent, TestEvidence, Unwatched, WiderTests
 from eca.core.state import State
 from eca.core.text import join_names, uncoloured
 from eca.nodes.context import RunContext
@@ -43,7 +43,7 @@ def run_command(command: Command, blank: E, state: State, run: RunContext, *, re
     def run_and_collect() -> E:
         nonlocal was_interrupted, ended
         try:
-            prefix = [*([] if reads_only else _fork_prefix(run)), *sandbox_for(run)]
+            prefix = [*_copy_prefix(run, reads_only=reads_only), *sandbox_for(run)]
             prefix += reports.command_prefix(_environment(run), run_all=is_wider) if reports else []
             exit = _run(intent, command, prefix, run)
         except KeyboardInterrupt:
@@ -71,7 +71,7 @@ def run_command(command: Command, blank: E, state: State, run: RunContext, *, re
             "warnings": notes if changed.snapshot or reads_only else [TOO_LARGE],
         }
         if isinstance(blank, TestEvidence):
-            filled["tests"] = reports and reports.store(printed, run.workspace)
+            filled["tests"] = reports and reports.store(printed, run.seen_workspace)
             filled["seconds"], filled["outdated_by"] = (
                 round(time.time() - intent.at, 1),
                 _outdating(changed, run.journal),
@@ -104,7 +104,7 @@ def _outdating(changed: FileChanges, branch: Branch) -> list[str]:
     A file counts as its own output if an earlier run of tests also changed it and no file tool ever has.
     """
     outputs = {each.path for earlier in branch.latest(TestEvidence) for each in earlier.changes}
-    outputs -= {each.path for result in branch.latest(Result) if not result.command for each in result.changes}
+    outputs -= {each.path for result in branch.latest(Evidence) if not result.command for each in result.changes}
     return [name for name in file_names(changed.changes) if name not in outputs and not ROUTINE_FILES.match_file(name)]
 
 
@@ -139,9 +139,10 @@ def _journal_intent(command: Command, state: State, run: RunContext, *, reads_on
 
 
 def _run(intent: Intent, command: Command, prefix: list[str], run: RunContext) -> Exit:
+    script = run.with_own_paths(intent.command) if run.seen_workspace == run.workspace else intent.command
     return run.jobs.run(
         intent.job,
-        [*prefix, "bash", *command.shell_options, "-c", "--", intent.command],
+        [*prefix, "bash", *command.shell_options, "-c", "--", script],
         run.workspace,
         command.seconds,
         show=lambda text: run.emit(Delta(type="output", text=run.settings.redact(text))),
@@ -152,7 +153,7 @@ def _forked_from(run: RunContext) -> Path | None:
     """The folder of which a fork's workspace is a copy."""
     fork, original = run.workspace, run.project
     is_apart = original.is_dir() and not (fork.is_relative_to(original) or original.is_relative_to(fork))
-    return original if run.thread.parent and is_apart else None
+    return original if run.thread.relation == "fork" and is_apart else None
 
 
 def _environment(run: RunContext) -> dict[str, str]:
@@ -160,9 +161,11 @@ def _environment(run: RunContext) -> dict[str, str]:
     return {**variables, **(environment_for(run.workspace, original, variables) if original else {})}
 
 
-def _fork_prefix(run: RunContext) -> list[str]:
-    """The words that keep a fork's commands from loading its parent's files, as an editable install would make them."""
-    if not (original := _forked_from(run)):
+def _copy_prefix(run: RunContext, *, reads_only: bool) -> list[str]:
+    """The words that keep a child or a fork from loading its parent's files, as an editable install would make it."""
+    if run.copy:
+        return run.copy.command_prefix(run.jobs.environment, contained=False)
+    if reads_only or not (original := _forked_from(run)):
         return []
     moved = environment_for(run.workspace, original, run.jobs.environment)
     can_mount = has_namespaces() and not run.store.home.path.is_relative_to(original)
@@ -175,7 +178,7 @@ def sandbox_for(run: RunContext) -> list[str]:
         return []
     flags = run.options.flags
     hidden = [Path(each) for each in (flags.get("env_file"), *flags.get("hide", ())) if each]
-    return sandbox_prefix(run.workspace, run.store.home.path, run.jobs.scratch(), hidden)
+    return sandbox_prefix(run.seen_workspace, run.store.home.path, run.jobs.scratch(), hidden)
 
 
 def _footer(exit: Exit, command: Command, changes: list[Change], run: RunContext) -> str:

@@ -1,6 +1,7 @@
 """Running a test command in a proof's copy. Like any command, it is journalled and survives a kill."""
 
 import secrets
+from collections.abc import Mapping
 
 from eca.core.events import Proving
 from eca.core.records import CopyRun, Intent
@@ -19,14 +20,16 @@ from eca.workspace.copies.files import CannotCopy
 _OUTPUT_CHARS = 2000
 
 
-def run_in_copy(command: Command, side: Side, baseline: Baseline, run: RunContext) -> TestRun:
+def run_in_copy(
+    command: Command, side: Side, baseline: Baseline, run: RunContext, variables: Mapping[str, str] = {}
+) -> TestRun:
     """A run that Ctrl-C or a power cut ended is made again, since it can have changed only the copy."""
     run.emit(Proving(command=command.script, side=side.description))
     while True:
         intent = run.journal.once(
             Intent, lambda: Intent(job=secrets.token_hex(8), command=command.script, in_copy=True)
         )
-        record = run.journal.once(CopyRun, lambda: _run(intent, command, side, baseline, run))  # noqa: B023
+        record = run.journal.once(CopyRun, lambda: _run(intent, command, side, baseline, run, variables))  # noqa: B023
         run.jobs.discard(intent.job)  # which also ends what it left running
         if record.ending not in ("stopped", "unknown") and (record.command, record.side) == (
             command.script,
@@ -35,7 +38,9 @@ def run_in_copy(command: Command, side: Side, baseline: Baseline, run: RunContex
             return as_test_run(record, run.store.blobs)
 
 
-def _run(intent: Intent, command: Command, side: Side, baseline: Baseline, run: RunContext) -> CopyRun:
+def _run(
+    intent: Intent, command: Command, side: Side, baseline: Baseline, run: RunContext, variables: Mapping[str, str]
+) -> CopyRun:
     record, jobs, reports = (
         CopyRun(command=intent.command, side=side.description),
         run.jobs,
@@ -48,6 +53,7 @@ def _run(intent: Intent, command: Command, side: Side, baseline: Baseline, run: 
             writable = [jobs.scratch().parent, run.store.home.lock("")]
             prefix, script = baseline.command(intent.command, jobs.environment, writable)
             reporting = reports.command_prefix({**jobs.environment, **copy.variables(jobs.environment)}, run_all=True)
+            reporting += (f"{name}={value}" for name, value in variables.items())
             argv = [*prefix, *sandbox_for(run), *reporting, "bash", *command.shell_options, "-c", "--", script]
     except CannotCopy as error:
         return record.model_copy(update={"problem": str(error)})

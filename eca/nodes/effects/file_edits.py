@@ -3,8 +3,8 @@
 import os
 import stat
 from collections.abc import Iterator
-from functools import cache
 from pathlib import Path
+from typing import TypeVar
 
 from eca.checkpoints.trees import IGNORED
 from eca.core.files import FOLDER, Change, Version, digest, net_changes
@@ -15,6 +15,10 @@ from eca.tools.context import ToolError
 from eca.tools.proposals import Rewrite, Rewrites
 from eca.workspace import restore
 from eca.workspace.ignored import is_named
+
+E = TypeVar("E", bound=Evidence)
+# The only way to read the umask is to set it, which is safe only before child threads run.
+os.umask(_UMASK := os.umask(0o077))
 
 
 def edit_intent(rewrites: Rewrites, run: RunContext) -> Intent:
@@ -49,10 +53,10 @@ def refuse_unseen_edit(rewrite: Rewrite, run: RunContext) -> None:
         raise ToolError(f"{rewrite.name} may have changed since you saw it. Call `read` on it, then redo the change.")
 
 
-def apply_edit(intent: Intent, blank: Result, run: RunContext) -> Result:
+def apply_edit(intent: Intent, blank: E, run: RunContext) -> E:
     """Make all of an intent's changes or none of them, and return a copy of `blank` with the result."""
 
-    def failed(text: str) -> Result:
+    def failed(text: str) -> E:
         return blank.model_copy(update={"text": text, "ok": False})
 
     changes, blobs = intent.changes, run.store.blobs
@@ -71,8 +75,8 @@ def apply_edit(intent: Intent, blank: Result, run: RunContext) -> Result:
         return failed(f"Nothing was changed: {error.strerror}. Choose another path, or tell the user.")
     run.snapshots.cover(change.path for change in changes)
     seen = {path: after.content for path, _, after in changes if after and after.kind == "file"}
-    filled = {"text": intent.text, "changes": changes, "seen": seen, "snapshot": run.snapshots.take()}
-    return blank.model_copy(update=filled)
+    filled = {"text": intent.text, "changes": changes, "snapshot": run.snapshots.take()}
+    return blank.model_copy(update=filled | ({"seen": seen} if isinstance(blank, Result) else {}))
 
 
 def _changes(rewrite: Rewrite, run: RunContext) -> Iterator[Change]:
@@ -84,15 +88,8 @@ def _changes(rewrite: Rewrite, run: RunContext) -> Iterator[Change]:
         if not (run.workspace / folder).exists():
             yield Change(str(folder), None, FOLDER)
     if rewrite.before is None:
-        yield Change(rewrite.name, None, Version("file", blobs.put(rewrite.after), _new_file_mode()))
+        yield Change(rewrite.name, None, Version("file", blobs.put(rewrite.after), 0o666 & ~_UMASK))
     else:
         mode = stat.S_IMODE(path.stat().st_mode)
         before, after = (Version("file", blobs.put(data), mode) for data in (rewrite.before, rewrite.after))
         yield Change(rewrite.name, before, after)
-
-
-@cache
-def _new_file_mode() -> int:
-    mask = os.umask(0o077)  # the only way to read the umask is to set it
-    os.umask(mask)
-    return 0o666 & ~mask

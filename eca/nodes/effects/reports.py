@@ -40,9 +40,12 @@ class TestReports:
         return self.run.store.blobs.put(self.run.settings.redact(json.dumps(results)).encode()) if results else None
 
 
+def stored_results(digest: str | None, blobs: Blobs) -> dict[str, TestResult]:
+    return runners.by_name(TestResult(*row) for row in json.loads(blobs.get(digest))) if digest else {}
+
+
 def as_test_run(record: TestEvidence | CopyRun, blobs: Blobs) -> TestRun:
-    results = (TestResult(*row) for row in json.loads(blobs.get(record.tests))) if record.tests else ()
-    problem, tests = _PROBLEMS.get(record.ending, ""), runners.by_name(results)
+    problem, tests = _PROBLEMS.get(record.ending, ""), stored_results(record.tests, blobs)
     if isinstance(record, CopyRun):
         return TestRun(record.command, record.exit_code, tests, record.problem or problem, record.is_isolated)
     is_partial = runners.is_partial(record.command, blobs.output(record), tests)

@@ -27,11 +27,15 @@ def make_briefing(run: RunContext) -> Briefing:
     snapshot = run.snapshots.take()
     if snapshot is None:
         run.emit(Notice(type="warning", text=TOO_LARGE))
-    text = "" if next(run.journal.latest(Briefing), None) else "\n".join(_describe(run.workspace, run.store.home))
+    text = (
+        ""
+        if next(run.journal.latest(Briefing), None)
+        else "\n".join(_describe(run.workspace, run.seen_workspace, run.store.home))
+    )
     return Briefing(text=run.settings.redact(valid_unicode(text)), snapshot=snapshot, commit=head_commit(run.workspace))
 
 
-def _describe(workspace: Path, home: Home) -> Iterator[str]:
+def _describe(workspace: Path, seen_as: Path, home: Home) -> Iterator[str]:
     privacy = Privacy(workspace)
     entries, _ = children(workspace, Rules.above(workspace).adding(workspace))
     names = [
@@ -39,11 +43,11 @@ def _describe(workspace: Path, home: Home) -> Iterator[str]:
         for entry in entries
         if not privacy.is_hidden(Path(entry.path))
     ]
-    yield f"Workspace: {workspace}"
+    yield f"Workspace: {seen_as}"
     yield f"Platform: {platform.system()} {platform.machine()}. Date: {datetime.date.today()}."
     yield f"Top level: {join_names(names, _MAX_ENTRIES) or '(empty)'}"
     yield _git_state(workspace, privacy)
-    yield from describe_toolchain(workspace)
+    yield from describe_toolchain(seen_as)  # a child's own folder lacks the ignored ones, such as .venv
     yield from _instructions(workspace, home, privacy)
 
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
+from eca.config.agent_store import AgentStore
 from eca.config.servers import find_servers
 from eca.config.skills import Skills, find_skills
 from eca.core.errors import UsageError, suggest
 from eca.core.events import Notice
 from eca.core.records import Extensions, ToolOffer
-from eca.core.text import valid_unicode
+from eca.core.text import one_line, valid_unicode
 from eca.nodes.context import RunContext
 from eca.tools.mcp.errors import Unreachable
 
@@ -21,7 +22,7 @@ def load_extensions(run: RunContext) -> Extensions | None:
     for problem in skills.problems:
         _warn(problem, run)
     found = Extensions(
-        text=valid_unicode("\n".join(_skill_notes(skills, run))),
+        text=valid_unicode("\n".join([*_skill_notes(skills, run), *_agent_notes(run)])),
         has_skills=bool(skills.by_name) and (run.harness.skills.listed or bool(run.harness.skills.always)),
         offers=list(_tool_offers(run)) if run.harness.tools.servers else [],
     )
@@ -41,6 +42,12 @@ def _skill_notes(skills: Skills, run: RunContext) -> Iterator[str]:
         yield note(
             "skills_listed", skills="\n".join(f"- {each.name}: {each.description}" for each in unloaded.values())
         )
+
+
+def _agent_notes(run: RunContext) -> Iterator[str]:
+    stored = AgentStore(run.store.home, run.project).all() if "delegate" in run.tools else ()
+    if lines := [f"- {each.name}: {one_line(each.agent.role, 200)}" for each in stored if each.agent]:
+        yield run.harness.note("agents_listed", agents="\n".join(lines))
 
 
 def _tool_offers(run: RunContext) -> Iterator[ToolOffer]:

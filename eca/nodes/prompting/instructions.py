@@ -14,6 +14,8 @@ def current_instructions(state: State, run: RunContext) -> Iterator[str]:
     yield note(f"mode_{options.mode}")
     for old in state.former_workspaces:
         yield note("moved", old=old, new=options.workspace)
+    if options.role and options.role.relation == "delegate":
+        yield note("role_delegate")
     if options.sandbox:
         yield note("sandbox")
     if options.verify:

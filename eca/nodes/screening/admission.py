@@ -5,13 +5,13 @@ import re
 from dataclasses import replace
 
 from eca.core.records import Call
-from eca.core.state import Mode, State
+from eca.core.state import Mode, Ruling, State
 from eca.nodes.context import RunContext
 from eca.nodes.screening.claims import new_commands
 from eca.permissions.calls import Permission, paths_in
 from eca.tools.context import ToolError
-from eca.tools.proposals import Command
-from eca.tools.registry import Effect
+from eca.tools.proposals import Command, Delegation
+from eca.tools.registry import Effect, Tool
 
 
 def admit(call: Call, state: State, run: RunContext) -> Permission:
@@ -37,6 +37,10 @@ def admit(call: Call, state: State, run: RunContext) -> Permission:
     return permission
 
 
+def ruling_to_run(tool: Tool) -> Ruling:
+    return Ruling.DELEGATE if tool.effect is Effect.DELEGATE else Ruling.RUN
+
+
 def _permission(call: Call, state: State, run: RunContext) -> Permission:
     permission = _permission_by_rules(call, state, run)
     if state.task.objected and not (permission.reads_only or permission.needs_approval):
@@ -48,11 +52,19 @@ def _permission(call: Call, state: State, run: RunContext) -> Permission:
 def _permission_by_rules(call: Call, state: State, run: RunContext) -> Permission:
     permissions, tool = run.permissions(state), run.tool(call.name)
     if state.task.claim:
-        return Permission.for_all([permissions.for_command(each) for each in new_commands(state, run).values()])
+        return Permission.for_all(
+            [permissions.for_command(run.with_own_paths(each)) for each in new_commands(state, run).values()]
+        )
     if tool.effect is Effect.COMMAND:
         command = tool(run.tool_context(state), call.values)
         assert isinstance(command, Command)
-        return permissions.for_command(command.script)
+        return permissions.for_command(run.with_own_paths(command.script))
+    if tool.effect is Effect.DELEGATE:
+        if run.options.role:
+            raise ToolError("A subagent cannot delegate. Do the work yourself.")
+        wanted = tool(run.tool_context(state), call.values)
+        assert isinstance(wanted, Delegation)
+        return Permission(reads_only=not wanted.write)  # the child needs permission for each of its own calls
     tool.parse(call.values)
     if tool.approval_reason:
         return permissions.for_tool(tool)

@@ -1,6 +1,7 @@
 """Working out what a task's files would hold without its own changes. Other people's edits to them stay."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 
 from eca.checkpoints.blobs import Blobs
 from eca.checkpoints.trees import Trees
@@ -41,6 +42,11 @@ def task_changes(branch: Branch, request: int, check: str, rules: VerificationGe
             return ChangeSet([], rules, check, f"someone else has changed the same lines of {path}")
         edits += [Edit(path, before, after)] if before != after else []
     return ChangeSet(edits, rules, check, "" if edits else "no snapshot holds a change of this task's")
+
+
+def edits_of(changes: Iterable[Change], blobs: Blobs) -> list[Edit]:
+    files = (each for each in changes if not each.is_folder)
+    return [Edit(path, _content(before, blobs), _content(after, blobs)) for path, before, after in files]
 
 
 def _reverted(now: Content | None, after: Content | None, before: Content | None) -> Content | None:

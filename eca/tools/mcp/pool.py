@@ -31,6 +31,10 @@ class Pool:
         self._host_tools = {tool.name: tool for tool in host_tools}
         self._open: dict[str, tuple[tuple[Server, Path], Connection]] = {}
 
+    def fresh(self) -> "Pool":
+        """A pool with the same host tools and no connections, for a child thread."""
+        return Pool(list(self._host_tools.values()))
+
     def host_offers(self) -> Iterator[ToolOffer]:
         """Describe the calling program's tools."""
         return (

@@ -39,7 +39,7 @@ def grep(
     pattern: Annotated[str, "Regex for one line; start with (?i) to ignore case"],
     path: str = ".",
     include: Annotated[str, "Glob, such as *.py"] = "",
-    context_lines: Annotated[int, Field(ge=0, le=20), "Lines to show around each match"] = 0,
+    context_lines: Annotated[int, Field(ge=0), "Lines to show around each match, up to 50"] = 0,
 ) -> str:
     """Search the text of files. Returns path:line:text."""
     regex, scope = _portable(pattern), Scope.of(context, path)
@@ -56,7 +56,11 @@ def grep(
         files -= Counter(line.file for line in lines[:shown])
         return omitted_note(scope, files, "line", "Narrow `pattern`, `path` or `include`.")
 
-    rows = _with_context(scope, lines, context_lines) if context_lines else (_match_row(scope, line) for line in lines)
+    rows = (
+        _with_context(scope, lines, min(context_lines, 50))
+        if context_lines
+        else (_match_row(scope, line) for line in lines)
+    )
     return page(scope, rows, sum(counts.values()), describe_rest)
 
 

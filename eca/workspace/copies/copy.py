@@ -3,7 +3,7 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from eca.core.git import git, git_path, head_commit, repository_root
 from eca.core.home import Home
 from eca.workspace.copies import mounts
 from eca.workspace.copies.files import CannotCopy, Survey, copy_except, copy_into, remove_tree, require_room, sizes_in
-from eca.workspace.copies.paths import environment_for, own_build_folder, repoint
+from eca.workspace.copies.paths import environment_for, outside_install_of, own_build_folder, repoint
 from eca.workspace.copies.repository import clone
 
 _MAX_OVERLAYS = 100
@@ -27,7 +27,8 @@ class Copy(BaseModel):
     original: Path
     original_workspace: Path
     key: str = ""  # what the copy was made for
-    overlays: list[Path] = []  # ignored folders that are empty here, and show the original's during a command
+    # Ignored folders that are empty here. During a command each shows these folders, the later ones on top.
+    overlays: dict[Path, list[Path]] = {}
     is_mounted: bool = False  # commands see the copy at the original's path
 
     @property
@@ -46,12 +47,30 @@ class Copy(BaseModel):
         return None
 
     @classmethod
-    def make(cls, folder: Path, workspace: Path, home: Home, key: str = "", real: Collection[str] = ()) -> "Copy":
-        """Copy the project as it is now, or raise `CannotCopy`. The paths in `real` are not left to an overlay."""
-        copy = cls(folder=folder, original=project_root(workspace), original_workspace=workspace, key=key)
+    def make(
+        cls,
+        folder: Path,
+        workspace: Path,
+        home: Home,
+        key: str = "",
+        real: Collection[str] = (),
+        *,
+        within: "Copy | None" = None,
+        finish: Callable[["Copy"], None] = lambda copy: None,
+    ) -> "Copy":
+        """Copy the project as it is now, or raise `CannotCopy`. The paths in `real` are not left to an overlay.
+
+        If the workspace is itself `within` a mounted copy, the new copy is mounted at the same path as that one.
+        """
+        source = project_root(workspace)
+        outer = within if within and within.is_mounted else None
+        original, seen = (outer.original, outer.original_workspace) if outer else (source, workspace)
+        copy = cls(folder=folder, original=original, original_workspace=seen, key=key)
         remove_tree(folder)
         try:
-            copy._fill({home.path, *work_folders(home)}, {each for name in real for each in (workspace / name).parents})
+            needed = {each for name in real for each in (workspace / name).parents}
+            copy._fill(outer.root if outer else source, {home.path, *work_folders(home)}, needed, outer)
+            finish(copy)
             replace_file(folder / "copy.json", copy.model_dump_json().encode())
         except BaseException as error:
             remove_tree(folder)
@@ -82,16 +101,24 @@ class Copy(BaseModel):
 
     def _mounts(self) -> list[str]:
         options = mounts.bind(self.root, self.original)
-        for name in self.overlays:
-            if (self.original / name).is_dir() and (self.root / name).is_dir():
-                options += mounts.overlay(self.original / name, self.layers_of(name))
+        for name, lower in self.overlays.items():
+            if (present := [each for each in lower if each.is_dir()]) and (self.root / name).is_dir():
+                options += mounts.overlay(present, self.layers_of(name), self.original / name)
         return options
 
     def layers_of(self, name: Path) -> Path:
         return self.folder / "layers" / digest(os.fsencode(name))[:12]
 
-    def _fill(self, excluded: set[Path], real: set[Path]) -> None:
-        original, survey = self.original, Survey.of(self.original, excluded)
+    def own_path(self, path: Path) -> Path:
+        """The copy's path for one in the original. Any other path stays as it is."""
+        is_original = path.is_relative_to(self.original) and not path.is_relative_to(self.folder)
+        return self.root / path.relative_to(self.original) if is_original else path
+
+    def _layers_seen_at(self, name: Path) -> list[Path]:
+        return [*self.overlays[name], self.layers_of(name) / "upper"] if name in self.overlays else [self.root / name]
+
+    def _fill(self, original: Path, excluded: set[Path], real: set[Path], outer: "Copy | None") -> None:
+        survey = Survey.of(original, excluded)
         require_room(survey.sizes, self.folder)
         self.root.mkdir(mode=0o700, parents=True)
         self.folder.chmod(0o700)
@@ -104,17 +131,31 @@ class Copy(BaseModel):
 
         self.is_mounted = mounts.has_namespaces()
         needed = real.union(*(each.parents for each in excluded))
-        self.overlays = [each for each in survey.ignored_folders if original / each not in needed][:_MAX_OVERLAYS]
+        names = [each for each in survey.ignored_folders if original / each not in needed][:_MAX_OVERLAYS]
+        self.overlays = {name: outer._layers_seen_at(name) if outer else [original / name] for name in names}
         for name in self.overlays:
             (self.root / name).mkdir()
         if self.overlays and not mounts.can_start([*mounts.WRITABLE_ROOT, *self._mounts()]):
-            self.overlays = []
+            self.overlays = {}
         copied = [each for each in ignored if each.relative_to(original) not in self.overlays]
         require_room(sizes_in(copied), self.folder)
         for path in copied:
             copy_except(path, self.root / path.relative_to(original), excluded)
         if not self.is_mounted:
             repoint(self.root, original, self.root, survey.ignored_folders)
+
+
+def require_copyable(workspace: Path, destination: Path, home: Home, copies: int) -> None:
+    """Raise `CannotCopy` unless that many copies fit on the disk, and commands in a copy would use its files."""
+    root = project_root(workspace)
+    if copies:
+        survey = Survey.of(root, {home.path, *work_folders(home)})
+        ignored = [] if mounts.has_overlays() else sizes_in(root / each for each in survey.ignored_folders)
+        require_room([*survey.sizes, *ignored], destination, copies)
+    if not mounts.has_namespaces() and (file := outside_install_of(root, os.environ)):
+        raise CannotCopy(
+            f"{file} would make Python load the original. Install bubblewrap, or use a .venv in the project"
+        )
 
 
 def project_root(workspace: Path) -> Path:
@@ -138,8 +179,8 @@ def place_for(kind: str, name: str, workspace: Path, home: Home) -> Path:
     return folder / kind / name
 
 
-def existing_places(kind: str, home: Home) -> Iterator[Path]:
-    return (path for folder in work_folders(home) for path in sorted((folder / kind).glob("*")))
+def existing_places(kind: str, home: Home, pattern: str = "*") -> Iterator[Path]:
+    return (path for folder in work_folders(home) for path in sorted((folder / kind).glob(pattern)))
 
 
 def _copy_repository(source: Path, target: Path) -> None:

@@ -7,6 +7,7 @@ network is there.
 import os
 import shutil
 import subprocess
+import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
@@ -28,6 +29,12 @@ def can_start(options: Sequence[str]) -> bool:
 @cache
 def has_namespaces() -> bool:
     return can_start(WRITABLE_ROOT)
+
+
+@cache
+def has_overlays() -> bool:
+    with tempfile.TemporaryDirectory() as folder:
+        return can_start([*WRITABLE_ROOT, "--overlay-src", folder, "--tmp-overlay", folder])
 
 
 def contained_root(*, with_overlays: bool) -> list[str]:
@@ -55,12 +62,13 @@ def bind(source: Path, target: Path) -> list[str]:
     return ["--bind", str(source), str(target)]
 
 
-def overlay(folder: Path, layers: Path) -> list[str]:
-    """Show `folder` as it is outside, and keep the writes to it in `layers`."""
+def overlay(lower: Sequence[Path], layers: Path, target: Path) -> list[str]:
+    """Show the `lower` folders at `target`, and keep the writes to it in `layers`."""
     upper, work = layers / "upper", layers / "work"
     for each in (upper, work):
         each.mkdir(parents=True, exist_ok=True)
-    return ["--overlay-src", str(folder), "--overlay", str(upper), str(work), str(folder)]
+    sources = [word for folder in lower for word in ("--overlay-src", str(folder))]
+    return [*sources, "--overlay", str(upper), str(work), str(target)]
 
 
 def _existing(names: Iterable[str]) -> set[Path]:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -29,6 +30,17 @@ def own_build_folder(copy: Path, original: Path, environment: Mapping[str, str])
     folder = environment.get("CARGO_TARGET_DIR")
     may_be_outside = not (original / folder).is_relative_to(original) if folder else (original / "Cargo.toml").is_file()
     return {"CARGO_TARGET_DIR": str(copy / "target")} if may_be_outside else {}
+
+
+def outside_install_of(original: Path, environment: Mapping[str, str]) -> Path | None:
+    """A file of the active Python that installs the project by its path, and that is outside any copy."""
+    pythons = filter(None, (shutil.which(name, path=environment.get("PATH")) for name in ("python", "python3")))
+    for prefix in {Path(each).parents[1] for each in pythons}:
+        files = (file for pattern in _VENV_FILES[1:] for file in prefix.glob(pattern))
+        for file in () if prefix.is_relative_to(original) else files:
+            if with_path_replaced(text := file.read_text(errors="replace"), original, Path()) != text:
+                return file
+    return None
 
 
 def repoint(folder: Path, original: Path, copy: Path, ignored: Iterable[Path]) -> None:

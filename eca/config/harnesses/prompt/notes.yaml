@@ -147,3 +147,33 @@ summarise: |-
   <session>
   $transcript
   </session>
+role_delegate: >-
+  Another agent gave you this task, and will see only your final answer, so put all that it needs there. If you change
+  files and no command can check them, say so in `submit_result`.
+agents_listed: |-
+  Custom agents for `delegate`:
+  $agents
+child_ended: "The subagent $thread ended as $status."
+split_ended: "Child threads carried out that task, which ended as $status. $report"
+review_task: |-
+  Review a change that another agent made for the task below. The workspace has the change, and its check has already run. Read the code around it as needed.
+  Look for parts of the task that are missing, wrong results, and callers or edge cases that the change breaks. Leave out matters of taste.
+  Reply with each finding, with its file and line. If there is none, reply with the one word APPROVED.
+
+  The task:
+  $task
+
+  The diff:
+  $diff
+review_attempts: |-
+  Several agents made a change for the task below, and the tests cannot tell their attempts apart. The workspace has none of them yet. Read the code around them as needed.
+  Decide which attempt does the whole task most correctly. Give your reason, and end with the line `BEST: N`, where N is its number.
+
+  The task:
+  $task
+
+  $diffs
+review_findings: |-
+  Not finished: a reviewer read the task and your diff, and reports the following. Fix what is right, and finish again. Say in your summary which findings you left, and why.
+
+  $findings

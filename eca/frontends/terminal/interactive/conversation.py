@@ -94,8 +94,8 @@ class Conversation:
         else:
             self.feed.show_usage(Usage(), 0, settings.context_window)
 
-    def run(self, action: Action, *, quietly: bool = False) -> None:
-        """Run the thread until it waits, ends or is stopped."""
+    def run(self, action: Action, *, quietly: bool = False, once: RunArgs | None = None) -> None:
+        """Run the thread until it waits, ends or is stopped. `once` says how to split a task, or to retry it."""
         self.is_paused = False
         mode, entries, settings = self.toolbar.mode, self.screen.entries, self.settings
 
@@ -108,6 +108,10 @@ class Conversation:
             flags.pop("base_url", None)
         workspace, step = (None, self.details.step) if self.details else (self.folder, None)
         args = replace(self._args, flags=flags, workspace=workspace, should_pause=should_pause, at_step=step)
+        if self.waiting and self.waiting.thread:
+            args = replace(args, child=self.waiting.thread, at_step=self.waiting.step)
+        if once:
+            args = replace(args, attempts=once.attempts, each=once.each, retry=once.retry)
         try:
             # The screen's thread needs its own database connection to queue messages.
             with (

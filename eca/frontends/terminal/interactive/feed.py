@@ -9,7 +9,7 @@ from rich.text import Text
 from eca.core import events
 from eca.core.state import Status, Todo, Usage
 from eca.core.text import count, one_line
-from eca.frontends.terminal import pieces
+from eca.frontends.terminal import children, pieces
 from eca.frontends.terminal.cards import Cards, outcome
 from eca.frontends.terminal.escaping import printable
 from eca.frontends.terminal.interactive.dialogue import Dialogue
@@ -38,6 +38,10 @@ class Feed:
 
     def show(self, event: events.Event) -> None:
         match event:
+            case events.StepSaved(thread=str(), usage=Usage() as used):
+                self._show_cost(self._used + used)
+            case _ if events.is_from_child(event):
+                pass
             case events.Delta(type="output"):
                 self._cards.output.add(event.text)
                 tail = self._cards.output.tail
@@ -91,9 +95,13 @@ class Feed:
 
     def show_usage(self, used: Usage, tokens: int, window: int | None) -> None:
         """Show the cost and the context size in the toolbar. `tokens` is the size of the conversation."""
-        self._used, self._window, toolbar = used, window, self._live.toolbar
+        self._window, toolbar = window, self._live.toolbar
         size = f"{tokens / window:.0%} of {window / 1000:.0f}k" if window else f"{tokens / 1000:.1f}k"
         toolbar.context = f"context {size}" if tokens else ""
+        self._show_cost(used)
+
+    def _show_cost(self, used: Usage) -> None:
+        self._used, toolbar = used, self._live.toolbar
         toolbar.cost = "" if used.cost is None else f"${used.cost:.2f}" if used.cost >= 0.1 else f"${used.cost:.4f}"
 
     def _show_card(self, event: events.Event) -> None:
@@ -105,6 +113,8 @@ class Feed:
                 self._live.activity = printable(one_line(f"{event.tool} {event.subject}"))
             case events.CheckStarted():
                 self._live.activity = "Checking"
+            case events.ChildProgress():
+                self._live.activity = children.progress(event)
             case events.Proving():
                 self._live.activity = "Proving"
             case events.Notice(type="warning"):

@@ -6,7 +6,7 @@ from eca.core.errors import UsageError, suggest
 from eca.core.text import count, one_line
 from eca.engine.session import Session
 from eca.frontends.terminal import pieces, reports
-from eca.frontends.terminal.interactive import models, slash_agent, slash_history
+from eca.frontends.terminal.interactive import models, slash_agent, slash_children, slash_history
 from eca.frontends.terminal.interactive.completer import COMMANDS
 from eca.frontends.terminal.interactive.conversation import Conversation
 from eca.frontends.terminal.interactive.live import MODES
@@ -201,6 +201,10 @@ _HANDLERS: dict[str, Callable[[Conversation, str], None]] = {
     "undo": slash_history.undo,
     "rewind": slash_history.rewind,
     "fork": slash_history.fork,
+    "apply": slash_children.apply,
+    "attempts": slash_children.attempts,
+    "each": slash_children.each,
+    "retry": slash_children.retry,
     "graph": _graph,
     "todos": _todos,
     "memory": _memory,

@@ -30,8 +30,8 @@ export function composer(modes, send) {
   return { element: h(".composer", text, h(".row", mode, submit)), text, mode };
 }
 
-export function question({ id, step, waiting }) {
-  const settle = (verb, more) => post(`threads/${id}/${verb}`, { step, ...more });
+export function question({ id, waiting }) {
+  const settle = (verb, more) => post(`threads/${waiting.thread ?? id}/${verb}`, { step: waiting.step, ...more });
   const reason = h("input", { "aria-label": "Reason", placeholder: "Why not, or what to do instead" });
   const reject = button("button", "Reject", () => settle("reject", { text: reason.value }));
   reason.addEventListener("keydown", (event) => event.key === "Enter" && reason.value && reject.click());

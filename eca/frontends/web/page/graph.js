@@ -19,6 +19,10 @@ const PLACES = {
   prove: [562, 222],
   quality_gate: [742, 208],
   finish: [902, 208],
+  run_children: [222, 262],
+  rank: [382, 262],
+  review: [562, 262],
+  merge: [742, 262],
 };
 
 export class Graph {
@@ -37,7 +41,7 @@ export class Graph {
       this.#nodes.set(name, svg(`g.node.${kind}`, { transform: `translate(${x} ${y})`, "data-node": name }, parts));
     }
     const head = { id: "head", viewBox: "0 0 6 6", refX: 5, refY: 3, markerWidth: 4, markerHeight: 4, orient: "auto" };
-    const frame = { viewBox: `0 0 ${FRAME} 238`, role: "img", "aria-label": "The graph, with the path taken" };
+    const frame = { viewBox: `0 0 ${FRAME} 292`, role: "img", "aria-label": "The graph, with the path taken" };
     const marker = svg("marker", head, svg("path", { d: "M0 0L6 3L0 6z" }));
     this.element = h(".graph", svg("svg", frame, marker, [...this.#edges.values(), ...this.#nodes.values()]));
   }
@@ -60,6 +64,7 @@ export class Graph {
 
 function route([x1, y1], [x2, y2]) {
   const [dx, dy] = [WIDTH / 2, HEIGHT / 2];
+  if (x1 === x2 && y1 === y2) return `M${x1 + dx} ${y1 - 6}c24 -10 24 22 0 12`;
   if (x1 === x2) {
     const way = Math.sign(y2 - y1);
     return `M${x1 + 10 * way} ${y1 + dy * way}V${y2 - dy * way}`;

@@ -44,7 +44,11 @@ class ThreadView {
     this.transcript = new Transcript(id);
     this.timeline = new Timeline(steps, (step) => this.#choose(step));
     this.box = composer(["code", "plan", "chat"], (text, mode) =>
-      post(`threads/${id}/say`, { text, mode, step: this.details.step }),
+      post(`threads/${this.details.waiting?.thread ?? id}/say`, {
+        text,
+        mode,
+        step: (this.details.waiting ?? this.details).step,
+      }),
     );
     const talk = h("section.talk", this.transcript.element, this.#offline, this.#pending, this.box.element);
     const checkpoints = h("section.steps", h("h2", "Checkpoints"), this.timeline.element, this.#inspector);
@@ -108,7 +112,7 @@ class ThreadView {
     this.box.mode.hidden = now.model === "demo" || now.status === "running";
     this.box.element.hidden = Boolean(now.waiting) && now.waiting.kind !== "question";
     this.box.text.placeholder = placeholder(now);
-    const standing = (details) => details && [details.step, details.status, details.queued].join();
+    const standing = (details) => details && [details.step, details.status, details.queued, details.waiting?.thread, details.waiting?.step].join();
     if (standing(now) !== standing(before)) {
       const open = now.todos.filter((todo) => !["completed", "skipped"].includes(todo.status));
       fill(

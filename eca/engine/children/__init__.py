@@ -1,0 +1,1 @@
+"""Child threads: creating them, running them here or on workers, and reading how far they are."""

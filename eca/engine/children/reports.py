@@ -1,0 +1,50 @@
+"""What a parent learns from a child."""
+
+from collections.abc import Iterator
+
+from eca.checkpoints.store import Store
+from eca.core.branch import Branch
+from eca.core.children import ChildReport
+from eca.core.records import Briefing, Check, Result
+from eca.core.state import Relation, Status
+from eca.core.text import head_and_tail, join_names, one_line
+from eca.engine.children.family import Child
+from eca.engine.children.folders import unmergeable_work
+from eca.engine.status import branch_so_far, result_of
+from eca.workspace.merge import is_mergeable
+
+_MAX_ITEM_ANSWER_CHARS = 400
+_MAX_COMMANDS = 8
+
+
+def report_of(child: Child, relation: Relation, store: Store) -> ChildReport:
+    assignment, thread, head = child.assignment, child.thread, child.head
+    report = ChildReport(
+        thread=assignment.thread, position=assignment.position, item=assignment.item, status=child.status
+    )
+    if not (thread and head):
+        return report.model_copy(update={"warnings": ["It was not started."]})
+    result, branch, task = result_of(thread, head, store), branch_so_far(head, store), head.state.task
+    answer = result.answer or ""
+    report.answer = head_and_tail(answer, _MAX_ITEM_ANSWER_CHARS) if relation == "item" else answer
+    report.warnings, report.proof, report.usage = result.warnings, result.proof, result.usage
+    report.evidence = list(_evidence(branch)) if relation == "delegate" else []
+    if assignment.may_write:
+        report.base = next((each.snapshot for each in branch.records if isinstance(each, Briefing)), None)
+        report.changes = list(filter(is_mergeable, branch.changes()))
+        if left := unmergeable_work(thread, store):
+            report.warnings.append(f"No merge can take {join_names(left)}. That work is in {thread.workspace}.")
+    if task.checked and result.status is Status.VERIFIED:
+        check = branch.get(task.checked, Check)
+        report.check, report.check_results = check.command, check.tests
+    return report
+
+
+def _evidence(branch: Branch) -> Iterator[str]:
+    """What eca saw the child do, whatever its answer says."""
+    if read := sorted({name for each in branch.latest(Result) for name in each.seen}):
+        yield f"It read or wrote: {join_names(read, 30)}"
+    ran = [each for each in branch.records if isinstance(each, Result | Check) and each.command]
+    for each in ran[-_MAX_COMMANDS:]:
+        last_line = one_line(each.text.rpartition("\n")[0].strip().rpartition("\n")[2])
+        yield f"It ran `{one_line(each.command)}`: {each.outcome}" + (f", ending in: {last_line}" if last_line else "")

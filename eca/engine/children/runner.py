@@ -1,0 +1,91 @@
+"""What the nodes call to run a thread's children."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from operator import methodcaller
+
+from eca.checkpoints.store import Store
+from eca.core.children import ChildReports, Spawn
+from eca.core.records import Decision, Request
+from eca.core.state import State, Status, Waiting
+from eca.engine.args import RunArgs
+from eca.engine.children.creation import Parent
+from eca.engine.children.family import Child, Family
+from eca.engine.children.local import LocalRun, act_on_child
+from eca.engine.children.queued import has_budget
+from eca.engine.children.reports import report_of
+from eca.graph.machine import Paused
+from eca.nodes.context import RunContext
+
+
+@dataclass(frozen=True)
+class Children:
+    store: Store
+    args: RunArgs
+    context: Callable[[], RunContext]
+
+    def forget_errors(self, spawn: Spawn) -> None:
+        """Let the children that an error stopped in an earlier round go on."""
+        for child in self._family(spawn).children:
+            if child.thread and child.thread.error:
+                self.store.threads.save(replace(child.thread, error=None))
+
+    def run(self, spawn: Spawn, state: State) -> Waiting | None:
+        """Run the children until each has ended or waits. Returns the oldest wait, if the parent has to wait for it."""
+        run = self.context()
+        if state.task.calls_cancelled and spawn.relation == "delegate":
+            return None
+        task = run.journal.get(state.task.request, Request).text
+        parent = Parent(run.thread, state, run.options, run.harness, run.tools, task, self.args.flags)
+        family, head = self._family(spawn), self.store.steps.head(run.thread.id)
+        due = [each for each in family.children if self._is_due(each, parent)]
+        if run.thread.repository:
+            self._prepare_for_workers(due, spawn, parent)
+        else:
+            LocalRun(parent, family, family.usage_of_others(head, self.store), run, self.args.should_pause).run(due)
+        family = self._family(spawn)
+        if not has_budget(family, head, self.store) and not self._has_queued(family):
+            return None
+        if family.can_run:
+            raise Paused  # on a worker, the end of the parent's job queues the children
+        return next(iter(family.waits), None)
+
+    def decide(self, waiting: Waiting, decision: Decision) -> None:
+        assert waiting.thread
+        act_on_child(
+            self.store,
+            waiting.thread,
+            RunArgs(self.args.endpoint_flags, is_input_only=True),
+            methodcaller("respond", decision),
+        )
+
+    def reports(self, spawn: Spawn) -> ChildReports:
+        reports = [report_of(each, spawn.relation, self.store) for each in self._family(spawn).children]
+        return ChildReports(relation=spawn.relation, children=reports)
+
+    def _family(self, spawn: Spawn) -> Family:
+        return Family.of(self.context().thread.id, spawn, self.store)
+
+    def _has_queued(self, family: Family) -> bool:
+        is_queued = (self.store.queue.ticket(each.assignment.thread) for each in family.children if each.can_run)
+        return bool(self.context().thread.repository) and any(is_queued)
+
+    def _is_due(self, child: Child, parent: Parent) -> bool:
+        """Whether a child can run on, or could with the parent's present rules and budgets."""
+        if child.can_run or not child.head or child.status not in (Status.WAITING, Status.LIMIT):
+            return child.can_run
+        options = self.store.options(child.head.state)
+        assert options.role
+        wanted = parent.options.restricted_to(options.role)
+        if child.status is Status.LIMIT:
+            return not wanted.spent_budget(child.head.state.task, parent.harness)
+        return wanted.rules != options.rules
+
+    def _prepare_for_workers(self, due: list[Child], spawn: Spawn, parent: Parent) -> None:
+        for child in due:
+            name = child.assignment.thread
+            if child.thread is None:
+                parent.create(child.assignment, spawn.relation, self.store)
+            elif not self.store.queue.ticket(name):
+                args = RunArgs(parent.flags_for(child.assignment), is_input_only=True)
+                act_on_child(self.store, name, args, methodcaller("resume"))

@@ -1,0 +1,62 @@
+"""The options that split a task into attempts or items. They are checked before anything is stored or spent."""
+
+import json
+from pathlib import Path
+
+from eca.checkpoints.store import Store
+from eca.checkpoints.threads import Thread
+from eca.config.options import ThreadOptions
+from eca.core.errors import UsageError
+from eca.core.state import Split
+from eca.core.text import valid_unicode
+from eca.engine.args import RunArgs
+from eca.engine.children.folders import require_copies
+from eca.workspace.commits import require_committable
+
+MAX_ATTEMPTS = 20
+MAX_ITEMS = 5_000
+MAX_ITEM_CHARS = 4_000
+
+
+def split_for(args: RunArgs, thread: Thread, options: ThreadOptions, store: Store, secret: str) -> Split | None:
+    if args.commit and args.each is None:
+        raise UsageError("--commit commits the items of a batch. Give --each too.")
+    if args.each is None and args.attempts < 2:
+        return None
+    if thread.is_child:
+        raise UsageError(f"Thread {thread.id} is a child thread, and cannot have children. Start a new thread.")
+    if args.each is None:
+        if args.attempts > MAX_ATTEMPTS:
+            raise UsageError(f"A task can have up to {MAX_ATTEMPTS} attempts. Ask for fewer.")
+        split, children = Split(relation="attempt", attempts=args.attempts), args.attempts
+    else:
+        items = _checked_items(args, secret)
+        split = Split(relation="item", items=store.blobs.put(json.dumps(items).encode()), commit=args.commit)
+        children = len(items)
+    if thread.repository and args.commit:
+        raise UsageError(
+            "--commit would leave its commits on a worker. Leave it out, and take the work with `eca diff`."
+        )
+    if not thread.repository:
+        if args.commit:
+            require_committable(Path(thread.workspace))
+        require_copies(Path(thread.workspace), store.home, min(options.jobs, children) + 1)
+    return split
+
+
+def _checked_items(args: RunArgs, secret: str) -> list[str]:
+    if args.attempts > 1 or args.flags.get("review"):
+        raise UsageError("An item cannot have children of its own, so --each does not go with --attempts or --review.")
+    lines = (valid_unicode(each).strip() for each in args.each or ())
+    items = list(dict.fromkeys(filter(None, lines)))
+    if not items:
+        raise UsageError("The list for --each is empty. Put one item on each line.")
+    if len(items) > MAX_ITEMS:
+        raise UsageError(f"The list for --each has {len(items):,} items, and may have {MAX_ITEMS:,}. Split it up.")
+    for number, item in enumerate(items, 1):
+        if len(item) > MAX_ITEM_CHARS or "\0" in item or (secret and secret in item):
+            raise UsageError(
+                f"Item {number} for --each is over {MAX_ITEM_CHARS:,} characters, or holds a NUL or the API key. "
+                "Put one short item on each line."
+            )
+    return items

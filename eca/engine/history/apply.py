@@ -1,0 +1,130 @@
+"""`eca apply`: merges the changes of a fork or a child into its parent. The caller holds the parent's lock."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from eca.checkpoints.in_flight import InFlight
+from eca.checkpoints.steps import Step
+from eca.checkpoints.store import Store
+from eca.checkpoints.threads import Thread
+from eca.core.branch import Branch
+from eca.core.children import Applied, Spawn
+from eca.core.errors import EcaError, UsageError
+from eca.core.faults import fault_point
+from eca.core.files import Change, Version, file_names, net_changes
+from eca.core.records import Outcome, Proof
+from eca.core.state import Ending, Status
+from eca.core.text import join_names
+from eca.engine.history.rewind import finish_rewind
+from eca.engine.status import branch_so_far
+from eca.engine.steps import add_step
+from eca.memory.facts import share_facts
+from eca.workspace import restore
+from eca.workspace.merge import is_mergeable, merge_changes
+from eca.workspace.snapshots import Snapshots
+
+
+@dataclass(frozen=True)
+class Merged:
+    """What `eca apply` did to the parent's workspace. Rewinding the parent to `undo_step` undoes it."""
+
+    parent: str
+    changed_files: list[str]
+    undo_step: int
+    warnings: list[str]
+
+    @property
+    def summary(self) -> str:
+        if not self.changed_files:
+            return f"Nothing was changed: the workspace of {self.parent} already has those changes."
+        return f"Changed {join_names(self.changed_files, 30)} in the workspace of {self.parent}. No check was run."
+
+
+def apply(store: Store, source: Thread, parent: Thread, secret: str, *, replace: bool) -> Merged:
+    head, source_head = store.steps.head(parent.id), store.steps.head(source.id)
+    if head.next and InFlight.after(head.state.head, store.log).records:
+        raise UsageError(f"Thread {parent.id} stopped in the middle of a step. First run `eca resume {parent.id}`.")
+    if parent.repository and store.queue.ticket(parent.id):
+        raise UsageError(f"Thread {parent.id} is queued. Wait until it ends, or stop it with `eca cancel`.")
+    branch = store.branch(head.state)
+    ours, theirs = _changes_since_parting(source, branch_so_far(source_head, store), branch)
+    present, snapshot = _present_files(parent, head, branch, store, secret)
+
+    undone, conflicts = merge_changes(
+        [each.reversed() for each in ours if replace and is_mergeable(each)], present, store.blobs
+    )
+    without_ours = {each.path: each.after for each in undone}
+    redone, more_conflicts = merge_changes(
+        filter(is_mergeable, theirs),
+        lambda path: without_ours[path] if path in without_ours else present(path),
+        store.blobs,
+    )
+    changes = net_changes([*undone, *redone])
+    conflicts += more_conflicts + ([] if parent.repository else restore.obstacles(changes, parent.folder()))
+    if conflicts:
+        remedy = f"Take them out first with --replace, or merge by hand from `eca diff {source.id}`."
+        remedy = remedy if ours and not replace else f"Merge by hand from `eca diff {source.id}`."
+        raise EcaError(
+            f"Nothing was changed: other changes conflict in {join_names(sorted(set(conflicts)), 50)}. {remedy}"
+        )
+
+    warnings = [f"Not applied: {each.path} ({each.why_not_covered})." for each in theirs if each.why_not_covered]
+    if source_head.next:
+        warnings.append(f"Thread {source.id} has not finished, so this is only its work so far.")
+    with store.database.transaction(sync=True):
+        share_facts(store.database, source.id)
+        if changes:
+            after = snapshot and store.trees.with_changes(snapshot, changes)
+            _add_step(store, parent, head, branch, Applied(thread=source.id, changes=changes, snapshot=after))
+    fault_point("apply.recorded")
+    warnings += finish_rewind(store, parent) if parent.restoring else []
+    return Merged(parent.id, file_names(changes), head.number, warnings)
+
+
+def _changes_since_parting(source: Thread, theirs: Branch, ours: Branch) -> tuple[list[Change], list[Change]]:
+    """The parent's own changes since the two threads parted, and those of the other thread."""
+    if source.is_child:
+        spawns = (each for each in ours.records if isinstance(each, Spawn))
+        spawn = next((each for each in spawns if any(child.thread == source.id for child in each.children)), None)
+        return ours.changes(spawn.id) if spawn else [], theirs.changes()
+    shared = max((each.id for each in theirs.records if ours.find(each.id)), default=0)
+    return ours.changes(shared + 1), theirs.changes(shared + 1)
+
+
+def _present_files(
+    parent: Thread, head: Step, branch: Branch, store: Store, secret: str
+) -> tuple[Callable[[str], Version | None], str | None]:
+    """A function that gives each path's present version, and the present snapshot."""
+    if not parent.repository:
+        snapshots = Snapshots.for_branch(store, branch, parent.folder(), secret)
+        return snapshots.keep, snapshots.take()
+    if not (snapshot := head.state.snapshot):
+        raise EcaError(f"Thread {parent.id} has no snapshot to apply the changes to. Use `eca diff` instead.")
+    return partial(store.trees.find, snapshot), snapshot
+
+
+def _add_step(store: Store, parent: Thread, head: Step, branch: Branch, applied: Applied) -> None:
+    """The files are written afterwards, as a rewind's are, so that the next command can finish that after a kill."""
+    state, records = head.state, branch.records
+    store.log.append(state.head, applied)
+    records.append(applied)
+    names = file_names(branch.changes(state.task.request))
+    state.snapshot, state.task.changed = applied.snapshot, len(names)
+    state.task.checked = state.task.proved = None
+    if head.next is None:  # the earlier outcome was about other files
+        reason = f"Not verified: `eca apply` took the changes of {applied.thread}, and runs no check."
+        earlier, proof = next(branch.latest(Outcome)), Proof(level="none", reason="No check has run since.")
+        outcome = Outcome(
+            status=Status.UNVERIFIED, answer=earlier.answer, changed_files=names, warnings=[reason], proof=proof
+        )
+        store.log.append(applied.id, outcome)
+        records.append(outcome)
+        state.task.ending = Ending(status=Status.UNVERIFIED, reason=reason)
+    elif head.next in ("prove", "quality_gate", "review", "finish"):
+        raise UsageError(f"Thread {parent.id} stopped after its check. First run `eca resume {parent.id}`.")
+    state.head = branch.head
+    summary = f"Applied {applied.thread}: {join_names(file_names(applied.changes), 5)}"
+    add_step(store, parent.id, head, state, summary, [applied.ref])
+    parent.restoring = None if parent.repository else applied.id
+    store.threads.save(parent)

@@ -1,0 +1,1 @@
+"""Code that the nodes for child threads share. The engine runs the children."""

@@ -1,0 +1,94 @@
+"""Ending a task that was split into attempts or items."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from eca.core.children import FAILED, SUCCEEDED, ChildReport, ChildReports, Item, Merge, Ranking, Tally
+from eca.core.records import Note, Proof, ProofResult
+from eca.core.state import Claim, Ending, State, Status
+from eca.core.text import count, join_names, one_line
+from eca.nodes.context import RunContext
+
+
+def latest_reports(state: State, run: RunContext) -> list[ChildReport]:
+    """The latest report of each attempt or item. After a retry, they come from several rounds."""
+    rounds = [each for each in run.journal.latest(ChildReports, state.task.request) if each.relation != "review"]
+    by_position = {child.position: child for each in reversed(rounds) for child in each.children}
+    return [by_position[position] for position in sorted(by_position)]
+
+
+def end_items(state: State, run: RunContext) -> None:
+    merges = {each.thread: each for each in reversed(list(run.journal.latest(Merge, state.task.request)))}
+    items = [_item(child, merges[child.thread]) for child in latest_reports(state, run)]
+    run.journal.write(Tally(items=items))
+    applied, failed = [each for each in items if each.applied], [each.item for each in items if not each.passed]
+    unchecked = [each.item for each in applied if each.status is not Status.VERIFIED]
+    if failed:
+        names = join_names(list(map(one_line, failed)), 5)
+        reason = f"{len(failed)} of {count(len(items), 'item')} did not succeed: {names}."
+        ending = Ending(
+            status=Status.FAILED, reason=f"{reason} Run them again with `eca resume {run.thread.id} --retry`."
+        )
+    elif unchecked:
+        ending = Ending(
+            status=Status.UNVERIFIED, reason=f"Not verified: no check passed for {join_names(unchecked, 5)}."
+        )
+    else:
+        ending = Ending(status=Status.VERIFIED if applied else Status.ANSWERED)
+    levels = Counter(each.proof for each in applied)
+    level = "none" if unchecked else "proved" if levels["proved"] == len(applied) else "passes"
+    proof = Proof(level=level, reason=f"{levels['proved']} of {count(len(applied), 'applied item')} proved.")
+    answer = f"Applied {len(applied)} of {count(len(items), 'item')}."
+    _end(ending, answer, proof, [each.status for each in items], state, run)
+
+
+def end_attempts(
+    ranking: Ranking, winner: ChildReport | None, merge: Merge | None, state: State, run: RunContext
+) -> None:
+    is_applied = bool(winner and merge and merge.ok)
+    attempts = [each.model_copy(update={"chosen": [each.thread] == ranking.best[:1]}) for each in ranking.attempts]
+    run.journal.write(Tally(attempts=attempts, reason=ranking.reason))
+    if winner and is_applied:
+        ending = Ending(status=winner.status, reason=" ".join(winner.warnings))
+    elif merge:
+        ending = Ending(status=Status.FAILED, reason=f"The best attempt was not applied. {merge.text}")
+    else:
+        reasons = dict.fromkeys(each.why_it_failed for each in latest_reports(state, run))
+        reason = (
+            f"No attempt passed, so nothing was applied. `eca apply ID` takes an attempt's work. {' '.join(reasons)}"
+        )
+        ending = Ending(status=Status.FAILED, reason=reason)
+    proof = winner.proof if winner and is_applied else None
+    _end(ending, winner.answer if winner else "", proof, [each.status for each in attempts], state, run)
+
+
+def _item(child: ChildReport, merge: Merge) -> Item:
+    problems = (
+        [child.why_it_failed, merge.text]
+        if child.status not in SUCCEEDED
+        else [merge.text, *merge.warnings, *child.warnings]
+    )
+    return Item(
+        item=child.item or "",
+        thread=child.thread,
+        status=child.status,
+        applied=merge.ok and child.status is not Status.ANSWERED,
+        reason=" ".join(filter(None, problems))
+        or (one_line(child.answer, 200) if child.status is Status.ANSWERED else ""),
+        proof=child.proof.level if child.proof else None,
+    )
+
+
+def _end(
+    ending: Ending, answer: str, proof: Proof | None, statuses: Sequence[Status], state: State, run: RunContext
+) -> None:
+    task = state.task
+    is_cut_short = ending.status is Status.FAILED and any(each not in (*SUCCEEDED, *FAILED) for each in statuses)
+    if is_cut_short and (reason := run.options.spent_budget(task, run.harness)):
+        ending = Ending(status=Status.LIMIT, reason=reason)
+    task.ending, task.claim = ending, Claim(summary=answer) if answer else None
+    task.proved = run.journal.write(ProofResult(proof=proof, check_counts=True)).id if proof else None
+    # A follow-up task in this thread must know what happened.
+    run.journal.write(
+        Note(text=run.harness.note("split_ended", status=ending.status, report=f"{answer} {ending.reason}"))
+    )
