@@ -1,8 +1,8 @@
 """How `eca prove` judges a repository's real bug fixes, and fakes and regressions made from them.
 
 CHECKOUT is a clone that may be reset, with its dependencies installed as its developers install them. The fixes are its
-latest commits whose message says "fix" and that change both tests and code. A commit whose tests do not pass in that
-environment is passed over. In --verify, `{files}` stands for the commit's test files.
+latest commits whose subject starts with "fix" and that change both tests and code. A commit whose tests do not pass in
+that environment is passed over. In --verify, `{files}` stands for the commit's test files.
 """
 
 import os
@@ -68,7 +68,8 @@ class Project:
 
     def fixes(self, head: str) -> Iterator[tuple[str, list[str], str]]:
         """Each fix with its source files and its check."""
-        for commit in self.git("log", "--no-merges", "--format=%H", "-i", "-E", r"--grep=\bfix", head).split():
+        log = self.git("log", "--no-merges", "--format=%H %s", head)
+        for commit in re.findall(r"^(\w+) fix", log, re.IGNORECASE | re.MULTILINE):
             files = self.git("show", "--format=", "--name-only", "--diff-filter=AM", commit).splitlines()
             code = [name for name in files if Path(name).suffix in COMMENTS]
             tests = [name for name in code if IS_TEST(name) and "test" in Path(name).name and "conftest" not in name]

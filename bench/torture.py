@@ -180,7 +180,7 @@ def torture(root: Path, seed: int) -> tuple[Counter[str], int, list[str]]:
         raise RuntimeError(f"The undisturbed run of seed {seed} is not as meant: {calm['outcomes']}")
     with closing(World(root / "torn")) as world:
         torn = (trial := Trial(world, seed, Killer(seed, trial.took))).play()
-    faults = [key for key in calm if calm[key] != torn[key]]
+    faults = [f"{key} ({str(torn[key])[:300]})" for key in calm if calm[key] != torn[key]]
     faults += ["the user's files"] * bool(trial.user.losses)
     return trial.kills, trial.user.edits, faults + ["a recorded reply was asked for again"] * trial.asked_again
 

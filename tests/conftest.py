@@ -12,7 +12,7 @@ from eca.permissions.calls import Permissions
 from eca.tools.context import ToolContext
 from tests.support.postgres import PG_CTL, Postgres
 from tests.support.terminal import Terminal
-from tests.support.world import World
+from tests.support.world import World, needs
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
@@ -43,6 +43,23 @@ def database_url(request):
 def world(tmp_path, database_url):
     with closing(World(tmp_path, database_url)) as world:
         yield world
+
+
+@pytest.fixture
+def no_namespaces(world):
+    """Makes the world a machine on which bubblewrap does not start."""
+    world.write({"../bin/bwrap": "#!/bin/sh\nexit 1\n"})
+    (world.root / "bin" / "bwrap").chmod(0o755)
+    world.env["PATH"] = f"{world.root / 'bin'}{os.pathsep}{world.env['PATH']}"
+
+
+@pytest.fixture(params=[pytest.param("namespaces", marks=needs("bwrap")), "no namespaces"])
+def anywhere(request, world):
+    """The world, once as it is and once without namespaces."""
+    world.is_mounted = request.param == "namespaces"
+    if not world.is_mounted:
+        request.getfixturevalue("no_namespaces")
+    return world
 
 
 @pytest.fixture

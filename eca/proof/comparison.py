@@ -4,6 +4,7 @@ A difference counts only if it shows twice on each side. The second run with the
 test that merely cannot run in a copy is never taken for one that the change has fixed.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
@@ -84,7 +85,7 @@ class Comparison:
         if now.exit_code in _CANNOT_START:
             return _unsettled(now, f"The wider tests could not start (exit code {now.exit_code}).")
         if rewritten := self._rewritten_to_pass(now, before):
-            found.removed += rewritten
+            found.removed = list(dict.fromkeys([*found.removed, *rewritten]))
             found.reason = f"Old tests fail with the change, and were rewritten: {join_names(rewritten, 3)}."
         if now.is_partial:
             found.is_settled = False
@@ -179,7 +180,10 @@ class Comparison:
     def _rewritten_to_pass(self, now: TestRun, before: TestRun) -> list[str]:
         """The tests that passed before, and that pass now only because the task changed them."""
         definitions = self.changes.definitions
-        kept = (test for test in before.passed if now.outcome_of(test.name) == "passed")
+        families = {test.family for test in now.passed}
+        kept = (
+            test for test in before.passed if test.family in families and now.outcome_of(test.name) in ("passed", None)
+        )
         changed = [test for test in kept if definitions.was_changed(test) or definitions.was_weakened(test)]
         if not (changed and self.changes.sources):
             return []
@@ -192,14 +196,16 @@ class Comparison:
 
     def _missing(self, now: TestRun, before: TestRun) -> Iterator[tuple[TestResult, str]]:
         """The tests that passed before and did not run now, each with the list that it belongs in."""
-        families, definitions = {test.family for test in now.tests.values()}, self.changes.definitions
+        definitions = self.changes.definitions
+        # A case's name may hold its position or a random value, so the cases of one test are only counted.
+        cases, earlier_cases = (Counter(test.family for test in run.tests.values()) for run in (now, before))
         for test in before.passed:
             outcome = now.outcome_of(test.name)
             if outcome == "skipped" or (outcome is None and definitions.was_removed(test)):
                 yield test, "removed"
             elif now.cannot_load(test):
                 yield test, "broken"
-            elif outcome is None and (test.family not in families or definitions.was_weakened(test)):
+            elif outcome is None and cases[test.family] < earlier_cases[test.family]:
                 yield test, "removed" if now.ok else "unknown"  # a run that fails may have stopped early
 
     def _confirm(self, found: WiderFinding, now: TestRun) -> WiderFinding:

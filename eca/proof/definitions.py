@@ -5,12 +5,14 @@ from collections import Counter
 from collections.abc import Mapping
 from difflib import SequenceMatcher
 from functools import cached_property
+from itertools import accumulate
 
 from eca.proof.results import TestResult
 from eca.proof.source_text import SHARED, TestSource
 
 SOURCE_FILE = re.compile(r".*\.(py|go|rs|[cm]?[jt]sx?)")
 _ENDS_EARLY = re.compile(r"(^\s*|[:{)] *)return;?( *\})?$")
+_SPACING = re.compile(r"""(?<![\w"'])\s+|\s+(?![\w"'])|,\s*""")
 _SIMILAR = 0.8  # a new test that is this much like a deleted one is taken for that one under another name
 
 Versions = tuple[TestSource, TestSource]  # before and after
@@ -110,7 +112,17 @@ def _loses_lines(versions: Versions, title: str) -> bool:
     old, new = before.lines(title), after.lines(title)
     rebound = {name for name, _ in before.imports - after.imports}
     ends_early = title != SHARED and any(map(_ENDS_EARLY.search, new - old))
-    return bool(old - new) or ends_early or not rebound.isdisjoint(re.findall(r"(?<![.\w])\w+", " ".join(old)))
+    is_changed = bool(old - new) and not _is_only_rewrapped(list(old - new), list(new - old))
+    return is_changed or ends_early or not rebound.isdisjoint(re.findall(r"(?<![.\w])\w+", " ".join(old)))
+
+
+def _is_only_rewrapped(lost: list[str], gained: list[str]) -> bool:
+    """Whether a formatter has joined or split the lines. A line that was only indented has not been rewrapped."""
+    if {line.strip() for line in lost} & {line.strip() for line in gained}:
+        return False
+    wanted, lines = _SPACING.sub("", "".join(lost)), [_SPACING.sub("", line) for line in gained]
+    starts = (number for number, line in enumerate(lines) if wanted.startswith(line))
+    return any(wanted in accumulate(lines[start : start + len(wanted)]) for start in starts)
 
 
 def _is_in_new_suite(test: TestResult, versions: Versions) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from eca.checkpoints.blobs import Blobs
-from eca.core.files import FOLDER, Change, Version
+from eca.core.files import FOLDER, Change, Version, net_changes
 from eca.core.git import git
 
 
@@ -43,16 +43,16 @@ def with_change(present: Version | None, change: Change, blobs: Blobs) -> Versio
 def merge_changes(
     changes: Iterable[Change], present: Callable[[str], Version | None], blobs: Blobs
 ) -> tuple[list[Change], list[str]]:
-    """Merge changes that were made elsewhere. Returns the changes to make here, and the paths that conflict."""
-    merged, conflicts = [], []
+    """Merge changes one after another. Returns the net changes to make here, and the paths that conflict."""
+    merged, versions, conflicts = [], dict[str, Version | None](), []
     for change in changes:
-        now = present(change.path)
+        now = versions[change.path] if change.path in versions else present(change.path)
         try:
-            if (wanted := with_change(now, change, blobs)) != now:
-                merged.append(Change(change.path, now, wanted))
+            versions[change.path] = with_change(now, change, blobs)
+            merged.append(Change(change.path, now, versions[change.path]))
         except Conflict:
             conflicts.append(change.path)
-    return merged, conflicts
+    return net_changes(merged), sorted(set(conflicts))
 
 
 def is_mergeable(change: Change) -> bool:

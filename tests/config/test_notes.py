@@ -69,6 +69,12 @@ def test_every_note_is_used(world):
     script = [write("h"), DONE, bash("rm h"), write("i"), DONE]
     world.run(script, "--yes", "--verify=ls", "--tests=test ! -e h", "--proof=require", thread="proof")
 
+    world.write({"../home/agents/helper.md": "---\nname: helper\n---\nHelp."})
+    script = {"CHILD": [DONE], "Review a": [say("Wrong.")], "": [call("delegate", task="CHILD"), write("j"), DONE]}
+    world.run(script, "--verify=ls", "--review", thread="parent")
+    world.run({"Several": [DONE], "": [write("k"), DONE]}, "--verify=ls", "--review", "--attempts=2", thread="split")
+    world.run([DONE], thread="split")
+
     stop_short(world, "stopped", signal.SIGINT)
     with closing(Store(Home(world.home))) as store:
         store.inbox("stopped").add("Mind the tabs")

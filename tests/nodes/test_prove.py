@@ -1,7 +1,7 @@
 """What a task's proof shows, and what it never shows."""
 
-import os
 import signal
+import time
 
 import pytest
 
@@ -20,17 +20,6 @@ def unit(*assertions):
 
 def write(path, content):
     return call("write", path=path, content=content)
-
-
-@pytest.fixture(params=[pytest.param("namespaces", marks=needs("bwrap")), "no namespaces"])
-def anywhere(request, world):
-    """The world, once as it is and once on a machine where bubblewrap does not start."""
-    if request.param == "no namespaces":
-        world.write({"../bin/bwrap": "#!/bin/sh\nexit 1\n"})
-        (world.root / "bin" / "bwrap").chmod(0o755)
-        world.env["PATH"] = f"{world.root / 'bin'}{os.pathsep}{world.env['PATH']}"
-    world.is_mounted = request.param == "namespaces"
-    return world
 
 
 def test_a_fix_is_proved_and_shown_and_leaves_no_copy(anywhere):
@@ -110,6 +99,20 @@ def test_a_test_that_fails_only_once_proves_nothing(world):
     world.write(BUGGY | {".gitignore": "runs.log", "runs.log": ""})
     world.write({"test_calc.py": unit("open('runs.log', 'a').write('x') and open('runs.log').read() != 'xx'")})
     assert "failed once and then did not" in world.run([COMMENT, DONE], "--verify", CHECK).result["proof"]["reason"]
+
+
+def test_your_edits_around_a_killed_command_do_not_prevent_a_proof(world):
+    def after_another_edit(request):
+        world.write({"notes": "second"})
+        return bash("sed -i 's/+ 2/* 2/' calc.py")
+
+    world.write(BUGGY | {"notes": "none"})
+    script = [bash("touch ../ran"), after_another_edit, DONE]
+    world.run(script, "--yes", "--verify", CHECK, ECA_FAULT="journal.before.result:1")
+    time.sleep(0.05)
+    world.write({"notes": "first"})
+    ended = world.go()
+    assert "uncertain" in ended.warnings and ended.result["proof"]["level"] == "proved"
 
 
 def test_your_own_fix_in_the_same_file_is_not_credited_to_the_task(world):

@@ -62,16 +62,22 @@ def test_a_failure_is_new_if_more_tests_of_that_name_fail(prove):
     assert proof["broken"] == ["test_it.T.test_it"]
 
 
+def test_a_case_that_only_has_a_new_position_was_not_removed(prove):
+    cases = (
+        "import pytest\n@pytest.mark.parametrize('it', [\n    [1],\n    [2],\n], ids=str)\ndef test_it(it):\n    pass\n"
+    )
+    proof = prove(f"{FIX}; sed -i 's/\\[1]/[7]/' test_cases.py", "pytest -q", {"test_cases.py": cases})
+    assert (proof["level"], proof["removed"]) == ("proved", [])
+
+
 def test_moved_tests_are_neither_broken_nor_removed(prove):
     files = {"test_other.py": f"{TESTS}def test_net():\n    assert 0\n"}
     proof = prove(f"{FIX}; git mv test_other.py test_moved.py", "pytest -q", files)
     assert (proof["level"], proof["already_failing"]) == ("proved", ["test_moved.py::test_net"])
 
 
-def test_without_namespaces_each_changed_folder_must_be_loaded_from_the_copy(world, prove):
-    world.write({"../bin/bwrap": "#!/bin/sh\nexit 1\n", "../where": str(world.work / "lib")})
-    (world.root / "bin" / "bwrap").chmod(0o755)
-    world.env["PATH"] = f"{world.root / 'bin'}:{world.env['PATH']}"
+def test_without_namespaces_each_changed_folder_must_be_loaded_from_the_copy(world, prove, no_namespaces):
+    world.write({"../where": str(world.work / "lib")})
     loads_original = f"import sys\nsys.path.append(open('{world.root}/where').read())\nimport core\n"
     files = {"lib/core.py": "X = 1\n", "test_core.py": f"{loads_original}def test_x():\n    assert core.X == 1\n"}
     proof = prove(f"{FIX}; echo 'X = 22' > lib/core.py", "pytest -q", files)

@@ -122,11 +122,11 @@ def test_cargo_stopping_at_an_old_failure_vouches_for_no_other_test(world, prove
     assert prove("--verify", "cargo test --offline sums", "--tests", "cargo test --offline")["level"] == "passes"
 
 
-def test_a_copy_leaves_no_build_in_a_shared_target_folder(world, prove):
+def test_a_copy_leaves_no_build_in_a_shared_target_folder(world, prove, no_namespaces):
     source, code, file, header, test = RUST
-    world.write({source: code.format("-", 1), "../bin/bwrap": "#!/bin/sh\nexit 1\n"})
-    world.sh("chmod +x ../bin/bwrap; git init -q; git add .; git commit -qm First")
-    world.env |= {"CARGO_TARGET_DIR": str(world.outside), "PATH": f"{world.root}/bin:{world.env['PATH']}"}
+    world.write({source: code.format("-", 1)})
+    world.sh("git init -q; git add .; git commit -qm First")
+    world.env["CARGO_TARGET_DIR"] = str(world.outside)
     world.write({source: code.format("+", 1), file: header + test("sums", "add(2, 3) == 5")})
     assert prove("--verify", "cargo test --offline")["level"] == "proved"
     assert "1 passed" in world.sh("cargo test --offline")

@@ -55,6 +55,17 @@ def delta(finish=None, **fields):
 DONE = say("Done.")
 
 
+def task_of(request):
+    """The messages before the model's first reply."""
+    opening = itertools.takewhile(lambda message: message["role"] != "assistant", request["messages"][1:])
+    return "\n".join(message["content"] for message in opening)
+
+
+class _Forgetful(dict):
+    def __contains__(self, key):
+        return False
+
+
 class Model:
     """Plays its script in order, and then its last entry for ever. A request seen before gets the same turn again."""
 
@@ -75,6 +86,24 @@ class Model:
 
     def play(self, *script):
         self._script, self._answered = list(script), {}
+
+    def play_by_task(self, scripts):
+        """Give each conversation the script whose key is in its task. A tuple of scripts is dealt out in turn."""
+        dealt = {key: itertools.cycle(range(len(each))) for key, each in scripts.items()}
+
+        def respond(request):
+            replies = [message["content"] or "" for message in request["messages"] if message["role"] == "assistant"]
+            key, script = next((key, each) for key, each in scripts.items() if key in task_of(request))
+            way = Turn()
+            if isinstance(script, tuple):  # the first reply says which script the conversation has
+                number = int(replies[0][0]) if replies else next(dealt[key])
+                script, way = script[number], say("" if replies else str(number))
+            turn = script[min(len(replies), len(script) - 1)]
+            turn = turn(request) if callable(turn) else turn
+            return way + turn if way.text else turn
+
+        self.play(respond)
+        self._answered = _Forgetful()
 
     @property
     def prompt(self):
@@ -98,8 +127,8 @@ class Model:
         if isinstance(entry, Raw):
             return entry
         usage = entry.usage or {"prompt_tokens": len(key) // 4, "completion_tokens": 10}
-        self._answered[key] = self._chunks(entry, usage)
-        return self._answered[key]
+        self._answered[key] = chunks = self._chunks(entry, usage)
+        return chunks
 
     def _chunks(self, turn, usage):
         chunks = [delta(content=turn.text[start : start + 5]) for start in range(0, len(turn.text), 5)]

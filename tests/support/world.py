@@ -146,7 +146,7 @@ class World:
         return self.start(*arguments, **options).wait()
 
     def launch(self, script, *flags, task="Do the work.", thread="t", **options):
-        self.model.play(*script)
+        self.model.play_by_task(script) if isinstance(script, dict) else self.model.play(*script)
         return self.start("run", task, "--thread", thread, "--json", *flags, **options)
 
     def run(self, script, *flags, **options):

@@ -2,6 +2,7 @@ import itertools
 import os
 import signal
 import subprocess
+import threading
 from contextlib import closing, suppress
 
 import pytest
@@ -33,7 +34,7 @@ class Team(World):
         return self._workers[-1]
 
     def submit(self, script, *flags, thread="t"):
-        self.model.play(*script)
+        self.model.play_by_task(script) if isinstance(script, dict) else self.model.play(*script)
         ended = self.eca("submit", "Work", "--repo", self.work, "--thread", thread, *flags, folder=self.outside)
         assert ended.out == f"{thread}\n", ended.err
 
@@ -254,3 +255,38 @@ def test_with_sqlite_submit_names_what_it_needs_and_cancel_stops_a_local_run(wor
     running = world.launch([bash("touch ../ran; sleep 30")], "--yes")
     eventually(lambda: world.read("../ran") is not None)
     assert world.eca("cancel", "t").code == 0 and running.wait().status == "interrupted"
+
+
+def test_a_batch_spreads_over_the_workers_and_its_waiting_parent_holds_no_slot(team):
+    together = threading.Barrier(2, timeout=PATIENCE)
+
+    def make(name):
+        return lambda request: (together.wait(), call("write", path=name, content=name))[1]
+
+    team.write({"../items": "a\nb\nc\n"})
+    script = {"Item: a": [make("a"), DONE], "Item: b": [make("b"), DONE], "Item: c": [bash("echo c > c"), DONE]}
+    team.submit(script, "--each", team.root / "items", "--verify", 'test -s "$ECA_ITEM"', "--jobs=2")
+    team.worker(), team.worker()
+    assert team.follow().code == 3 and not team.sql("SELECT * FROM ticket")
+    assert team.go("approve").status == "queued"
+    result = team.follow().result
+    assert (result["status"], result["changed_files"]) == ("verified", ["a", "b", "c"])
+    assert len(team.model.requests) == 6
+
+
+def test_cancelling_a_parent_stops_its_children_and_their_work_can_be_applied(team):
+    script = {
+        "CHILD": [FIX, team.hold(), submit(blocked_reason="No.")],
+        "": [call("delegate", task="CHILD", write=True), DONE],
+    }
+    team.submit(script, "--yes")
+    team.worker()
+    team.is_held()
+    assert team.eca("cancel", "t").code == 0
+    eventually(lambda: not is_running(team.read("../ran")))
+    assert team.follow().status == "interrupted"
+    assert team.go().status == "queued" and team.follow().status == "answered"
+    assert team.eca("apply", *team.json("show", "t")["children"]).code == 0
+    team.model.play(bash("cat calc.py"), DONE)
+    team.eca("run", "Show it", "--thread", "t")
+    assert team.follow().status == "answered" and "x * 2" in team.model.results[-1]

@@ -12,6 +12,7 @@ from eca.engine.status import branch_so_far
 from eca.workspace import restore
 from eca.workspace.copies.copy import Copy, existing_places, place_for, project_root, require_copyable
 from eca.workspace.copies.files import CannotCopy, remove_tree
+from eca.workspace.ignored import is_routine
 from eca.workspace.merge import is_mergeable
 from eca.workspace.snapshots import TOO_LARGE, Snapshots
 
@@ -53,14 +54,19 @@ def ensure_copy(thread: Thread, store: Store, secret: str = "") -> None:
 
 
 def unmergeable_work(thread: Thread, store: Store) -> list[str]:
-    """What a child changed in its copy that no merge can take, such as a very large file."""
-    branch = branch_so_far(store.steps.head(thread.id), store)
-    root = store.options(store.steps.head(thread.id).state).role
-    inside = root.copy_folder if root and root.copy_folder else thread.workspace
-    left = [each.path for each in branch.changes() if not is_mergeable(each) and each.after]
-    names = [name for name in left if not name.startswith("/") or name.startswith(f"{inside}/")]
-    is_too_large = any(TOO_LARGE in each.warnings for each in branch.latest(Evidence))
-    return names + (["what its commands changed"] if is_too_large else [])
+    """What a child changed in its copy that no merge can take, such as an ignored or very large file."""
+    head = store.steps.head(thread.id)
+    branch, role = branch_so_far(head, store), store.options(head.state).role
+    copy = Copy.find(Path(role.copy_folder)) if role and role.copy_folder else None
+    inside = copy.root if copy else Path(thread.workspace)
+    left = (each.path for each in branch.changes() if each.after and not is_mergeable(each))
+    names = [name for name in left if Path(thread.workspace, name).is_relative_to(inside)]
+    for name in copy.overlays if copy else ():
+        if copy and not is_routine(f"{name}/file") and any((copy.layers_of(name) / "upper").glob("*")):
+            names.append(f"what it wrote to {name}")
+    if any(TOO_LARGE in each.warnings for each in branch.latest(Evidence)):
+        names.append("what its commands changed")
+    return names
 
 
 def release_copy(thread: Thread, store: Store) -> None:

@@ -33,7 +33,9 @@ def report_of(child: Child, relation: Relation, store: Store) -> ChildReport:
         report.base = next((each.snapshot for each in branch.records if isinstance(each, Briefing)), None)
         report.changes = list(filter(is_mergeable, branch.changes()))
         if left := unmergeable_work(thread, store):
-            report.warnings.append(f"No merge can take {join_names(left)}. That work is in {thread.workspace}.")
+            role = store.options(head.state).role
+            folder = role.copy_folder if role and role.copy_folder else thread.workspace
+            report.warnings.append(f"No merge can take {join_names(left)}. That work is kept in {folder}.")
     if task.checked and result.status is Status.VERIFIED:
         check = branch.get(task.checked, Check)
         report.check, report.check_results = check.command, check.tests

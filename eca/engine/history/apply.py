@@ -12,8 +12,8 @@ from eca.core.branch import Branch
 from eca.core.children import Applied, Spawn
 from eca.core.errors import EcaError, UsageError
 from eca.core.faults import fault_point
-from eca.core.files import Change, Version, file_names, net_changes
-from eca.core.records import Outcome, Proof
+from eca.core.files import Change, Version, file_names
+from eca.core.records import Outcome, Owner, Proof
 from eca.core.state import Ending, Status
 from eca.core.text import join_names
 from eca.engine.history.rewind import finish_rewind
@@ -51,23 +51,14 @@ def apply(store: Store, source: Thread, parent: Thread, secret: str, *, replace:
     ours, theirs = _changes_since_parting(source, branch_so_far(source_head, store), branch)
     present, snapshot = _present_files(parent, head, branch, store, secret)
 
-    undone, conflicts = merge_changes(
-        [each.reversed() for each in ours if replace and is_mergeable(each)], present, store.blobs
-    )
-    without_ours = {each.path: each.after for each in undone}
-    redone, more_conflicts = merge_changes(
-        filter(is_mergeable, theirs),
-        lambda path: without_ours[path] if path in without_ours else present(path),
-        store.blobs,
-    )
-    changes = net_changes([*undone, *redone])
-    conflicts += more_conflicts + ([] if parent.repository else restore.obstacles(changes, parent.folder()))
+    # One at a time, since the net change to a file would also hold what the user edited in between.
+    taken_out = [each.reversed() for each in reversed(ours)] if replace else []
+    changes, conflicts = merge_changes(filter(is_mergeable, [*taken_out, *theirs]), present, store.blobs)
+    conflicts += [] if parent.repository else restore.obstacles(changes, parent.folder())
     if conflicts:
         remedy = f"Take them out first with --replace, or merge by hand from `eca diff {source.id}`."
         remedy = remedy if ours and not replace else f"Merge by hand from `eca diff {source.id}`."
-        raise EcaError(
-            f"Nothing was changed: other changes conflict in {join_names(sorted(set(conflicts)), 50)}. {remedy}"
-        )
+        raise EcaError(f"Nothing was changed: other changes conflict in {join_names(conflicts, 50)}. {remedy}")
 
     warnings = [f"Not applied: {each.path} ({each.why_not_covered})." for each in theirs if each.why_not_covered]
     if source_head.next:
@@ -83,13 +74,18 @@ def apply(store: Store, source: Thread, parent: Thread, secret: str, *, replace:
 
 
 def _changes_since_parting(source: Thread, theirs: Branch, ours: Branch) -> tuple[list[Change], list[Change]]:
-    """The parent's own changes since the two threads parted, and those of the other thread."""
+    """Each of the parent's own changes since the two threads parted, and the net changes of the other thread."""
     if source.is_child:
         spawns = (each for each in ours.records if isinstance(each, Spawn))
         spawn = next((each for each in spawns if any(child.thread == source.id for child in each.children)), None)
-        return ours.changes(spawn.id) if spawn else [], theirs.changes()
+        return _own_changes(ours, spawn.id) if spawn else [], theirs.changes()
     shared = max((each.id for each in theirs.records if ours.find(each.id)), default=0)
-    return ours.changes(shared + 1), theirs.changes(shared + 1)
+    return _own_changes(ours, shared + 1), theirs.changes(shared + 1)
+
+
+def _own_changes(branch: Branch, since: int) -> list[Change]:
+    owned = (each for record in branch.since(since) for each in record.owned_changes())
+    return [each.change for each in owned if each.owner is Owner.THREAD]
 
 
 def _present_files(

@@ -21,9 +21,11 @@ class _Entangled(Exception):
 def task_changes(branch: Branch, request: int, check: str, rules: VerificationGene, blobs: Blobs) -> ChangeSet:
     """The changes since the record `request`, as of the latest snapshot. Ignored files stay as they are."""
     by_path: dict[str, list[Change]] = defaultdict(list)
+    certain: set[str] = set()
     for each in (each for record in branch.since(request) for each in record.owned_changes()):
         if each.owner is not Owner.OTHER and not (each.change.why_not_covered or each.change.is_folder):
             by_path[each.change.path].append(each.change)
+            certain.update([each.change.path] if each.owner is Owner.THREAD else [])
     evidence = list(branch.latest(Evidence, request))
     snapshot = next((each.snapshot for each in evidence if each.snapshot), None)
     if not snapshot or any(TOO_LARGE in each.warnings for each in evidence):
@@ -39,6 +41,8 @@ def task_changes(branch: Branch, request: int, check: str, rules: VerificationGe
             for change in reversed(changes):
                 before = _reverted(before, _content(change.after, blobs), _content(change.before, blobs))
         except _Entangled:
+            if path not in certain:  # someone else is working on it, so the uncertain change was theirs too
+                continue
             return ChangeSet([], rules, check, f"someone else has changed the same lines of {path}")
         edits += [Edit(path, before, after)] if before != after else []
     return ChangeSet(edits, rules, check, "" if edits else "no snapshot holds a change of this task's")
