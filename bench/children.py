@@ -62,7 +62,7 @@ def run_batch(items: int, jobs: int, modules: int, seconds: float) -> tuple[floa
 
 
 def scenario(world: World, seed: int, kill_within: float | None) -> tuple[dict[str, Any], int]:
-    """Run subagents with a review, then attempts, then a batch. Returns what kills must not change, and their number."""
+    """Run subagents with a review, attempts and a batch. Returns what kills must not change, and their number."""
     chance, kills, needless = random.Random(seed), 0, 0
 
     def work(name: str, command: str) -> list[Turn]:
@@ -143,10 +143,9 @@ def start(rounds: int) -> None:
             assert world.run({"CHILD": [DONE], "": parent}, fresh=True).status == "answered"
         for name, index in zip(times, (1, 2, 4), strict=True):
             times[name].append(at[index] - at[index - 1])
-    for name, seconds in times.items():
-        print(
-            f"{name}: {statistics.median(seconds):.2f} s, {statistics.median(seconds) / statistics.median(times['launch']):.2f}"
-        )
+    medians = {name: statistics.median(seconds) for name, seconds in times.items()}
+    for name, seconds in medians.items():
+        print(f"{name}: {seconds:.2f} s, {seconds / medians['launch']:.2f} of the launch")
 
 
 @main.command()

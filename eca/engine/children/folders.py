@@ -1,5 +1,6 @@
 """The copy of the project in which a writing child works. It exists only while the child needs it."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from eca.checkpoints.store import Store
@@ -69,10 +70,12 @@ def unmergeable_work(thread: Thread, store: Store) -> list[str]:
     return names
 
 
-def release_copy(thread: Thread, store: Store) -> None:
-    """Remove the copy of a child that has ended, if the log holds all of its work."""
-    if store.steps.head(thread.id).next is None and not unmergeable_work(thread, store):
-        remove_copy(thread.id, store.home)
+def release_copies(threads: Iterable[Thread], store: Store) -> None:
+    """Remove the copy of each child that has ended, if the log holds all of its work."""
+    existing = {folder.name for folder in existing_places(_KIND, store.home)}
+    for thread in (each for each in threads if each.id in existing):
+        if store.steps.head(thread.id).next is None and not unmergeable_work(thread, store):
+            remove_copy(thread.id, store.home)
 
 
 def remove_copy(thread: str, home: Home) -> None:

@@ -19,7 +19,7 @@ from eca.core.text import one_line, valid_unicode
 from eca.engine.args import RunArgs
 from eca.engine.children.creation import Parent
 from eca.engine.children.family import Child, Family
-from eca.engine.children.folders import release_copy
+from eca.engine.children.folders import release_copies
 from eca.nodes.context import RunContext
 from eca.tools.mcp.pool import Pool
 
@@ -167,4 +167,4 @@ class LocalRun:
             act_on_child(store, name, args, methodcaller("resume"), servers, forward)
         except (EcaError, OSError) as error:  # the siblings go on
             store.threads.save(replace(store.threads.get(name), error=valid_unicode(str(error))))
-        release_copy(thread, store)
+        release_copies([thread], store)

@@ -11,6 +11,7 @@ from eca.core.state import State, Status, Waiting
 from eca.engine.args import RunArgs
 from eca.engine.children.creation import Parent
 from eca.engine.children.family import Child, Family
+from eca.engine.children.folders import release_copies
 from eca.engine.children.local import LocalRun, act_on_child
 from eca.engine.children.queued import has_budget
 from eca.engine.children.reports import report_of
@@ -44,6 +45,7 @@ class Children:
         else:
             LocalRun(parent, family, family.usage_of_others(head, self.store), run, self.args.should_pause).run(due)
         family = self._family(spawn)
+        release_copies((each.thread for each in family.children if each.thread), self.store)  # any that a kill left
         if not has_budget(family, head, self.store) and not self._has_queued(family):
             return None
         if family.can_run:

@@ -95,7 +95,7 @@ def details(thread: Details) -> Iterator[Text]:
         "phase": thread.phase,
         "check": thread.check,
         "changed": join_names(thread.changed_files, 30),
-        "this task": count(thread.model_requests, "model request"),
+        "this task": "" if thread.items or thread.attempts else count(thread.model_requests, "model request"),
         "window": f"{thread.context_window:,} tokens" if thread.context_window else None,
         "usage": pieces.usage(thread.usage),
     }

@@ -1,6 +1,5 @@
 """Ending a task that was split into attempts or items."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 from eca.core.children import FAILED, SUCCEEDED, ChildReport, ChildReports, Item, Merge, Ranking, Tally
@@ -35,9 +34,9 @@ def end_items(state: State, run: RunContext) -> None:
         )
     else:
         ending = Ending(status=Status.VERIFIED if applied else Status.ANSWERED)
-    levels = Counter(each.proof for each in applied)
-    level = "none" if unchecked else "proved" if levels["proved"] == len(applied) else "passes"
-    proof = Proof(level=level, reason=f"{levels['proved']} of {count(len(applied), 'applied item')} proved.")
+    proved = sum(each.proof == "proved" for each in applied)
+    level = "none" if unchecked or failed else "proved" if proved == len(applied) else "passes"
+    proof = Proof(level=level, reason=f"{proved} of {count(len(items), 'item')} made a failing test pass.")
     answer = f"Applied {len(applied)} of {count(len(items), 'item')}."
     _end(ending, answer, proof, [each.status for each in items], state, run)
 

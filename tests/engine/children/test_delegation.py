@@ -85,7 +85,7 @@ def test_a_writer_never_touches_the_original_and_its_work_is_merged_and_can_be_r
     assert seen == [before] and "old" in results_of(world, "CHILD")[2]
     assert ended.status == "verified" and {"a", "b", "calc.py"} <= set(ended.result["changed_files"])
     assert world.sh("git log --format=%s") == "First\n" and "No merge can take" in world.model.results[0]
-    assert world.sh("cat $(find ../home-work -name tool)") == "new\n"
+    assert world.sh("find ../home-work -name tool -exec cat {} +") == "new\n"
     world.eca("rewind", "t", "--to", 1)
     assert "x + 2" in world.read("calc.py") and not world.read("a")
 

@@ -155,3 +155,11 @@ def test_with_no_model_it_walks_through_choosing_one(world, prompt):
 def test_without_a_terminal_it_names_the_command_to_use(world):
     ended = world.eca()
     assert ended.code == 2 and 'eca run "TASK"' in ended.err
+
+
+def test_the_children_of_a_batch_ask_in_turn_at_the_prompt(world, prompt):
+    world.write({"list": "a\nb\n"})
+    world.model.play_by_task({f"Make {name}": [bash(f"touch {name}"), DONE] for name in "ab"})
+    terminal = prompt("--jobs=1", "--verify=ls").say("/each list Make {{item}}").see("Run `touch a`?").see("1. Yes")
+    terminal.type(ENTER).see("Run `touch b`?").until(lambda: "1. Yes" in terminal.text.partition("touch b")[2])
+    terminal.type(ENTER).see("verified · changed a, b").idle()
