@@ -36,6 +36,11 @@ class Thread:
         """Whether its parent runs it. A fork has a parent too, but is independent of it."""
         return self.relation not in (None, "fork")
 
+    @property
+    def works_alone(self) -> bool:
+        """Whether nobody else changes files where it does, as in a worker's folder or a child's copy."""
+        return bool(self.repository) or self.is_child
+
     def folder(self) -> Path:
         """The path of the workspace. Raises `UsageError` if the folder does not exist."""
         if not Path(self.workspace).is_dir() and not self.title:

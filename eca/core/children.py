@@ -40,7 +40,8 @@ class ChildReport(BaseModel):
     warnings: list[str] = []
     proof: Proof | None = None
     usage: Usage = Usage()
-    base: str | None = None  # the snapshot that it began with
+    through: int = 0  # the id of its latest record
+    left_behind: str = ""  # says what no merge can take, and where that is
     changes: list[Change] = []
     check: str = ""  # the command, if it passed
     check_results: str | None = None  # the digest of each test's result in that check
@@ -62,19 +63,20 @@ class MergePlan(Record, kind="merge_plan"):
 
     changes: list[Change] = []
     problem: str = ""
-    is_on_same_base: bool = False  # the workspace is as the child found it, so the child's own check still holds
 
 
 class Merge(Evidence, kind="merge"):
     """The result of taking one child's work. If it is not `ok`, nothing was changed, and `text` says why."""
 
     thread: str
+    through: int = 0  # the id of the child's latest record at the time
 
 
 class Applied(FileChanges, kind="applied"):
     """The changes that `eca apply` took from a fork or a child."""
 
     thread: str
+    through: int = 0  # as in `Merge`
 
 
 class Attempt(BaseModel):
@@ -102,10 +104,7 @@ class Item(BaseModel):
     applied: bool = False
     reason: str = ""
     proof: str | None = None  # the level
-
-    @property
-    def passed(self) -> bool:
-        return self.applied or self.status is Status.ANSWERED
+    passed: bool = False  # it needs no retry
 
 
 class Tally(Record, kind="tally"):

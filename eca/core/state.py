@@ -155,7 +155,7 @@ class Split(BaseModel):
     relation: Relation
     attempts: int = 0
     items: str = ""  # the digest of the list
-    commit: bool = False
+    commit_on: str | None = None  # the branch that gets a commit for each item; "" for a detached HEAD
     retry: bool = False  # those that failed are to run again
     left_to_merge: int = 0
 

@@ -20,7 +20,7 @@ from eca.core.state import State, Status, Task, Waiting
 from eca.core.text import join_names, one_line
 from eca.engine.args import RunArgs
 from eca.engine.children.family import Family
-from eca.engine.children.splitting import split_for
+from eca.engine.children.splitting import is_split_alike, split_for
 from eca.engine.repository import Repository
 from eca.engine.runner import Runner
 from eca.engine.setup import (
@@ -109,7 +109,8 @@ class Session:
         """Start the thread with this task, or resume it if it was already started. It is safe to call this again."""
         if not self._store.threads.find(self._id):
             return self.start(text)
-        state, project = self._store.steps.head(self._id).state, Path(self._store.threads.get(self._id).project)
+        head = self._store.steps.head(self._id)
+        state, project = head.state, Path(self._store.threads.get(self._id).project)
         first = next(each for each in self._store.branch(state).records if isinstance(each, Request))
         settings = resolve_settings(self._store.home, project, self._args.flags, self._store.options(state).flags)
         if first.text != settings.redact(check_text(text, "task")):
@@ -117,6 +118,8 @@ class Session:
                 f'Thread {self._id} began with another task: "{one_line(first.text)}". '
                 "Name a new thread, or leave out --once to add this task as a follow-up."
             )
+        if not is_split_alike(self._store.steps.branch(head)[0].state.task.split, self._args, self._store):
+            raise UsageError(f"Thread {self._id} began with another list or number of attempts. Name a new thread.")
         return self.resume()
 
     def results(self, action: "Action") -> Iterator[Stopped]:

@@ -70,7 +70,7 @@ def _try_each_others_tests(
     rules, blobs = run.harness.verification, run.store.blobs
     changes = {name: ChangeSet(edits_of(each.changes, blobs), rules, each.check) for name, each in children.items()}
     everything = ChangeSet([edit for each in changes.values() for edit in each.edits], rules)
-    with closing(copy_for(everything, state, run)) as copy:
+    with closing(copy_for(everything, "rank", state, run)) as copy:
         for author in (each for each in children.values() if each.check):
             theirs = changes[author.thread]
             results = stored_results(author.check_results, blobs).values()

@@ -8,7 +8,7 @@ from eca.core.children import Assignment, ChildReport, Ranking, Spawn
 from eca.core.files import Change
 from eca.core.records import Request
 from eca.core.state import State, Status
-from eca.core.text import head_and_tail, one_line
+from eca.core.text import head_and_tail, join_names, one_line
 from eca.nodes.children.tally import latest_reports
 from eca.nodes.children.waiting import await_children, child_id
 from eca.nodes.context import Report, RunContext
@@ -59,9 +59,11 @@ def _ask(question: Callable[[], str], state: State, run: RunContext) -> ChildRep
 def _diff(changes: Sequence[Change], run: RunContext) -> str:
     """A command may have changed a private file, which the reviewer must not be shown."""
     privacy = Privacy(run.workspace)
-    shown = (
-        each
-        for each in changes
-        if not (each.why_not_covered or privacy.is_secret(path := run.workspace / each.path) or privacy.is_hidden(path))
-    )
-    return head_and_tail(patch(shown, run.store.blobs).decode(errors="replace"), _MAX_DIFF_CHARS)
+
+    def is_shown(change: Change) -> bool:
+        path = run.workspace / change.path
+        return not (change.why_not_covered or privacy.is_secret(path) or privacy.is_hidden(path))
+
+    diff = head_and_tail(patch(filter(is_shown, changes), run.store.blobs).decode(errors="replace"), _MAX_DIFF_CHARS)
+    left_out = [each.path for each in changes if not (is_shown(each) or privacy.is_hidden(run.workspace / each.path))]
+    return f"{diff}\n[Also changed, and not shown: {join_names(left_out, 30)}]" if left_out else diff

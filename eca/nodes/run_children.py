@@ -40,6 +40,6 @@ def _parts_to_run(split: Split, state: State, run: RunContext) -> Iterator[Assig
         earlier = (tally.items or tally.attempts)[position] if tally else None
         is_cut_short = earlier is not None and earlier.status not in (*SUCCEEDED, *FAILED)
         has_passed = bool(tally and tally.items and tally.items[position].passed)
-        if earlier is None or is_cut_short or (split.retry and not has_passed):
+        if earlier is None or (not has_passed and (is_cut_short or split.retry)):
             thread = earlier.thread if earlier and is_cut_short and may_continue else child_id(position, run)
             yield Assignment(thread=thread, position=position, item=item)

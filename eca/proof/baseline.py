@@ -32,6 +32,7 @@ class Baseline:
     key: str
     changes: ChangeSet
     within: Copy | None = None  # the copy that holds the workspace, for a child thread
+    is_contained: bool = True  # what commands write outside the copy does not last
     _copy: Copy | None = None
     _lock: ExitStack = field(default_factory=ExitStack)
 
@@ -67,7 +68,7 @@ class Baseline:
     def command(self, script: str, environment: Mapping[str, str], writable: Sequence[Path]) -> tuple[list[str], str]:
         """The words to put before the shell, and the script for it to run. Start them in the copy's workspace."""
         copy = self.copy
-        prefix = copy.command_prefix(environment, contained=True, writable=writable)
+        prefix = copy.command_prefix(environment, contained=self.is_contained, writable=writable)
         return prefix, script if copy.is_mounted else with_path_replaced(script, copy.original, copy.root)
 
     def close(self) -> None:

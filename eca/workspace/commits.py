@@ -11,26 +11,39 @@ from pathlib import Path
 from eca.checkpoints.blobs import Blobs
 from eca.core.errors import UsageError
 from eca.core.files import Change, Version
-from eca.core.git import WITHOUT_HOOKS, git, head_commit
+from eca.core.git import WITHOUT_HOOKS, git, git_path, head_commit
 from eca.core.text import one_line
 from eca.workspace.merge import Conflict, with_change
 
 _RECENT_COMMITS = 100
+_UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
 
 
 class CannotCommit(Exception):
     """The message says why, and can follow a colon."""
 
 
-def require_committable(workspace: Path) -> None:
+def branch_for_commits(workspace: Path) -> str:
+    """The current branch, or "" if HEAD is detached. Raises `UsageError` if no commit can be made."""
     if not head_commit(workspace):
         raise UsageError(f"--commit needs a git repository with a commit, and {workspace} is not in one.")
     if git(workspace, "var", "GIT_COMMITTER_IDENT") is None:
         raise UsageError("--commit needs to know who commits. Set git's user.name and user.email.")
+    return _current_branch(workspace)
 
 
-def commit_alone(changes: Sequence[Change], subject: str, thread: str, workspace: Path, blobs: Blobs) -> None:
+def _current_branch(workspace: Path) -> str:
+    return (git(workspace, "symbolic-ref", "--quiet", "--short", "HEAD") or "").strip()
+
+
+def commit_alone(
+    changes: Sequence[Change], subject: str, thread: str, branch: str, workspace: Path, blobs: Blobs
+) -> None:
     """Commit changes that the workspace already has. The commit names the thread, so a second call adds none."""
+    if _current_branch(workspace) != branch:
+        raise CannotCommit(f"the batch began on {branch or 'a detached HEAD'}, which is no longer checked out")
+    if any((path := git_path(workspace, "--git-path", name)) and path.exists() for name in _UNDER_WAY):
+        raise CannotCommit("a merge or a rebase is under way")
     repository, trailer = _Repository(workspace, blobs), f"Eca-Thread: {thread}"
     files = [each for each in changes if not each.is_folder and git(workspace, "check-ignore", "--", each.path) is None]
     recent = repository.run("log", f"-{_RECENT_COMMITS}", "--no-show-signature", "--format=%B").decode(errors="replace")

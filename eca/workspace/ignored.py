@@ -48,6 +48,11 @@ def is_routine(name: str) -> bool:
     return _matches(_ROUTINE, name)
 
 
+def is_generated(name: str) -> bool:
+    """Whether a path is routine, or in a folder such as `dist` that builds usually write."""
+    return _matches(_GENERATED, name)
+
+
 def written_since(start: int, root: Path, ignored: Iterable[str], created: set[str], command: str) -> Written:
     """Find what was written since `start` (in ns) in the `ignored` files and folders. `created` lists the new ones."""
     ignored, written = set(ignored), Written()

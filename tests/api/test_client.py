@@ -16,6 +16,7 @@ FIX = bash("sed -i.bak 's/+ 2/* 2/' calc.py; rm calc.py.bak")
 def test_the_examples_in_the_manual_run(world):
     examples = re.findall(r"(?s)```python\n(.*?)```", (Path(__file__).parents[2] / "docs" / "api.md").read_text())
     world.write(BUGGY)
+    world.sh("git init -q; git add .; git commit -qm First")
     first = [call("ask_user", question="May it change?"), bash("touch 'pip install'"), FIX, DONE]
     world.model.play(*first, FIX, DONE, call("ticket", number="12"), lambda request: say(world.model.results[0]))
     command = [sys.executable, "-c", "\n".join(examples)]

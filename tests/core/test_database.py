@@ -49,6 +49,7 @@ def test_a_thread_stored_before_there_was_memory_is_migrated_and_searchable(worl
         added = "passage_terms_counts passage_terms_uses passage_terms passage embedding fact retrieval notebook inbox"
         database.executescript("".join(f"DROP TABLE {name};" for name in [*added.split(), "ticket"]))
         database.executescript("ALTER TABLE thread DROP repository; ALTER TABLE thread DROP ref")
+        database.executescript("DROP INDEX ix_thread_parent; ALTER TABLE thread DROP relation")
         database.execute("UPDATE alembic_version SET version_num = '0001'")
     assert "giraffe" in world.eca("memory", "search", "giraffe").out
     assert world.go("approve").status == "verified"

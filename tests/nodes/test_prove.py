@@ -199,7 +199,7 @@ def test_a_required_proof_is_asked_for_only_where_the_model_can_give_it(world):
 def test_a_run_that_is_stopped_in_the_baseline_ends_the_same_and_gc_removes_its_copy(world, stop):
     world.write(BUGGY)
     process = world.launch([FIX, DONE], "--verify", f"{CHECK} || {{ echo held; sleep 1; exit 1; }}")
-    eventually(lambda: any(b"held" in each.read_bytes() for each in world.home.glob("jobs/t/*/output")))
+    eventually(lambda: world.sh("grep -s held ../home/jobs/t/*/output || true"))
     world.cut_power(process) if stop == "power cut" else process.signal(stop).wait()
     assert list(world.root.glob("home-work/*/*"))
     if stop == signal.SIGINT:

@@ -4,13 +4,15 @@ import time
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
+from pathlib import Path
 
 from eca.checkpoints.store import Store
 from eca.checkpoints.sweep import remove_threads, sweep_blobs
 from eca.core.errors import UsageError
 from eca.core.locks import Busy
+from eca.core.text import join_names
 from eca.engine.children.family import waiting_parent
-from eca.engine.children.folders import remove_copy
+from eca.engine.children.folders import remove_copy, unmergeable_work
 from eca.memory.facts import detach_facts
 from eca.memory.search.index import empty_index
 from eca.processes.jobs import Jobs
@@ -57,7 +59,11 @@ def collect(store: Store, threads: list[str]) -> Collected:
             with closing(Jobs(home.jobs(thread), {})) as jobs:
                 jobs.clear()
             store.queue.cancel(thread)
-            remove_copy(thread, home)
+        for child in (each for each in found if each.is_child):
+            if Path(child.workspace).is_dir() and not child.repository and (left := unmergeable_work(child, store)):
+                warnings.append(f"The copy at {child.workspace} is kept, as it alone holds {join_names(left)}.")
+            else:
+                remove_copy(child.id, home)
         with store.database.transaction(sync=True):
             store.database.lock_for_transaction()
             remove_threads(store, threads, cited=detach_facts(store.database, threads))

@@ -1,19 +1,21 @@
 """The copy of the project in which a writing child works. It exists only while the child needs it."""
 
+import os
 from collections.abc import Iterable
 from pathlib import Path
 
 from eca.checkpoints.store import Store
 from eca.checkpoints.threads import Thread
 from eca.core.errors import EcaError, UsageError
-from eca.core.files import net_changes
+from eca.core.files import Change, Version, net_changes
+from eca.core.git import has_own_commits
 from eca.core.home import Home
-from eca.core.records import Evidence
+from eca.core.records import Evidence, Request, Result
 from eca.engine.status import branch_so_far
 from eca.workspace import restore
 from eca.workspace.copies.copy import Copy, existing_places, place_for, project_root, require_copyable
 from eca.workspace.copies.files import CannotCopy, remove_tree
-from eca.workspace.ignored import is_routine
+from eca.workspace.ignored import ROUTINE_FILES, is_generated, is_named, is_routine
 from eca.workspace.merge import is_mergeable
 from eca.workspace.snapshots import TOO_LARGE, Snapshots
 
@@ -54,20 +56,47 @@ def ensure_copy(thread: Thread, store: Store, secret: str = "") -> None:
         raise EcaError(f"Thread {thread.id} needs a copy of the project, and {error}.") from None
 
 
+def mergeable_changes(thread: Thread, changes: Iterable[Change], store: Store) -> list[Change]:
+    """Without namespaces a child sees its copy's own path, so that path becomes the original's again."""
+    role = store.options(store.steps.head(thread.id).state).role
+    mergeable = list(filter(is_mergeable, changes))
+    if not (mergeable and role and role.copy_folder):
+        return mergeable
+    # The copy's root is this prefix followed by the original's path.
+    prefix = os.fsencode(Path(role.copy_folder, "files"))
+
+    def moved(version: Version | None) -> Version | None:
+        data = store.blobs.get(version.content) if version and version.has_content else b""
+        is_text_with_path = version and prefix in data and b"\0" not in data
+        return (
+            version._replace(content=store.blobs.put(data.replace(prefix, b"")))
+            if version and is_text_with_path
+            else version
+        )
+
+    return [Change(path, moved(before), moved(after)) for path, before, after in mergeable]
+
+
 def unmergeable_work(thread: Thread, store: Store) -> list[str]:
-    """What a child changed in its copy that no merge can take, such as an ignored or very large file."""
+    """What a child did in its copy that no merge can take, such as ignored files or those of a sibling folder."""
     head = store.steps.head(thread.id)
     branch, role = branch_so_far(head, store), store.options(head.state).role
-    copy = Copy.find(Path(role.copy_folder)) if role and role.copy_folder else None
-    inside = copy.root if copy else Path(thread.workspace)
-    left = (each.path for each in branch.changes() if each.after and not is_mergeable(each))
-    names = [name for name in left if Path(thread.workspace, name).is_relative_to(inside)]
-    for name in copy.overlays if copy else ():
-        if copy and not is_routine(f"{name}/file") and any((copy.layers_of(name) / "upper").glob("*")):
-            names.append(f"what it wrote to {name}")
+    names = [each.path for each in branch.changes() if each.after and not is_mergeable(each) and each.path[0] != "/"]
     if any(TOO_LARGE in each.warnings for each in branch.latest(Evidence)):
-        names.append("what its commands changed")
-    return names
+        return [*names, "what its commands changed"]
+    if not (copy := Copy.find(Path(role.copy_folder)) if role and role.copy_folder else None):
+        return names
+    recorded = {each.change.path for record in branch.records for each in record.owned_changes()}
+    said = " ".join([next(branch.latest(Request)).text, *(each.command for each in branch.latest(Result))])
+    for path in copy.written_files():
+        name = os.path.relpath(copy.root / path, copy.workspace)
+        # Output in a folder such as `out` is the work itself if it was asked for, or if there is no other.
+        is_build_output = is_routine(str(path)) or (is_generated(str(path)) and bool(recorded))
+        if name not in recorded and (
+            not is_build_output or (is_named(name, said) and not ROUTINE_FILES.match_file(name))
+        ):
+            names.append(name)
+    return names + (["its commits on other branches"] if has_own_commits(copy.root) else [])
 
 
 def release_copies(threads: Iterable[Thread], store: Store) -> None:

@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from eca.checkpoints.store import Store
 from eca.core.branch import Branch
 from eca.core.children import ChildReport
-from eca.core.records import Briefing, Check, Result
+from eca.core.records import Check, Result
 from eca.core.state import Relation, Status
 from eca.core.text import head_and_tail, join_names, one_line
 from eca.engine.children.family import Child
-from eca.engine.children.folders import unmergeable_work
+from eca.engine.children.folders import mergeable_changes, unmergeable_work
 from eca.engine.status import branch_so_far, result_of
-from eca.workspace.merge import is_mergeable
 
 _MAX_ITEM_ANSWER_CHARS = 400
 _MAX_COMMANDS = 8
@@ -30,12 +29,11 @@ def report_of(child: Child, relation: Relation, store: Store) -> ChildReport:
     report.warnings, report.proof, report.usage = result.warnings, result.proof, result.usage
     report.evidence = list(_evidence(branch)) if relation == "delegate" else []
     if assignment.may_write:
-        report.base = next((each.snapshot for each in branch.records if isinstance(each, Briefing)), None)
-        report.changes = list(filter(is_mergeable, branch.changes()))
+        report.changes, report.through = mergeable_changes(thread, branch.changes(), store), branch.head
         if left := unmergeable_work(thread, store):
             role = store.options(head.state).role
             folder = role.copy_folder if role and role.copy_folder else thread.workspace
-            report.warnings.append(f"No merge can take {join_names(left)}. That work is kept in {folder}.")
+            report.left_behind = f"No merge can take {join_names(left)}. That work of {thread.id} is kept in {folder}."
     if task.checked and result.status is Status.VERIFIED:
         check = branch.get(task.checked, Check)
         report.check, report.check_results = check.command, check.tests

@@ -11,7 +11,7 @@ from eca.core.state import Split
 from eca.core.text import valid_unicode
 from eca.engine.args import RunArgs
 from eca.engine.children.folders import require_copies
-from eca.workspace.commits import require_committable
+from eca.workspace.commits import branch_for_commits
 
 MAX_ATTEMPTS = 20
 MAX_ITEMS = 5_000
@@ -31,17 +31,23 @@ def split_for(args: RunArgs, thread: Thread, options: ThreadOptions, store: Stor
         split, children = Split(relation="attempt", attempts=args.attempts), args.attempts
     else:
         items = _checked_items(args, secret)
-        split = Split(relation="item", items=store.blobs.put(json.dumps(items).encode()), commit=args.commit)
+        split = Split(relation="item", items=store.blobs.put(json.dumps(items).encode()))
         children = len(items)
     if thread.repository and args.commit:
         raise UsageError(
             "--commit would leave its commits on a worker. Leave it out, and take the work with `eca diff`."
         )
     if not thread.repository:
-        if args.commit:
-            require_committable(Path(thread.workspace))
+        split.commit_on = branch_for_commits(Path(thread.workspace)) if args.commit else None
         require_copies(Path(thread.workspace), store.home, min(options.jobs, children) + 1)
     return split
+
+
+def is_split_alike(split: Split | None, args: RunArgs, store: Store) -> bool:
+    """Whether a stored task was split as these options say."""
+    items = json.loads(store.blobs.get(split.items)) if split and split.items else None
+    attempts = split.attempts if split and split.attempts else 1
+    return (items, attempts) == (None if args.each is None else _checked_items(args, ""), args.attempts)
 
 
 def _checked_items(args: RunArgs, secret: str) -> list[str]:

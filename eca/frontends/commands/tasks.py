@@ -8,7 +8,7 @@ import click
 from eca.core.startup import quick_imports
 from eca.frontends.commands.completion import thread_ids
 from eca.frontends.commands.options import combine, flags, run_options, split_options, thread_argument
-from eca.frontends.commands.shared import read_task
+from eca.frontends.commands.shared import read_task_and_items
 
 if TYPE_CHECKING:
     from eca.engine.session import Action
@@ -37,7 +37,7 @@ def run(task: str | None, thread: str | None, once: bool, **options: Any) -> Non
     if task is None:
         _drive(thread, options, methodcaller("resume"))
     else:
-        text = read_task(task, options)
+        text = read_task_and_items(task, options)
         _drive(thread, options, methodcaller("once" if once else "start", text))
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from eca.frontends.commands.options import endpoint_options, run_options, split_options, thread_argument
-from eca.frontends.commands.shared import open_engine, read_task, warn
+from eca.frontends.commands.shared import open_engine, read_task_and_items, warn
 
 if TYPE_CHECKING:
     from eca.engine.engine import Engine
@@ -31,7 +31,7 @@ def submit(task: str, repo: str, ref: str | None, thread: str | None, as_json: b
     from eca.engine.repository import Repository
     from eca.frontends.terminal.escaping import json_text
 
-    source, text = Repository.of(repo, ref), read_task(task, flags)
+    source, text = Repository.of(repo, ref), read_task_and_items(task, flags)
     with (
         _shared_engine() as engine,
         engine.session(thread or engine.new_id(), RunArgs.of(flags), lambda _: None) as session,

@@ -41,6 +41,10 @@ def calls_to_run_together(state: State, run: RunContext) -> Iterator[Assignment]
 
 def describe_delegation(child: ChildReport, merge: Merge, run: RunContext) -> str:
     merged = f"Its changes were merged: {join_names(names, 30)}." if (names := file_names(merge.changes)) else ""
-    facts = [*child.evidence, *(f"Warning: {text}" for text in child.warnings), merged if merge.ok else merge.text]
+    facts = [
+        *child.evidence,
+        *(f"Warning: {text}" for text in (*child.warnings, *merge.warnings)),
+        merged if merge.ok else merge.text,
+    ]
     footer = run.harness.note("child_ended", thread=child.thread, status=child.status)
     return "\n".join(filter(None, [child.answer, f"[{footer}]", *facts]))

@@ -6,7 +6,7 @@ from contextlib import closing
 from eca.core.children import SUCCEEDED, ChildReport, Merge, MergePlan
 from eca.core.files import Change
 from eca.core.records import Intent, Request
-from eca.core.state import State
+from eca.core.state import State, Status
 from eca.core.text import join_names, one_line
 from eca.memory.facts import share_facts
 from eca.nodes.context import RunContext
@@ -25,29 +25,32 @@ from eca.workspace.merge import merge_changes
 
 def merge_child(child: ChildReport, state: State, run: RunContext, *, is_checked: bool) -> Merge:
     """If this fails, the workspace stays as it was, and `eca apply` can still take the child's work."""
-    blank, journal = Merge(thread=child.thread, text=""), run.journal
-    if child.status not in SUCCEEDED:
-        kept = f" Its changes were not applied. `eca apply {child.thread}` takes them." if child.changes else ""
-        return journal.write(blank.model_copy(update={"ok": False, "text": kept.strip()}))
+    blank, journal = Merge(thread=child.thread, through=child.through, text=""), run.journal
 
+    def refused(problem: str) -> Merge:
+        kept = f"Its changes were not applied. `eca apply {child.thread}` takes them." if child.changes else ""
+        return blank.model_copy(
+            update={"ok": False, "text": " ".join(filter(None, [problem, kept, child.left_behind]))}
+        )
+
+    if child.status not in SUCCEEDED or (child.left_behind and not child.changes):
+        return journal.write(refused(""))
     intent = None
-    if child.changes:
+    if child.status is not Status.ANSWERED:
         record_background_changes(state, run)
-        plan = journal.once(MergePlan, lambda: plan_merge(child, run))
-        needs_check = is_checked and plan.changes and not plan.is_on_same_base
-        problem = plan.problem or (_check(child, plan.changes, state, run) if needs_check else "")
-        if problem:
-            text = f"{problem} `eca apply {child.thread}` can still take its work."
-            return journal.write(blank.model_copy(update={"ok": False, "text": text}))
+        plan = journal.once(MergePlan, lambda: _plan(child, run))
+        if problem := plan.problem or (_check_merged(child, plan.changes, state, run) if is_checked else ""):
+            return journal.write(refused(problem))
         intent = journal.write(Intent(changes=plan.changes)) if plan.changes else None
 
     def take() -> Merge:
-        merge = apply_edit(intent, blank, run) if intent else blank
-        if merge.ok:
-            share_facts(run.store.database, child.thread)
-            merge.warnings = (
-                _commit(child, merge.changes, state, run) if state.task.split and state.task.split.commit else []
-            )
+        merge, split = apply_edit(intent, blank, run) if intent else blank, state.task.split
+        if not merge.ok:
+            return refused("Its files could not be written, or someone changed them just then.")
+        share_facts(run.store.database, child.thread)
+        merge.warnings = [child.left_behind] if child.left_behind else []
+        if split and split.commit_on is not None:
+            merge.warnings += _commit(child, merge.changes, split.commit_on, state, run)
         return merge
 
     merge = journal.once(Merge, take)
@@ -55,44 +58,49 @@ def merge_child(child: ChildReport, state: State, run: RunContext, *, is_checked
     return merge
 
 
-def plan_merge(child: ChildReport, run: RunContext) -> MergePlan:
+def copy_for(changes: ChangeSet, purpose: str, state: State, run: RunContext) -> Baseline:
+    """A copy in which commands can write where the child's could, so that a check that passed there can pass here."""
+    return Baseline(
+        run.store.home, run.workspace, run.thread.id, f"{state.head} {purpose}", changes, is_contained=False
+    )
+
+
+def failure_of(script: str, child: ChildReport, side: Side, copy: Baseline, run: RunContext) -> str:
+    """Run a child's check in a copy. Returns a phrase that says how it failed, if it did."""
+    is_pinned = script in (run.options.verify, run.options.tests)
+    command = Command.for_check(script, run.harness.verification.check_seconds, is_pinned=is_pinned)
+    ran = run_in_copy(command, side, copy, run, {} if child.item is None else {"ECA_ITEM": child.item})
+    why = f"could not be run: {ran.problem}" if ran.problem else "fails"
+    return "" if ran.ok else f"`{one_line(script)}` {why}"
+
+
+def _plan(child: ChildReport, run: RunContext) -> MergePlan:
     changes, conflicts = merge_changes(child.changes, run.snapshots.keep, run.store.blobs)
     if blocking := conflicts + restore.obstacles(changes, run.workspace):
-        return MergePlan(problem=f"Its changes conflict in {join_names(blocking)}, and were not applied.")
-    now = run.snapshots.take()
-    is_on_same_base = bool(now and child.base) and not any(run.store.trees.diff(child.base, now))
-    return MergePlan(changes=changes, is_on_same_base=is_on_same_base)
+        return MergePlan(problem=f"Its changes conflict in {join_names(blocking)}.")
+    return MergePlan(changes=changes)
 
 
-def copy_for(changes: ChangeSet, state: State, run: RunContext) -> Baseline:
-    return Baseline(run.store.home, run.workspace, run.thread.id, str(state.head), changes)
-
-
-def _check(child: ChildReport, changes: Sequence[Change], state: State, run: RunContext) -> str:
-    """Run the child's checks again on the merged files. Returns what is wrong, if anything."""
-    rules, proof, options = run.harness.verification, child.proof, run.options
-    # Wider tests that did not all pass for the child cannot be judged by their exit code.
-    wider = proof.tests if proof and not (proof.already_failing or proof.unknown) else None
-    merged = ChangeSet(edits_of(changes, run.store.blobs), rules)
+def _check_merged(child: ChildReport, changes: Sequence[Change], state: State, run: RunContext) -> str:
+    """Run the checks again on the merged files, which lack whatever the child installed or built in its own copy."""
+    proof, options = child.proof, run.options
+    wider = options.tests or (proof.tests if proof else None)
+    if proof and proof.tests == wider and (proof.already_failing or proof.unknown):
+        wider = None  # they did not all pass for the child, so their exit code shows nothing
+    merged = ChangeSet(edits_of(changes, run.store.blobs), run.harness.verification)
     side = Side(f"with the changes of {child.thread}", merged.with_change.files)
-    variables = {} if child.item is None else {"ECA_ITEM": child.item}
-    with closing(copy_for(merged, state, run)) as copy:
+    with closing(copy_for(merged, "merge", state, run)) as copy:
         for script in dict.fromkeys(filter(None, (options.verify or child.check, wider))):
-            command = Command.for_check(
-                script, rules.check_seconds, is_pinned=script in (options.verify, options.tests)
-            )
-            ran = run_in_copy(command, side, copy, run, variables)
-            if not ran.ok:
-                why = f"could not be run: {ran.problem}" if ran.problem else "fails"
-                return f"With its changes merged into the present files, `{one_line(script)}` {why}."
+            if failure := failure_of(script, child, side, copy, run):
+                return f"With its changes merged into the present files, {failure}."
     return ""
 
 
-def _commit(child: ChildReport, changes: Sequence[Change], state: State, run: RunContext) -> list[str]:
+def _commit(child: ChildReport, changes: Sequence[Change], branch: str, state: State, run: RunContext) -> list[str]:
     task = run.journal.get(state.task.request, Request).text
     subject = one_line(with_item(task, child.item), 72)
     try:
-        commit_alone(changes, subject, child.thread, run.workspace, run.store.blobs)
+        commit_alone(changes, subject, child.thread, branch, run.workspace, run.store.blobs)
     except CannotCommit as error:
         return [f"The changes of {child.thread} were applied, but committing them failed: {error}"]
     return []

@@ -1,12 +1,15 @@
 """Ending a task that was split into attempts or items."""
 
 from collections.abc import Sequence
+from contextlib import closing
 
 from eca.core.children import FAILED, SUCCEEDED, ChildReport, ChildReports, Item, Merge, Ranking, Tally
 from eca.core.records import Note, Proof, ProofResult
 from eca.core.state import Claim, Ending, State, Status
 from eca.core.text import count, join_names, one_line
+from eca.nodes.children.merging import copy_for, failure_of
 from eca.nodes.context import RunContext
+from eca.proof.changes import ChangeSet, Side
 
 
 def latest_reports(state: State, run: RunContext) -> list[ChildReport]:
@@ -17,8 +20,15 @@ def latest_reports(state: State, run: RunContext) -> list[ChildReport]:
 
 
 def end_items(state: State, run: RunContext) -> None:
-    merges = {each.thread: each for each in reversed(list(run.journal.latest(Merge, state.task.request)))}
-    items = [_item(child, merges[child.thread]) for child in latest_reports(state, run)]
+    children, earlier = latest_reports(state, run), next(run.journal.latest(Tally, state.task.request), None)
+    merges = {each.thread: each for each in run.journal.latest(Merge, earlier.id if earlier else state.task.request)}
+    items = [
+        earlier.items[child.position].model_copy()
+        if earlier and child.thread not in merges
+        else _item(child, merges[child.thread])
+        for child in children
+    ]
+    _check_together(items, children, state, run)
     run.journal.write(Tally(items=items))
     applied, failed = [each for each in items if each.applied], [each.item for each in items if not each.passed]
     unchecked = [each.item for each in applied if each.status is not Status.VERIFIED]
@@ -26,7 +36,8 @@ def end_items(state: State, run: RunContext) -> None:
         names = join_names(list(map(one_line, failed)), 5)
         reason = f"{len(failed)} of {count(len(items), 'item')} did not succeed: {names}."
         ending = Ending(
-            status=Status.FAILED, reason=f"{reason} Run them again with `eca resume {run.thread.id} --retry`."
+            status=Status.FAILED,
+            reason=f"{reason} To run them again, also with other flags, use `eca resume {run.thread.id} --retry`.",
         )
     elif unchecked:
         ending = Ending(
@@ -39,6 +50,19 @@ def end_items(state: State, run: RunContext) -> None:
     proof = Proof(level=level, reason=f"{proved} of {count(len(items), 'item')} made a failing test pass.")
     answer = f"Applied {len(applied)} of {count(len(items), 'item')}."
     _end(ending, answer, proof, [each.status for each in items], state, run)
+
+
+def _check_together(items: Sequence[Item], children: Sequence[ChildReport], state: State, run: RunContext) -> None:
+    """A later item may have broken an earlier one, so run each check that has not yet run on the final files."""
+    last = next((each.thread for each in run.journal.latest(Merge, state.task.request) if each.changes), None)
+    checks = {each.thread: run.options.verify or each.check for each in children}
+    with closing(copy_for(ChangeSet([], run.harness.verification), "all items", state, run)) as copy:
+        for item, child in zip(items, children, strict=True):
+            script = checks[child.thread]
+            has_run = child.thread == last or (script == checks.get(last or "") and "ECA_ITEM" not in script)
+            is_due = item.passed and item.status is Status.VERIFIED and not has_run
+            if is_due and (failure := failure_of(script, child, Side("with every item applied", {}), copy, run)):
+                item.passed, item.reason = False, f"It was applied, but with the other items applied too, {failure}."
 
 
 def end_attempts(
@@ -56,6 +80,7 @@ def end_attempts(
         reason = (
             f"No attempt passed, so nothing was applied. `eca apply ID` takes an attempt's work. {' '.join(reasons)}"
         )
+        reason += f" To try again, also with other flags, run `eca resume {run.thread.id} --retry`."
         ending = Ending(status=Status.FAILED, reason=reason)
     proof = winner.proof if winner and is_applied else None
     _end(ending, winner.answer if winner else "", proof, [each.status for each in attempts], state, run)
@@ -75,6 +100,7 @@ def _item(child: ChildReport, merge: Merge) -> Item:
         reason=" ".join(filter(None, problems))
         or (one_line(child.answer, 200) if child.status is Status.ANSWERED else ""),
         proof=child.proof.level if child.proof else None,
+        passed=merge.ok,
     )
 
 

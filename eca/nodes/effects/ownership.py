@@ -56,7 +56,7 @@ class Ownership:
             return FileChanges(snapshot=self.snapshots.take())
         found = self.snapshots.since(intent.snapshot, earliest_ctime(intent.at), intent.command)
         changes, uncertain = found.changes, []
-        if changes and not self.thread.repository:  # nobody else works in a worker's folder
+        if changes and not self.thread.works_alone:
             others = self._other_threads(intent)
             changes = list(_subtract_changes(changes, others.changes))
             uncertain = [each.path for each in changes if self._is_uncertain(each, intent, watched_until, others)]
@@ -93,9 +93,9 @@ class Ownership:
             return None
         found = self.snapshots.since(last.snapshot, int(last.at * 1e9))
         changes = found.changes
-        if changes and not self.thread.repository:
+        if changes and not self.thread.works_alone:
             changes = list(_subtract_changes(changes, self._other_threads(last).changes))
-        uncertain = [] if self.thread.repository else [each.path for each in changes]
+        uncertain = [] if self.thread.works_alone else [each.path for each in changes]
         return Unwatched(snapshot=found.snapshot, changes=changes, uncertain=uncertain) if changes else None
 
     @property

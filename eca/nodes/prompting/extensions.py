@@ -46,7 +46,9 @@ def _skill_notes(skills: Skills, run: RunContext) -> Iterator[str]:
 
 def _agent_notes(run: RunContext) -> Iterator[str]:
     stored = AgentStore(run.store.home, run.project).all() if "delegate" in run.tools else ()
-    if lines := [f"- {each.name}: {one_line(each.agent.role, 200)}" for each in stored if each.agent]:
+    if lines := [
+        f"- {each.name}: {one_line(each.agent.role, 200)}" for each in stored if each.agent and each.scope != "template"
+    ]:
         yield run.harness.note("agents_listed", agents="\n".join(lines))
 
 

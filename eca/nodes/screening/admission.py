@@ -2,16 +2,18 @@
 
 import json
 import re
+from collections.abc import Callable
 from dataclasses import replace
 
 from eca.core.records import Call
 from eca.core.state import Mode, Ruling, State
 from eca.nodes.context import RunContext
 from eca.nodes.screening.claims import new_commands
-from eca.permissions.calls import Permission, paths_in
+from eca.permissions.calls import Permission, Permissions, paths_in
 from eca.tools.context import ToolError
 from eca.tools.proposals import Command, Delegation
 from eca.tools.registry import Effect, Tool
+from eca.workspace.copies.paths import with_path_replaced
 
 
 def admit(call: Call, state: State, run: RunContext) -> Permission:
@@ -19,7 +21,9 @@ def admit(call: Call, state: State, run: RunContext) -> Permission:
 
     Raises `ToolError` if the call is not allowed, with or without approval.
     """
-    call = call.model_copy(update={"arguments": json.dumps(run.tool(call.name).decoded(call.values))})
+    call = call.model_copy(
+        update={"arguments": json.dumps(run.tool(call.name).decoded(call.values), ensure_ascii=False)}
+    )
     try:
         permission = run.recorded_permission() if run.recorded_permission else _permission(call, state, run)
     except OSError as error:
@@ -50,15 +54,32 @@ def _permission(call: Call, state: State, run: RunContext) -> Permission:
 
 
 def _permission_by_rules(call: Call, state: State, run: RunContext) -> Permission:
-    permissions, tool = run.permissions(state), run.tool(call.name)
+    """A child's copy lacks the ignored folders and git's settings, so its call must also be allowed in the original."""
+    own = _permission_in(run.permissions(state), call, run.with_own_paths, state, run)
+    if not (copy := run.copy):
+        return own
+
+    def with_original_paths(text: str) -> str:
+        return with_path_replaced(text, copy.root, copy.original)
+
+    context = replace(run.tool_context(state), workspace=copy.original_workspace, to_own_path=lambda path: path)
+    permissions = Permissions(context, run.options, run.store.home.path)
+    as_original = call.model_copy(update={"arguments": with_original_paths(call.arguments)})
+    return Permission.for_all([own, _permission_in(permissions, as_original, with_original_paths, state, run)])
+
+
+def _permission_in(
+    permissions: Permissions, call: Call, with_paths: Callable[[str], str], state: State, run: RunContext
+) -> Permission:
+    tool = run.tool(call.name)
     if state.task.claim:
         return Permission.for_all(
-            [permissions.for_command(run.with_own_paths(each)) for each in new_commands(state, run).values()]
+            [permissions.for_command(with_paths(each)) for each in new_commands(state, run).values()]
         )
     if tool.effect is Effect.COMMAND:
         command = tool(run.tool_context(state), call.values)
         assert isinstance(command, Command)
-        return permissions.for_command(run.with_own_paths(command.script))
+        return permissions.for_command(with_paths(command.script))
     if tool.effect is Effect.DELEGATE:
         if run.options.role:
             raise ToolError("A subagent cannot delegate. Do the work yourself.")

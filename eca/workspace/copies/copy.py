@@ -1,5 +1,6 @@
 """A runnable copy of a project, in a folder of its own."""
 
+import filecmp
 import os
 import shutil
 import tempfile
@@ -9,9 +10,11 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
-from eca.core.files import digest, replace_file
+from eca.config.privacy import IGNORE_FILE
+from eca.core.files import changed_at, digest, replace_file
 from eca.core.git import git, git_path, head_commit, repository_root
 from eca.core.home import Home
+from eca.core.ignore import ALWAYS_IGNORED
 from eca.workspace.copies import mounts
 from eca.workspace.copies.files import CannotCopy, Survey, copy_except, copy_into, remove_tree, require_room, sizes_in
 from eca.workspace.copies.paths import environment_for, outside_install_of, own_build_folder, repoint
@@ -33,7 +36,8 @@ class Copy(BaseModel):
 
     @property
     def root(self) -> Path:
-        return self.folder / "files" / self.original.name
+        """It has the original's whole path, so that an `.ecaignore` above the project can apply to it too."""
+        return self.folder / "files" / self.original.relative_to("/")
 
     @property
     def workspace(self) -> Path:
@@ -114,6 +118,21 @@ class Copy(BaseModel):
         is_original = path.is_relative_to(self.original) and not path.is_relative_to(self.folder)
         return self.root / path.relative_to(self.original) if is_original else path
 
+    def written_files(self) -> Iterator[Path]:
+        """The files that were written since the copy was made and that differ from the original's, from the root.
+
+        Git directories, caches and installed packages are left out.
+        """
+        made = changed_at(self.folder / "copy.json")
+        places = {self.root: Path(), **{self.layers_of(name) / "upper": name for name in self.overlays}}
+        for top, prefix in places.items():
+            for folder, folders, files in os.walk(top) if not _is_cache(prefix.name) else ():
+                folders[:] = [name for name in folders if not _is_cache(name)]
+                for path in (Path(folder, name) for name in files if changed_at(f"{folder}/{name}") > made):
+                    theirs = self.original / (name := prefix / path.relative_to(top))
+                    if path.is_file() and not (theirs.is_file() and filecmp.cmp(path, theirs, shallow=False)):
+                        yield name
+
     def _layers_seen_at(self, name: Path) -> list[Path]:
         return [*self.overlays[name], self.layers_of(name) / "upper"] if name in self.overlays else [self.root / name]
 
@@ -122,6 +141,9 @@ class Copy(BaseModel):
         require_room(survey.sizes, self.folder)
         self.root.mkdir(mode=0o700, parents=True)
         self.folder.chmod(0o700)
+        for above, ours in zip(self.original.parents, self.root.parents, strict=False):
+            if (above / IGNORE_FILE).is_file():
+                shutil.copyfile(above / IGNORE_FILE, ours / IGNORE_FILE)
         for name in sorted(survey.repositories):
             _copy_repository(original / name, self.root / name)
         ignored = [original / name for name in survey.ignored_folders]
@@ -156,6 +178,10 @@ def require_copyable(workspace: Path, destination: Path, home: Home, copies: int
         raise CannotCopy(
             f"{file} would make Python load the original. Install bubblewrap, or use a .venv in the project"
         )
+
+
+def _is_cache(name: str) -> bool:
+    return name == ".git" or f"{name}/" in ALWAYS_IGNORED
 
 
 def project_root(workspace: Path) -> Path:

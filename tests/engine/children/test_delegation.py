@@ -90,6 +90,38 @@ def test_a_writer_never_touches_the_original_and_its_work_is_merged_and_can_be_r
     assert "x + 2" in world.read("calc.py") and not world.read("a")
 
 
+@pytest.mark.parametrize(
+    ("attempt", "status"),
+    [
+        (bash("grep -r PASSWORD ."), "waiting"),
+        (write("scripts/pre-commit"), "waiting"),
+        (call("read", path="customers.csv") + call("grep", pattern="PASS"), "answered"),
+    ],
+)
+def test_a_writer_needs_the_approvals_that_its_parent_would(anywhere, attempt, status):
+    world, hidden = anywhere, "PASSWORD=hunter2"
+    world.write({".gitignore": "secrets/\n", "secrets/prod.env": hidden})
+    world.write({"../.ecaignore": "customers.csv", "customers.csv": hidden} if status == "answered" else {})
+    world.sh("git init -q; git config core.hooksPath scripts")
+    script = {"CHILD": [attempt, DONE], "": [delegate(write=True), DONE]}
+    assert world.run(script, ECA_HOME=str(world.root.with_suffix(".state") / "home")).status == status
+    assert "hunter2" not in str(world.model.requests)
+
+
+def test_a_childs_commits_on_another_branch_are_kept_even_by_gc(world):
+    world.sh("git init -q; git config user.name t; git config user.email t@t; git commit -q --allow-empty -m First")
+    work = bash("git checkout -qb feature; touch a; git add a; git commit -qm Mine; git checkout -q -")
+    world.run({"CHILD": [work, DONE], "": [delegate(write=True), DONE]}, "--yes")
+    assert "commits on other branches" in world.model.results[0] and "is kept" in world.eca("gc", "t").err
+    assert list(world.root.glob("home-work/children/*"))
+
+
+def test_no_merged_file_names_the_copy(anywhere):
+    work = bash('pwd > a; ln -s "$PWD/a" b')
+    anywhere.run({"CHILD": [work, NO_CHECK], "": [delegate(write=True), NO_CHECK]}, "--yes")
+    assert anywhere.read("a") == anywhere.read("b") == f"{anywhere.work}\n"
+
+
 def test_a_conflict_with_your_edit_changes_nothing_and_keeps_the_work(world):
     world.write(BUGGY)
     mine = lambda request: (world.sh("sed -i 's/x + 2/x + x/' calc.py"), NO_CHECK)[1]  # noqa: E731

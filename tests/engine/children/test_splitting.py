@@ -107,6 +107,56 @@ def test_an_item_that_fails_only_together_with_an_earlier_one_is_not_applied(wor
     assert applied(ended) == ["a"] and list(tree(world.work)) == ["a"]
 
 
+def test_an_item_that_a_later_one_breaks_fails_the_batch(world):
+    ended = batch(
+        world,
+        {"Make a": [write("a"), DONE], "Make b": [write("b") + write("a.bad"), DONE]},
+        "--verify",
+        'test ! -e "$ECA_ITEM.bad"',
+    )
+    assert ended.status == "failed" and [each["passed"] for each in ended.result["items"]] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("file", "more", "is_kept"),
+    [
+        ("../lib/a", "touch k", True),
+        ("a.local", ":", True),
+        ("out/a", ":", True),
+        ("out/a", "touch k", True),
+        ("node_modules/a", "touch k", False),
+    ],
+)
+def test_work_that_no_merge_can_take_is_never_called_applied(anywhere, file, more, is_kept):
+    world = anywhere
+    world.write({".gitignore": "*.local\nout/\nnode_modules/\n", "lib/a": "", "app/node_modules/old": ""})
+    world.sh("git init -q; git add .; git commit -qm First")
+    before, work = tree(world.work), bash(f"mkdir -p $(dirname {file}); echo WORK > {file}; {more}")
+    ended = batch(world, {"Make it": [work, DONE]}, "-C", "app", "--verify", f"grep -q WORK {file}")
+    assert (ended.status, applied(ended), tree(world.work)) == ("failed", [], before)
+    assert (
+        bool(world.sh("grep -rl WORK ../home-work || true"))
+        == is_kept
+        == ("is kept in" in ended.result["items"][0]["reason"])
+    )
+
+
+def test_an_item_that_you_apply_is_not_retried_but_the_others_are(world):
+    script = {f"Make {name}": [write(name), submit(blocked_reason="Stuck.")] for name in "ab"}
+    world.eca("apply", batch(world, script, *HAS_ITEM).result["items"][0]["thread"])
+    world.model.play_by_task({"Make b": [write("b"), DONE]})
+    ended = world.go("resume", "--retry")
+    assert (ended.status, applied(ended)) == ("unverified", ["a", "b"])
+    assert "another list" in batch(world, script, "--once", items="a\nb\nc").err
+
+
+def test_nothing_is_committed_to_a_branch_that_you_switched_to(world):
+    world.sh("git init -q; git config user.name t; git config user.email t@t; git commit -q --allow-empty -m First")
+    switch = lambda request: (world.sh("git checkout -qb other"), DONE)[1]  # noqa: E731
+    assert "no longer checked out" in batch(world, {"Make a": [write("a"), switch]}, *HAS_ITEM, "--commit").warnings
+    assert world.sh("git log --all --format=%s") == "First\n" and world.read("a")
+
+
 def test_an_item_stays_text_and_with_no_check_the_batch_is_unverified(world):
     item = "$(touch x) '{{item}}\""
     script = {"Make": [bash('printf %s "$ECA_ITEM" > a'), submit(unverified_reason="None.")]}
@@ -203,3 +253,5 @@ def test_a_child_whose_copy_is_gone_can_be_followed_up_and_applied(world):
     ]
     assert world.run([bash("cp half a"), DONE], thread=child).status == "verified" and not tree(world.work)
     assert world.eca("apply", child).code == 0 and list(tree(world.work)) in (["a", "half"], ["half", "a"])
+    world.run([bash("echo more >> a"), DONE], thread=child)
+    assert world.eca("apply", child).code == 0 and world.read("a") == "xmore\n"

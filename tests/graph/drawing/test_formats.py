@@ -49,6 +49,7 @@ def read_text(text):
         for index, name in names.items()
         for turn in re.finditer("[●○]", rows[index])
     ]
+    links += [(name, name) for index, name in names.items() if "↻" in rows[index + 1]]
     return Picture(
         nodes={name: rows[index - 1] for index, name in names.items()},
         edges={link: labels.get(link, "") for link in links},
