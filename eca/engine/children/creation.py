@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
 from eca.checkpoints.store import Store
@@ -18,6 +17,7 @@ from eca.core.text import one_line
 from eca.engine.children.folders import folder_for
 from eca.engine.steps import add_step
 from eca.nodes.children.merging import with_item
+from eca.tools.registry import TOOLS, Effect
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Parent:
                 request=request.id, proof=options.proof, must_check=role.does_parents_task and ours.task.must_check
             )
             task.agent = assignment.agent or ("" if relation == "review" else ours.task.agent)
-            harness = self._harness(has_own_agent=bool(assignment.agent) or relation == "review")
+            harness = self._harness(role, has_own_agent=bool(assignment.agent) or relation == "review")
             state = State(
                 version=GRAPH_VERSION,
                 head=request.id,
@@ -69,15 +69,12 @@ class Parent:
             add_step(store, thread.id, None, state, f"Task: {one_line(text)}", [request.ref])
         return thread
 
-    def _harness(self, *, has_own_agent: bool) -> Harness:
+    def _harness(self, role: Role, *, has_own_agent: bool) -> Harness:
         """The parent's harness, with only the tools that the parent's agent may use."""
         tools = self.harness.tools
-        offered = [name for name in tools.offered if name in self.tools and name != "delegate"]
-        servers = tools.servers and not (has_own_agent and self._has_agent)
+        left_out = (Effect.DELEGATE,) if role.may_write else (Effect.DELEGATE, Effect.EDIT)
+        offered = [name for name in tools.offered if name in self.tools and TOOLS[name].effect not in left_out]
+        servers = tools.servers and not (has_own_agent and self.state.persona)
         return self.harness.model_copy(
             update={"tools": tools.model_copy(update={"offered": offered, "servers": servers})}
         )
-
-    @cached_property
-    def _has_agent(self) -> bool:
-        return bool(self.state.persona)

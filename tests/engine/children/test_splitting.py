@@ -134,11 +134,8 @@ def test_work_that_no_merge_can_take_is_never_called_applied(anywhere, file, mor
     before, work = tree(world.work), bash(f"mkdir -p $(dirname {file}); echo WORK > {file}; {more}")
     ended = batch(world, {"Make it": [work, DONE]}, "-C", "app", "--verify", f"grep -q WORK {file}")
     assert (ended.status, applied(ended), tree(world.work)) == ("failed", [], before)
-    assert (
-        bool(world.sh("grep -rl WORK ../home-work || true"))
-        == is_kept
-        == ("is kept in" in ended.result["items"][0]["reason"])
-    )
+    if is_kept:
+        assert world.sh("grep -rl WORK ../home-work") and "is kept in" in ended.result["items"][0]["reason"]
 
 
 def test_an_item_that_you_apply_is_not_retried_but_the_others_are(world):

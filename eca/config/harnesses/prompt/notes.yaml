@@ -148,15 +148,14 @@ summarise: |-
   $transcript
   </session>
 role_delegate: >-
-  Another agent gave you this task, and will see only your final answer, so put all that it needs there. If you change
-  files and no command can check them, say so in `submit_result`.
+  Another agent gave you this task, and will see only your final answer, so put all that it needs there.
 agents_listed: |-
   Custom agents for `delegate`:
   $agents
 child_ended: "The subagent $thread ended as $status."
 split_ended: "Child threads carried out that task, which ended as $status. $report"
 review_task: |-
-  Review a change that another agent made for the task below. The workspace has the change, and its check has already run. Read the code around it as needed.
+  Review a change that another agent made for the task below. The workspace has the change, and the task's check, if it has one, passes. Read the code around it as needed.
   Look for parts of the task that are missing, wrong results, and callers or edge cases that the change breaks. Leave out matters of taste.
   Reply with each finding, with its file and line. If there is none, reply with the one word APPROVED.
 
