@@ -1,6 +1,5 @@
 """The children that a parent is waiting for, as they are stored now. Read-only commands use this too."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -11,6 +10,7 @@ from eca.checkpoints.threads import Thread
 from eca.core.children import Assignment, ChildReports, Spawn
 from eca.core.state import Status, Usage, Waiting
 from eca.engine.steps import graph_of, own_wait
+from eca.processes.jobs import Jobs
 
 
 @dataclass(frozen=True)
@@ -102,8 +102,8 @@ def waiting_parent(thread: Thread | None, store: Store) -> str | None:
     return thread.parent if spawn and any(each.thread == thread.id for each in spawn.children) else None
 
 
-def unfinished_children(head: Step, store: Store) -> Iterator[str]:
-    family = Family.at(head, store)
-    return (
-        each.thread.id for each in (family.children if family else ()) if each.thread and each.head and each.head.next
-    )
+def stop_children(head: Step, store: Store) -> None:
+    """Stop the commands that a killed parent's children left running."""
+    spawn = open_spawn(head, store)
+    for child in spawn.children if spawn else ():
+        Jobs(store.home.jobs(child.thread), {}).stop_all()

@@ -10,7 +10,7 @@ from eca.core.records import Decision, Request
 from eca.core.state import State, Status, Waiting
 from eca.engine.args import RunArgs
 from eca.engine.children.creation import Parent
-from eca.engine.children.family import Child, Family
+from eca.engine.children.family import Child, Family, stop_children
 from eca.engine.children.folders import release_copies
 from eca.engine.children.local import LocalRun, act_on_child
 from eca.engine.children.queued import has_budget
@@ -35,6 +35,7 @@ class Children:
         """Run the children until each has ended or waits. Returns the oldest wait, if the parent has to wait for it."""
         run = self.context()
         if state.task.calls_cancelled and spawn.relation == "delegate":
+            stop_children(self.store.steps.head(run.thread.id), self.store)
             return None
         task = run.journal.get(state.task.request, Request).text
         parent = Parent(run.thread, state, run.options, run.harness, run.tools, task, self.args.flags)
@@ -46,7 +47,7 @@ class Children:
             LocalRun(parent, family, family.usage_of_others(head, self.store), run, self.args.should_pause).run(due)
         family = self._family(spawn)
         release_copies((each.thread for each in family.children if each.thread), self.store)  # any that a kill left
-        if not has_budget(family, head, self.store) and not self._has_queued(family):
+        if not (has_budget(family, head, self.store) or self.store.queue.queued_children(run.thread.id)):
             return None
         if family.can_run:
             raise Paused  # on a worker, the end of the parent's job queues the children
@@ -67,10 +68,6 @@ class Children:
 
     def _family(self, spawn: Spawn) -> Family:
         return Family.of(self.context().thread.id, spawn, self.store)
-
-    def _has_queued(self, family: Family) -> bool:
-        is_queued = (self.store.queue.ticket(each.assignment.thread) for each in family.children if each.can_run)
-        return bool(self.context().thread.repository) and any(is_queued)
 
     def _is_due(self, child: Child, parent: Parent) -> bool:
         """Whether a child can run on, or could with the parent's present rules and budgets."""

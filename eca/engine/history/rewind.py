@@ -15,7 +15,7 @@ from eca.core.faults import fault_point
 from eca.core.files import file_names
 from eca.core.records import Evidence, Jump, Overwritten, Unwatched
 from eca.core.text import count, join_names
-from eca.engine.children.family import unfinished_children
+from eca.engine.children.family import stop_children
 from eca.engine.children.queued import cancel_with_children
 from eca.engine.steps import add_step
 from eca.processes.jobs import Jobs
@@ -67,8 +67,7 @@ def rewind(store: Store, thread: Thread, target: Step, settings: Settings, *, fo
     from eca.engine.history.unfinished import close_unfinished
     from eca.nodes.effects.ownership import Ownership
 
-    for child in unfinished_children(head, store):
-        Jobs(store.home.jobs(child), {}).stop_all()
+    stop_children(head, store)
     workspace = thread.folder()
     snapshots = Snapshots.for_branch(store, store.branch(head.state), workspace, settings.secret)
     with closing(Jobs(store.home.jobs(thread.id), {})) as jobs:

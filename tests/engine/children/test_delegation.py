@@ -170,6 +170,15 @@ def test_ctrl_c_stops_a_childs_command_and_request_and_resume_goes_on(world):
     assert world.go().status == "answered" and len(world.read("../ran").split()) == 1 and len(children(world)) == 2
 
 
+def test_a_rewind_stops_the_command_that_a_killed_child_left_running(world):
+    script = {"CHILD": [bash(f"echo $$ > {world.root}/ran; exec sleep 600"), DONE], "": [delegate(write=True), DONE]}
+    parent = world.launch(script, "--yes")
+    eventually(lambda: world.read("../ran"))
+    parent.signal().wait()
+    assert is_running(world.read("../ran"))
+    assert world.eca("rewind", "t", "--to", 1).code == 0 and not is_running(world.read("../ran"))
+
+
 def test_a_fork_and_a_rewind_inside_a_wait_start_new_children(world):
     world.run({"CHILD": [bash("touch a"), NO_CHECK], "": [delegate(write=True), NO_CHECK]})
     (first,), step = children(world), world.json("show", "t")["step"]
