@@ -171,6 +171,7 @@ def kills(wanted: int, seed: int) -> None:
     """Kill the process of a parent and its children at random moments, and compare with an undisturbed run."""
     with project(BUGGY) as world:
         calm, _ = scenario(world, seed, None)
+    assert not (calm["needless requests"] or calm["copies left"]), calm
     made = trials = failed = 0
     while made < wanted:
         with project(BUGGY) as world:
