@@ -17,7 +17,7 @@ from eca.tools.search.source import DEFINITIONS, Item, SourceFile
 @tool(Effect.READ)
 def find_symbol(context: ToolContext, name: Annotated[str, "Such as total or Cart.total"], path: str = ".") -> str:
     """Find where a function, type or variable is defined, in Python, JS, TS, Go, Rust, Java, C or C++. It gives the
-    signatures and lines, and up to 150 lines of the body if there is only one. For a long class, ask for a method."""
+    signatures and lines, and up to 150 lines of the body if there is only one. Ask for a long class by method."""
     scope, wanted = Scope.of(context, path), _parse_identifier(name)
     word = re.escape(wanted.last)
     prefilter = rf"(^|[^.\w]){word}(\W|$)|\.{word}([^(\w]|$)"  # a file that only has `.name(` does not define it
