@@ -18,7 +18,7 @@ from eca.engine.args import RunArgs
 from eca.engine.broadcast import broadcasting
 from eca.engine.children.folders import ensure_copy
 from eca.engine.relocation import Move
-from eca.engine.setup import Setup, check_endpoint, set_up
+from eca.engine.setup import Setup, check_endpoint, resolve_settings, set_up
 from eca.engine.status import result_of
 from eca.engine.steps import add_step
 from eca.engine.trace import Trace, check_trace
@@ -50,8 +50,9 @@ class Runner:
             raise UsageError(
                 "--restore applies a thread's changes to another folder. Name the thread, and give -C DIR."
             )
-        if thread.is_child and not thread.repository:
-            ensure_copy(thread, self._store)
+        if state and thread.is_child and not thread.repository:
+            settings = resolve_settings(home, Path(thread.project), self.args.flags, self._store.options(state).flags)
+            ensure_copy(thread, self._store, settings.secret)
         setup = set_up(self._store, thread, state, self.args, task_agent)
         if not (self.has_started or thread.is_child) and (warning := untrusted_warning(home, Path(thread.project))):
             self._emit(Notice(type="warning", text=warning))

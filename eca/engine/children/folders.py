@@ -36,7 +36,7 @@ def require_copies(workspace: Path, home: Home, copies: int) -> None:
         raise UsageError(f"Each child needs a copy of the project, and {error}. Nothing was started.") from None
 
 
-def ensure_copy(thread: Thread, store: Store, secret: str = "") -> None:
+def ensure_copy(thread: Thread, store: Store, secret: str) -> None:
     """Make a writing child's copy, unless it is there. If the child has run before, the copy gets its latest files."""
     state = store.steps.head(thread.id).state
     role = store.options(state).role

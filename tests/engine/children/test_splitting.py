@@ -6,9 +6,10 @@ import sys
 import pytest
 
 from eca.api import Eca, UsageError
+from eca.core.files import digest
 from eca.workspace.copies import files
 from tests.support.model import DONE, bash, call, error, say, submit, task_of
-from tests.support.world import BUGGY, CHECK, tree
+from tests.support.world import BUGGY, CHECK, KEY, tree
 
 HAS_ITEM = ("--verify", 'test -s "$ECA_ITEM"')
 
@@ -242,6 +243,13 @@ def test_without_namespaces_an_install_that_names_the_original_refuses_writing_c
     world.sh(f'{sys.executable} -m venv --without-pip ../env; echo "$PWD" > $(echo ../env/lib/*/site-packages)/a.pth')
     ended = world.run([DONE], "--attempts=2", PATH=f"{world.root}/env/bin:{world.env['PATH']}")
     assert ended.code == 2 and "a.pth would make Python load the original" in ended.err
+
+
+def test_making_a_childs_copy_again_does_not_store_the_key(world):
+    world.write({"settings.txt": KEY})
+    child = batch(world, {"Make a": [write("a"), DONE]}, *HAS_ITEM).result["items"][0]["thread"]
+    assert world.run([DONE], thread=child).code == 0
+    assert (digest(KEY.encode()),) not in world.sql("SELECT digest FROM blob")
 
 
 def test_a_child_whose_copy_is_gone_can_be_followed_up_and_applied(world):
