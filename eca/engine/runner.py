@@ -158,5 +158,5 @@ def _environment(setup: Setup) -> dict[str, str]:
     variables, role = command_environment(setup.settings.secret), setup.options.role
     if role and role.item is not None:
         variables["ECA_ITEM"] = role.item
-    copy = Copy.find(Path(role.copy_folder)) if role and role.copy_folder else None
+    copy = Copy.of_child(role)
     return variables | (copy.variables(variables) if copy else {})

@@ -68,8 +68,7 @@ class RunContext:
     @cached_property
     def copy(self) -> Copy | None:
         """The copy of the project that holds the workspace, if this is a writing child."""
-        role = self.options.role
-        return Copy.find(Path(role.copy_folder)) if role and role.copy_folder else None
+        return Copy.of_child(self.options.role)
 
     @property
     def seen_workspace(self) -> Path:

@@ -84,7 +84,7 @@ def unmergeable_work(thread: Thread, store: Store) -> list[str]:
     names = [each.path for each in branch.changes() if each.after and not is_mergeable(each) and each.path[0] != "/"]
     if any(TOO_LARGE in each.warnings for each in branch.latest(Evidence)):
         return [*names, "what its commands changed"]
-    if not (copy := Copy.find(Path(role.copy_folder)) if role and role.copy_folder else None):
+    if not (copy := Copy.of_child(role)):
         return names
     recorded = {each.change.path for record in branch.records for each in record.owned_changes()}
     said = " ".join([next(branch.latest(Request)).text, *(each.command for each in branch.latest(Result))])

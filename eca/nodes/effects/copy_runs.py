@@ -23,7 +23,7 @@ _OUTPUT_CHARS = 2000
 def run_in_copy(
     command: Command, side: Side, baseline: Baseline, run: RunContext, variables: Mapping[str, str] = {}
 ) -> TestRun:
-    """A run that Ctrl-C or a power cut ended is made again, since it can have changed only the copy."""
+    """A run that Ctrl-C or a power cut ended shows nothing, so it is made again."""
     run.emit(Proving(command=command.script, side=side.description))
     while True:
         intent = run.journal.once(

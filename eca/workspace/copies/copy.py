@@ -10,6 +10,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
+from eca.config.options import Role
 from eca.config.privacy import IGNORE_FILE
 from eca.core.files import changed_at, digest, replace_file
 from eca.core.git import git, git_path, head_commit, repository_root
@@ -49,6 +50,11 @@ class Copy(BaseModel):
         with suppress(OSError, ValidationError):
             return cls.model_validate_json((folder / "copy.json").read_bytes())
         return None
+
+    @classmethod
+    def of_child(cls, role: Role | None) -> "Copy | None":
+        """The copy in which a thread with this role works, if it has one now."""
+        return cls.find(Path(role.copy_folder)) if role and role.copy_folder else None
 
     @classmethod
     def make(
