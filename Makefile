@@ -22,14 +22,15 @@ demo: install
 
 test: install
 	$(BIN)/pytest --numprocesses $$(($$(getconf _NPROCESSORS_ONLN) * 2)) --dist worksteal \
-		--ignore tests/llama --ignore tests/harbor --ignore tests/runners # many wait on other processes
+		--ignore tests/llama --ignore tests/harbor --ignore tests/runners --ignore tests/acp # many wait on other processes
 
 test-slow: install
 	tests/llama/set-up
 	tests/harbor/set-up
 	tests/runners/set-up
+	tests/acp/set-up
 	tests/wheel
-	$(BIN)/pytest --numprocesses 2 tests/llama tests/harbor tests/runners
+	$(BIN)/pytest --numprocesses 2 tests/llama tests/harbor tests/runners tests/acp
 
 lint: install
 	$(BIN)/ruff check

@@ -17,16 +17,18 @@ _COMMANDS = {
     "open": "prompt",
     **dict.fromkeys(("run", "resume", "approve", "reject", "answer"), "tasks"),
     **dict.fromkeys(("threads", "show", "history", "diff", "export"), "threads"),
-    **dict.fromkeys(("replay", "fork", "rewind", "apply"), "history"),
+    **dict.fromkeys(("replay", "fork", "rewind", "apply", "compare"), "history"),
     "prove": "prove",
     "graph": "graph",
     "serve": "cockpit",
+    "acp": "acp",
     **dict.fromkeys(("submit", "worker", "cancel"), "workers"),
     "memory": "memory",
     "agent": "agents",
+    "workflow": "workflows",
     "harness": "harnesses",
-    "eval": "evaluation",
-    **dict.fromkeys(("gc", "trust", "doctor", "demo"), "admin"),
+    **dict.fromkeys(("make-suite", "eval"), "evaluation"),
+    **dict.fromkeys(("ps", "gc", "trust", "doctor", "demo"), "admin"),
     "completion": "completion",
 }
 
@@ -55,13 +57,20 @@ class _LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
-        command: click.Command = getattr(import_module(f"eca.frontends.commands.{_COMMANDS[cmd_name]}"), cmd_name)
+        module = import_module(f"eca.frontends.commands.{_COMMANDS[cmd_name]}")
+        command: click.Command = getattr(module, cmd_name.replace("-", "_"))
         return command
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """Default to the `open` command when no command is given."""
-        lacks_command = not args or (args[0].startswith("-") and args[0] not in ("-h", "--help", "--version"))
-        return super().parse_args(ctx, ["open", *args] if lacks_command and not ctx.resilient_parsing else args)
+        """Default to the `open` command when no command is given. Its argument is then a task."""
+        if ctx.resilient_parsing or (args and args[0] in (*_COMMANDS, "-h", "--help", "--version")):
+            return super().parse_args(ctx, args)
+        from eca.frontends.commands.prompt import COMMANDS_KEY, refuse_mistyped_command
+
+        if args and not args[0].startswith("-"):  # checked now, or the error would be about that command's options
+            refuse_mistyped_command(args[0], _COMMANDS)
+        ctx.meta[COMMANDS_KEY] = list(_COMMANDS)
+        return super().parse_args(ctx, ["open", *args])
 
     def invoke(self, ctx: click.Context) -> Any:
         stopped_by = signal.SIGINT

@@ -15,11 +15,13 @@ from eca.api.run import Run
 from eca.config.flags import Options
 from eca.core.errors import UsageError
 from eca.core.events import Stopped
+from eca.core.files import expand_home
 from eca.core.home import Home
 from eca.core.records import Proof
 from eca.engine.args import RunArgs
 from eca.engine.engine import Engine
 from eca.engine.history.apply import Merged
+from eca.engine.history.compare import Comparison
 from eca.engine.history.fork import Forked
 from eca.engine.history.rewind import Rewound
 from eca.engine.session import Action, Session
@@ -39,7 +41,7 @@ class Eca:
 
     def __init__(self, home: str | Path | None = None) -> None:
         """Open the state folder `home`, which by default is the one that the command line uses."""
-        self._engine = Engine(Home(Path(home).expanduser().resolve()) if home else None)
+        self._engine = Engine(Home(expand_home(home).resolve()) if home else None)
         self._tools: dict[str, Tool] = {}
         self._runs = WeakSet[Run]()
 
@@ -93,7 +95,7 @@ class Eca:
         if once and not thread:
             raise UsageError("`once` needs a `thread`, so that a repeated call can find the same thread.")
         return self._run(
-            thread or self._engine.new_id(),
+            self._engine.new_id() if thread is None else thread,
             options,
             lambda session: session.once(task) if once else session.start(task),
         )
@@ -102,9 +104,14 @@ class Eca:
         """Continue a thread from its latest step. A thread that is waiting or finished returns its result again."""
         return self._run(thread, options, Session.resume)
 
-    def approve(self, thread: str, *, always: bool = False, **options: Unpack[Options]) -> Run:
-        """Approve the call or phase that a thread waits on, and continue. `always` also allows such calls in future."""
-        return self._run(thread, options, lambda session: session.approve(always=always))
+    def approve(
+        self, thread: str, *, always: bool = False, command: str | None = None, **options: Unpack[Options]
+    ) -> Run:
+        """Approve the call or phase that a thread waits on, and continue.
+
+        `always` also allows such calls in future. A `command` runs in place of the waiting one.
+        """
+        return self._run(thread, options, lambda session: session.approve(always=always, command=command))
 
     def reject(self, thread: str, reason: str = "", **options: Unpack[Options]) -> Run:
         """Reject the call or phase that a thread waits on, and continue. The model is given the `reason`."""
@@ -122,13 +129,19 @@ class Eca:
         name: str | None = None,
         into: str | Path | None = None,
         harness: str | Path | None = None,
+        result: str | None = None,
     ) -> Forked:
         """Create a new thread from step `at` of another, with its own copy of the files. Use `resume` to run it."""
-        return self._engine.fork(thread, str(at), name, Path(into) if into else None, str(harness) if harness else None)
+        folder, harness = Path(into) if into else None, str(harness) if harness else None
+        return self._engine.fork(thread, str(at), name, folder, harness, result)
 
     def rewind(self, thread: str, to: int | str, *, force: bool = False) -> Rewound:
         """Take a thread, and the files that it changed, back to a step. Rewinding to `undo_step` undoes that."""
         return self._engine.rewind(thread, str(to), force=force)
+
+    def compare(self, first: str, second: str) -> Comparison:
+        """Compare two threads from the step at which they part, as `eca compare` does."""
+        return self._engine.compare(first, second)
 
     def apply(self, thread: str, *, replace: bool = False) -> Merged:
         """Merge the changes of a fork or a child into its parent's workspace, as `eca apply` does."""
@@ -152,7 +165,11 @@ class Eca:
         RunArgs.of(options)  # report an invalid option now, and not when the node first runs
 
         def run(thread: str, step: int | None, action: Action) -> Stopped:
-            return self._run(thread, options if step is None else options | Options(at=step), action).result()
+            given = options.copy() if step is None else options | Options(at=step)
+            if self._engine.store.threads.find(thread):  # which keeps its own copy of the workflow
+                given.pop("workflow", None)
+                given.pop("inputs", None)
+            return self._run(thread, given, action).result()
 
         return TaskNode(self._engine, run, task, output).visit
 

@@ -9,7 +9,8 @@ from sqlalchemy import bindparam, select
 from eca.core.database import Database
 from eca.core.errors import EcaError
 from eca.core.files import digest
-from eca.core.records import CopyRun, Evidence
+from eca.core.images import FittedImage
+from eca.core.records import CopyRun, Evidence, Image
 from eca.core.tables import BLOB
 
 # Starts the name of a blob that lists other blobs, so that garbage collection keeps those blobs too.
@@ -37,6 +38,10 @@ class Blobs:
 
     def put_value(self, value: BaseModel) -> str:
         return self.put(value.model_dump_json().encode())
+
+    def put_image(self, image: FittedImage) -> Image:
+        name, data, media_type, width, height = image
+        return Image(name=name, blob=self.put(data), media_type=media_type, width=width, height=height)
 
     def output(self, evidence: Evidence | CopyRun) -> str:
         """The full output of a call or check, even if the model was given only its head and tail."""

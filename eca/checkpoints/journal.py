@@ -4,15 +4,18 @@ LangGraph restarts an unfinished node from the beginning. The journal makes that
 earlier run wrote instead of producing them again.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from eca.checkpoints.in_flight import InFlight
 from eca.checkpoints.log import Log
 from eca.core.branch import Branch, R
+from eca.core.files import Change, combined, net_changes
 from eca.core.records import Record
 
 
 class Journal(Branch):
+    _last_changes: tuple[int, int, Sequence[Change]] = (-1, 0, ())
+
     def __init__(self, log: Log, head: int) -> None:
         super().__init__(log.ancestors(head))
         self._log = log
@@ -36,6 +39,13 @@ class Journal(Branch):
     def write(self, record: R) -> R:
         """Like `once`, for a record that is cheap to compute again."""
         return self.once(type(record), lambda: record)
+
+    def changes(self, since: int = 0) -> list[Change]:
+        """As for any branch. The last answer is kept and extended, since a task asks again after each change."""
+        asked, through, earlier = self._last_changes
+        start, earlier = (through + 1, earlier) if asked == since <= through else (since, [])
+        self._last_changes = since, self.head, (total := combined([*earlier, *self._own_changes(start)]))
+        return net_changes(total)
 
     def is_behind(self) -> bool:
         """Whether an earlier run of this node wrote more records. Appending now would leave those off the branch."""

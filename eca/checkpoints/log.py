@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import CTE, ColumnElement, Select, bindparam, insert, select, true
 
-from eca.core import children  # noqa: F401 - registers its kinds of record
+from eca.core import children, hooks, stages  # noqa: F401 - they register their kinds of record
 from eca.core.database import Database
 from eca.core.errors import EcaError
 from eca.core.faults import fault_point

@@ -6,7 +6,7 @@ the thread. If a job was presumed dead and comes back, the ticket shows that it 
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from sqlalchemy import bindparam, delete, insert, select
+from sqlalchemy import ColumnElement, bindparam, delete, insert, select
 
 from eca.core.database import Database
 from eca.core.tables import THREAD, TICKET
@@ -15,7 +15,9 @@ if TYPE_CHECKING:
     from procrastinate.manager import JobManager
 
 TASK = "run_thread"
+_STAGE = THREAD.alias()
 _TICKET = select(TICKET.c.job, TICKET.c.deaths, TICKET.c.step).where(TICKET.c.thread == bindparam("thread"))
+_WITH_TICKET = select(TICKET.c.thread).join(THREAD, THREAD.c.id == TICKET.c.thread)
 
 
 class Ticket(NamedTuple):
@@ -37,11 +39,16 @@ class Queue:
         return next(map(Ticket._make, self._database.rows(_TICKET, {"thread": thread})), None)
 
     def queued_children(self, parent: str) -> set[str]:
-        """The thread's children that have a ticket, because they are queued or running."""
-        query = select(TICKET.c.thread).join(THREAD, THREAD.c.id == TICKET.c.thread)
-        return {
-            name for (name,) in self._database.rows(query.where(THREAD.c.parent == parent, THREAD.c.relation != "fork"))
-        }
+        """The children of the thread or of its stages that have a ticket, because they are queued or running."""
+        return {name for (name,) in self._database.rows(_WITH_TICKET.where(_is_child_of(parent)))}
+
+    def has_work(self, owner: str, parent: str) -> bool:
+        """Whether `owner` or a child of `parent` has a ticket.
+
+        This is one query, because a job that ends hands its work from a child to the parent, or back, at any moment.
+        """
+        query = _WITH_TICKET.where((THREAD.c.id == owner) | _is_child_of(parent))
+        return bool(self._database.rows(query.limit(1)))
 
     def add(self, thread: str, *, deaths: int = 0, step: int = 0, is_urgent: bool = False) -> None:
         """Queue a new job for the thread, in place of any job that it already has."""
@@ -74,6 +81,11 @@ class Queue:
         """Delete the thread's ticket, if the ticket still names this job."""
         with self._database.transaction(sync=True):
             self._database.write(delete(TICKET).where(TICKET.c.thread == thread, TICKET.c.job == job))
+
+
+def _is_child_of(parent: str) -> ColumnElement[bool]:
+    stages = select(_STAGE.c.id).where(_STAGE.c.parent == parent, _STAGE.c.relation == "stage")
+    return ((THREAD.c.parent == parent) | THREAD.c.parent.in_(stages)) & (THREAD.c.relation != "fork")
 
 
 def _job_manager() -> "JobManager":

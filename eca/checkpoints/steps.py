@@ -46,6 +46,7 @@ class Step:
     id: str = field(default_factory=lambda: str(uuid.uuid4()))
     at: float = field(default_factory=time.time)
     key: int = 0  # the row's primary key, which `parent` refers to
+    seconds: float | None = None  # for how long its node ran
 
     @cached_property
     def _values(self) -> dict[str, Any]:
@@ -56,6 +57,19 @@ class Step:
     def is_readable(self) -> bool:
         """Whether this version of eca can read the stored state. It cannot if a newer graph version saved it."""
         return bool(self._values["version"] <= GRAPH_VERSION)
+
+    @property
+    def is_workflow(self) -> bool:
+        """Whether the step is of a workflow, whose stages may have the same names as the agent's nodes."""
+        return bool(self._values.get("task", {}).get("workflow"))
+
+    @property
+    def agent_node(self) -> str | None:
+        return None if self.is_workflow else self.node
+
+    @property
+    def agent_next(self) -> str | None:
+        return None if self.is_workflow else self.next
 
     @property
     def state(self) -> State:
@@ -73,7 +87,7 @@ class Steps:
         self._database = database
 
     def add(self, step: Step) -> None:
-        columns = ("thread", "number", "parent", "node", "next", "why", "summary", "id", "at")
+        columns = ("thread", "number", "parent", "node", "next", "why", "summary", "id", "at", "seconds")
         row = {name: getattr(step, name) for name in columns}
         row |= {"evidence": " ".join(step.evidence), "state": step.stored_state}
         row["usage"] = step.usage and step.usage.model_dump_json(exclude_defaults=True)
@@ -124,8 +138,9 @@ class Steps:
 
 
 def _load(row: Sequence[Any]) -> Step:
-    key, parent, thread, number, checkpoint_id, node, next_node, why, summary, evidence, usage, at, state = row
+    key, parent, thread, number, checkpoint_id, node, next_node, why, summary, evidence, usage, at, state, seconds = row
     usage = usage and Usage.model_validate_json(usage)
+    cited = evidence.split()
     return Step(
-        thread, number, parent, node, next_node, why, summary, evidence.split(), state, usage, checkpoint_id, at, key
+        thread, number, parent, node, next_node, why, summary, cited, state, usage, checkpoint_id, at, key, seconds
     )

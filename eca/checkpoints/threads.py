@@ -39,7 +39,20 @@ class Thread:
     @property
     def works_alone(self) -> bool:
         """Whether nobody else changes files where it does, as in a worker's folder or a child's copy."""
-        return bool(self.repository) or self.is_child
+        return bool(self.repository) or (self.is_child and not self.is_stage)
+
+    @property
+    def is_stage(self) -> bool:
+        return self.relation == "stage"
+
+    @property
+    def owner(self) -> str:
+        """The thread whose folder, inbox and worker this one uses: a stage's workflow, or else the thread itself."""
+        return self.parent if self.parent and self.is_stage else self.id
+
+    def belongs_to(self, root: Path) -> bool:
+        """Whether the thread is of the project in this folder, even if it works in a copy or on a worker."""
+        return any(Path(each).is_relative_to(root) for each in (self.project, self.workspace, self.repository or ""))
 
     def folder(self) -> Path:
         """The path of the workspace. Raises `UsageError` if the folder does not exist."""

@@ -44,6 +44,8 @@ class Agent(BaseModel, extra="forbid", str_strip_whitespace=True):
     model: Annotated[str, Field(description="Only if the user names one")] = ""
     tools: Annotated[list[str] | None, Field(description="Only these of the tools; leave out for all")] = None
     without: Annotated[list[str], Field(description="Tools that it does not get")] = []
+    only: Annotated[Lines, Field(description="Limits a tool to these uses, such as Bash(git diff *)")] = []
+    deny: Annotated[Lines, Field(description="Commands that it may not run, such as Bash(rm *)")] = []
     read_only: Annotated[bool, Field(description="Every change is refused")] = False
     instructions: Annotated[str, Field(description="Anything else, as Markdown")] = ""
 
@@ -69,6 +71,8 @@ class Agent(BaseModel, extra="forbid", str_strip_whitespace=True):
                 for each in map(str.lower, patterns)
             )
 
+        if tool == "process" and not matches(self.without):
+            return self.may_use("bash")
         return tool in _REQUIRED_TOOLS or ((self.tools is None or matches(self.tools)) and not matches(self.without))
 
     @property

@@ -30,13 +30,26 @@ _TOOL_NAMES = {
     **dict.fromkeys(("multiedit", "patch"), "apply_patch"),
     **dict.fromkeys(("ls", "list"), "list_dir"),
     **dict.fromkeys(("askuserquestion", "question"), "ask_user"),
+    **dict.fromkeys(("agent", "task"), "delegate"),
     "shell": "bash",
+    "webfetch": "fetch",
     "todowrite": "todo_add",
     "todoread": "todo_list",
 }
+# Other programs' tools, which eca does not have. Some look like a mistyped name of one of eca's tools.
+FOREIGN_TOOLS = {
+    *("websearch", "codesearch", "toolsearch", "mcpsearch", "notebookedit", "notebookread", "lsp"),
+    *("bashoutput", "killbash", "killshell", "powershell", "monitor", "slashcommand", "sendmessage"),
+    *("taskcreate", "taskget", "tasklist", "taskupdate", "taskoutput", "taskstop", "agentoutput"),
+    *("teamcreate", "teamdelete", "croncreate", "crondelete", "cronlist"),
+    *("enterplanmode", "exitplanmode", "enterworktree", "exitworktree", "listmcpresourcestool", "readmcpresourcetool"),
+    *("external_directory", "doom_loop"),
+}
 # Denying a tool also denies the tools that could do the same thing.
 _EQUIVALENT_TOOLS = {"edit": ("write", "apply_patch"), "write": ("apply_patch",), "bash": ("execute_code",)}
-_FOREIGN_MODELS = ("inherit", "sonnet", "opus", "haiku")
+_FOREIGN_MODELS = ("inherit", "default", "best", "sonnet", "opus", "opusplan", "haiku", "fable")
+_CONTEXT_SUFFIX = re.compile(r"\s*\[\d+[mk]\]$", re.IGNORECASE)  # Claude Code's `[1m]` is not part of the model's name
+_PATTERN_RULE = re.compile(r"\w+\((?:[^()]|\([^()]*\))*\)")
 _RESTRICTION = re.compile(
     r"""^[ \t"']*(read[-_ ]?only|(disallowed[-_]?)?tools|without|permission(s|Mode)?)["' ]*[:=]""", re.MULTILINE
 )
@@ -57,8 +70,11 @@ def read_agent(path: Path, *, importing: bool = False) -> tuple[Agent, list[str]
     if str(fields.get("permissionmode")).lower() == "plan":
         fields["read_only"] = True
     unsupported = list(_unsupported_rules(fields))
+    _convert_patterns(fields)
     _convert_tools(fields)
 
+    if isinstance(fields.get("model"), str):
+        fields["model"] = _CONTEXT_SUFFIX.sub("", fields["model"].strip())
     model = str(fields.get("model", ""))
     ignored = {key for key in fields if key in _FOREIGN_KEYS or (importing and key not in Agent.model_fields)}
     # These are other programs' names for a model.
@@ -85,17 +101,40 @@ def _rename_fields(found: dict[str, Any], path: Path) -> dict[str, Any]:
 
 
 def _unsupported_rules(fields: dict[str, Any]) -> Iterator[str]:
-    """Describe the rules that ask for approval or name a command, so that the user can be told of them.
-
-    eca cannot keep such rules, because an agent either has a tool or does not.
-    """
-    for rule in re.findall(r"\w+\(.*?\)", f"{fields.get('tools')} {fields.get('without')}"):
-        yield f"the pattern in {rule}, which now applies to the whole tool"
+    """Describe the rules that an agent cannot keep, so that the user can be told of them."""
+    for rule in _PATTERN_RULE.findall(_as_line(fields.get("without", ""))):
+        if not rule.lower().startswith("bash("):
+            yield f"the pattern in {rule}, which now applies to the whole tool"
     permission = fields.get("permission")
     for name, rules in permission.items() if isinstance(permission, dict) else ():
         for pattern, effect in rules.items() if isinstance(rules, dict) else [("*", rules)]:
-            if effect == "ask" or (effect == "deny" and pattern != "*"):
+            if effect == "ask" or (effect == "deny" and pattern != "*" and name != "bash"):
                 yield f"the rule to {effect} {name} {pattern} (your own allow and deny rules apply)"
+
+
+def _convert_patterns(fields: dict[str, Any]) -> None:
+    """Move the rules that have a pattern, such as `Bash(git diff:*)`, to `only` and `deny`."""
+    allowed, refused = _as_line(fields.get("tools", "")), _as_line(fields.get("without", ""))
+    whole = _tool_names(_PATTERN_RULE.sub("", allowed))
+    only = [_capitalised(rule) for rule in _PATTERN_RULE.findall(allowed) if _tool_names(rule)[0] not in whole]
+    denied = [rule for rule in _PATTERN_RULE.findall(refused) if rule.lower().startswith("bash(")]
+    if denied:
+        fields["without"] = _PATTERN_RULE.sub(lambda rule: "" if rule[0] in denied else rule[0], refused)
+    commands = permission.get("bash") if isinstance(permission := fields.get("permission"), dict) else None
+    if isinstance(commands, dict):
+        denied += (f"Bash({pattern})" for pattern, effect in commands.items() if effect == "deny" and pattern != "*")
+    for name, rules in (("only", only), ("deny", list(map(_capitalised, denied)))):
+        fields[name] = [*map(_capitalised, _PATTERN_RULE.findall(own := _as_line(fields.get(name, "")))), *rules]
+        if _PATTERN_RULE.sub("", own).strip(" ,"):
+            raise UsageError(f"In the agent {fields.get('name', '')}, `{name}` takes rules such as Bash(git diff *).")
+
+
+def _as_line(value: Any) -> str:
+    return ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+
+
+def _capitalised(rule: str) -> str:
+    return rule[0].upper() + rule[1:]
 
 
 def _convert_tools(fields: dict[str, Any]) -> None:
@@ -129,5 +168,5 @@ def _denied_tools(permission: Any) -> Iterator[str]:
 
 def _tool_names(tools: Any) -> list[str]:
     """eca's names for the tools in a list, or in one line such as `Read, Bash(git diff:*)`."""
-    text = re.sub(r"\(.*?\)", "", " ".join(map(str, tools)) if isinstance(tools, list) else str(tools)).lower()
+    text = _PATTERN_RULE.sub(lambda rule: rule[0].partition("(")[0], _as_line(tools)).lower()
     return list(dict.fromkeys(_TOOL_NAMES.get(name, name) for name in re.findall(r"[\w*-]+", text)))

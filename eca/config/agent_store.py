@@ -7,7 +7,8 @@ from typing import Literal
 
 from eca.config.agent import Agent
 from eca.config.agent_files import read_agent
-from eca.config.documents import entries
+from eca.config.documents import entries, markdown_files
+from eca.config.trust import Trust
 from eca.core.errors import UsageError, suggest
 from eca.core.home import Home
 
@@ -36,7 +37,9 @@ class StoredAgent:
 
 class AgentStore:
     def __init__(self, home: Home, project: Path) -> None:
-        self.is_trusted = home.project(project).trusted
+        trust = Trust(home, project)
+        self.is_trusted, self._project_folders = trust.is_trusted, trust.folders(".eca/agents", ".claude/agents")
+        self._untrusted = {project / ".eca/agents", project / ".claude/agents"} - {*self._project_folders}
         self.folders: dict[Scope, Path] = {
             "project": project / ".eca" / "agents",
             "user": home.path / "agents",
@@ -57,7 +60,7 @@ class AgentStore:
         if found := self.find(name):
             return found
         hint = suggest(name, (each.name for each in self.all()))
-        if not self.is_trusted and entries(self.folders["project"]):
+        if any(map(entries, self._untrusted)):
             hint += " To use the project's agents, run `eca trust`."
         raise UsageError(f"There is no agent {name!r}.{hint} `eca agent list` shows them.")
 
@@ -67,9 +70,9 @@ class AgentStore:
         return found.path if found and found.scope == scope else self.folders[scope] / f"{name.lower()}.md"
 
     def _read_all(self) -> Iterator[StoredAgent]:
-        for scope, folder in self.folders.items():
-            for path in entries(folder) if scope != "project" or self.is_trusted else ():
-                if path.suffix.lower() == ".md" and not path.name.startswith("."):
+        for scope, own in self.folders.items():
+            for folder in self._project_folders if scope == "project" else [own]:
+                for path in markdown_files(folder):
                     try:
                         yield StoredAgent(scope, path, read_agent(path)[0])
                     except UsageError as error:

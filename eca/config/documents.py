@@ -18,6 +18,7 @@ _FIRST_FIELD = re.compile(r"^[ \t]*---+[ \t]*\n(?:\s|#.*)*+[a-z][\w-]*:\s", re.M
 _BEFORE_VALUE = re.compile(r"^\t*[ \xa0]*(?:-[ \t\xa0]+)?(?:\w[\w \xa0-]*:[ \t\xa0]+)?", re.MULTILINE)
 # A field's name, and all that follows it up to the next field.
 _FIELD = re.compile(r"^(\w[\w -]*):(?!\S)(.*(?:\n(?:[ \t-].*)?)*)", re.MULTILINE)
+_GLOB_ITEM = re.compile(r"^( *- +)(\*\S*) *$", re.MULTILINE)  # YAML would take `- *.py` for an alias
 _NOT_YAML = re.compile(r"""(?!["'\[{|>]).*(: |:$)|[@`*%!&]|#[0-9a-fA-F]{6}$""")
 # These fields hold sentences, in which `#12` is text. In any other field, as in `tools: read #bash`, it is a comment.
 _TEXT_FIELDS = re.compile(
@@ -35,6 +36,12 @@ def find_entry(folder: Path, name: str) -> Path | None:
 def entries(folder: Path) -> list[Path]:
     """The sorted contents of a folder, or an empty list if it does not exist."""
     return sorted(folder.iterdir()) if folder.is_dir() else []
+
+
+def markdown_files(folder: Path) -> list[Path]:
+    """The Markdown files in a folder and below it. A link to another kind of file, such as a key, is left out."""
+    found = (each for each in folder.rglob("[!.]*") if each.suffix.lower() == each.resolve().suffix.lower() == ".md")
+    return sorted(filter(Path.is_file, found))
 
 
 def read_text(path: Path) -> str:
@@ -92,7 +99,7 @@ def _as_yaml(field: re.Match[str]) -> str:
     is_hint = _snake_case(name) == "argument_hint" and uncommented.startswith(("[", "{"))
     if not below.strip() and (_NOT_YAML.match(uncommented) or is_hint or (is_text and not _is_yaml(line))):
         return f"{name}: {json.dumps(uncommented, ensure_ascii=False)}{newline}{below}"
-    return f"{name}:{value}"
+    return f"{name}:{value if is_text else _GLOB_ITEM.sub(lambda item: item[1] + json.dumps(item[2]), value)}"
 
 
 def _is_yaml(text: str) -> bool:

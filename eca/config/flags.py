@@ -22,10 +22,16 @@ class Flag:
 
 class EndpointFlags(TypedDict, total=False):
     model: Annotated[str, Flag("The model.  [env: ECA_MODEL]", "NAME")]
-    base_url: Annotated[str, Flag("Any OpenAI-compatible endpoint.  [env: ECA_BASE_URL]", "URL")]
-    api: Annotated[
-        Literal["chat", "responses"], Flag("The protocol.  [default: responses for OpenAI's own endpoint, else chat]")
+    provider: Annotated[
+        str, Flag("Sets the URL, the protocol and the key's variable, such as anthropic.  [env: ECA_PROVIDER]", "NAME")
     ]
+    base_url: Annotated[str, Flag("The endpoint.  [env: ECA_BASE_URL]", "URL")]
+    api: Annotated[
+        Literal["chat", "responses", "anthropic"],
+        Flag("The protocol.  [env: ECA_API; default: the provider's own, else chat]"),
+    ]
+    effort: Annotated[Literal["low", "medium", "high"], Flag("How much the model reasons.  [default: its own]")]
+    wait_for_limit: Annotated[bool, Flag("If a usage limit names its reset time, sleep until then and go on.")]
     stream: Annotated[bool, Flag("Whether replies are streamed.  [default: stream]")]
     env_file: Annotated[str | Path, Flag("Read the model, endpoint and key from this file.", path="file")]
 
@@ -34,7 +40,8 @@ class BudgetFlags(TypedDict, total=False):
     max_steps: Annotated[int, Flag("The most model requests for a task.  [default: 200]", "N")]
     max_tokens: Annotated[int, Flag("The most tokens for a task, in and out.", "N")]
     max_cost: Annotated[float, Flag("The most that a task may cost.", "USD")]
-    context_window: Annotated[int, Flag("The model's window.  [default: learned from the first overflow]", "TOKENS")]
+    max_time: Annotated[str | float, Flag("The most working time for a task, such as 90s, 30m or 2h.", "DURATION")]
+    context_window: Annotated[int, Flag("The model's window.  [default: published, or learned]", "TOKENS")]
 
 
 class TaskFlags(TypedDict, total=False):
@@ -71,12 +78,25 @@ class ThreadFlags(Flags, total=False):
 class Options(ThreadFlags, total=False):
     """The flags of `eca run`. Those that are declared here apply to one run only."""
 
+    abandon: Annotated[
+        bool, Flag("Drop the thread's unfinished task and its todos, and keep its files.", names=("--abandon",))
+    ]
+    attach: Annotated[list[str] | list[Path], Flag("Send this text file or image with the task.", "PATH")]
     attempts: Annotated[int, Flag("Make this many independent attempts, and apply the best.", "N")]
     each: Annotated[
         str | Path | list[str], Flag("Run the task once for each line of this file, or of stdin for -.", "FILE")
     ]
     commit: Annotated[bool, Flag("With --each, make a git commit of each item that is applied.", names=("--commit",))]
-    retry: Annotated[bool, Flag("Run the failed items or attempts again.", names=("--retry",))]
+    retry: Annotated[
+        bool, Flag("Run the failed items or attempts, or a workflow's failed stage, again.", names=("--retry",))
+    ]
+    workflow: Annotated[str | Path, Flag("Run the task through this workflow.", "NAME|FILE")]
+    inputs: Annotated[
+        list[str] | dict[str, str], Flag("A value for one of the workflow's inputs.", "NAME=VALUE", ("--input",))
+    ]
+    break_before: Annotated[list[str], Flag("From now on, stop each time before this node or stage.", "NODE")]
+    no_break: Annotated[bool, Flag("Clear the thread's breakpoints.", names=("--no-break",))]
+    step: Annotated[bool, Flag("Run only the next node.", names=("--step",))]
     trace: Annotated[str | Path, Flag("Add spans and policy events to this file.", path="new file")]
     restore: Annotated[bool, Flag("Apply the thread's changes to the folder that -C names.", names=("--restore",))]
     at: Annotated[int | str, Flag("Do nothing unless the thread still waits at this step.", "STEP")]

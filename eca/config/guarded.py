@@ -12,12 +12,13 @@ from functools import cached_property
 from itertools import islice, pairwise
 from pathlib import Path
 
+from eca.core.files import expand_home
 from eca.core.folders import walk_folders
 from eca.core.git import Setting, configuration, git_path, repository_root
 
 GUARDED_NAMES = frozenset({".git", ".eca", ".ecaignore", ".mcp.json", ".agents", ".claude"})
-_IN_STATE_FOLDER = ("config.toml", ".mcp.json", "hooks.json", "agents", "harnesses", "skills")
-_FILES_WITH_COMMANDS = (".mcp.json", ".claude/settings.json", ".claude/settings.local.json")
+_IN_STATE_FOLDER = ("config.toml", ".mcp.json", "hooks.json", "agents", "commands", "harnesses", "skills", "workflows")
+_FILES_WITH_COMMANDS = (".mcp.json", ".eca/hooks.json", ".claude/settings.json", ".claude/settings.local.json")
 # Hook managers install git hooks that run whatever these files list.
 _HOOK_MANAGER_FILES = (".husky", ".pre-commit-config.yaml", "lefthook.yml")
 _MAX_FOLDERS_SEARCHED = 50
@@ -53,7 +54,7 @@ class GuardedFiles:
     def includes(self) -> list[Path]:
         """The files that git's configuration includes, even under a condition that is currently false."""
         lines = (each for each in self._configuration if re.fullmatch(r"include(if\..*)?\.path", each.key))
-        return [self._root / each.file.parent / os.path.expanduser(each.value) for each in lines]  # noqa: PTH111
+        return [self._root / each.file.parent / expand_home(each.value) for each in lines]
 
     @cached_property
     def _configuration(self) -> list[Setting]:
@@ -88,7 +89,11 @@ class GuardedFiles:
     def _scripts(self) -> Iterator[Path]:
         for setting in self._configuration:
             yield from _files_named(setting.value, self._root)
-        for file in (self._home / ".mcp.json", *(self._workspace / name for name in _FILES_WITH_COMMANDS)):
+        for file in (
+            self._home / ".mcp.json",
+            self._home / "hooks.json",
+            *(self._workspace / name for name in _FILES_WITH_COMMANDS),
+        ):
             for command in _commands(file):
                 yield from _files_named(command, self._workspace)
 

@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from eca.config.documents import entries, normalise_spaces, read_text
 from eca.config.harness import SHIPPED, Harness, Lineage, default_harness, leaves, resolve
 from eca.core.errors import UsageError, describe_errors, suggest
+from eca.core.files import expand_home
 from eca.core.home import Home
 
 _SUFFIXES = (".yaml", ".yml")
@@ -54,7 +55,7 @@ class Manifests:
 
     def find(self, name: str, near: Path = Path()) -> Path:
         """The manifest with this name, or else the file at this path relative to `near`."""
-        paths, file = self.paths(), near / Path(name).expanduser()
+        paths, file = self.paths(), near / expand_home(name)
         if path := paths.get(name.strip().lower()):
             return path
         if file.is_file():

@@ -9,6 +9,7 @@ from pathlib import Path
 from unicodedata import normalize
 
 from eca.config.settings_files import read_settings_text
+from eca.config.tool_rules import ToolRule, denied_reads, restrictions, rules_for
 from eca.core.folders import walk_folders
 from eca.core.ignore import Rules
 
@@ -38,6 +39,10 @@ def has_secret_name(path: str) -> bool:
     return not _EXAMPLE_NAME.search(name) if _SECRET_NAME.fullmatch(name) else path.endswith(_SECRET_PATHS)
 
 
+def files_with_the_key(home: Path, env_file: str | Path | None) -> set[str]:
+    return {os.path.realpath(path) for path in (env_file, home / "config.toml") if path}
+
+
 class Privacy:
     """Decides whether absolute paths are private. It caches what it reads, so make a new one for each tool call."""
 
@@ -54,6 +59,9 @@ class Privacy:
             return _has_credentials(Path(path))
         is_named = has_secret_name(path) and not self.is_in_package(path)
         return (is_named or path in self._link_targets) and not os.path.isdir(path)  # noqa: PTH112 - a venv may be `.env`
+
+    def has_ask_rule(self, real_path: Path | str) -> bool:
+        return any(rule.matches_path(Path(real_path), self._workspace) for rule in self._ask_rules)
 
     def is_in_package(self, path: str) -> bool:
         """Whether a path is in an installed package. Packages are public, so any keys in them are only samples."""
@@ -87,13 +95,20 @@ class Privacy:
         return is_named or self.is_hidden(folder, is_folder=True)
 
     def rules_in(self, folder: str) -> tuple[Rules, ...]:
-        """The `.ecaignore` files that apply in a folder. They are kept separate, so that none can override another."""
+        """The `.ecaignore` files and `Read` deny rules that apply in a folder. None of them can lift another."""
         if folder not in self._rules:
             rules = self.rules_in(folder.rpartition("/")[0]) if folder else ()
             if os.path.isfile(file := f"{folder}/{IGNORE_FILE}"):  # noqa: PTH113
                 rules += (Rules(((normalize("NFC", folder) + "/", _patterns(Path(file))),)),)
+            if os.path.isdir(f"{folder}/.claude") and Path(folder) != Path.home():  # noqa: PTH112
+                lines = denied_reads(Path(folder))
+                rules += tuple(Rules((each,)) for each in lines if f"{folder}/".startswith(each[0]))
             self._rules[folder] = rules
         return self._rules[folder]
+
+    @cached_property
+    def _ask_rules(self) -> list[ToolRule]:
+        return [rule for rule in rules_for("read", restrictions(self._workspace, "ask")) if rule.pattern]
 
     @cached_property
     def _link_targets(self) -> set[str]:

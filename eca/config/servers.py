@@ -14,6 +14,7 @@ from pydantic import BaseModel, ValidationError, model_validator
 from eca.config.documents import find_entry, read_text
 from eca.config.trust import SERVERS, Trust
 from eca.core.errors import UsageError, describe_errors
+from eca.core.files import expand_home
 from eca.core.home import Home
 
 _VARIABLE = re.compile(r"\$\{(?!workspaceFolder\})(?:env:)?(\w+)(?::-([^}]*))?\}")
@@ -39,7 +40,7 @@ class Server(BaseModel, coerce_numbers_to_str=True):
     def in_workspace(self, workspace: Path) -> "Server":
         """This server with `${workspaceFolder}` filled in. A fork uses its project's servers in its own folder."""
         server = Server(**_map_strings(self.model_dump(), lambda text: text.replace(_WORKSPACE, str(workspace))))
-        server.cwd = str(workspace / os.path.expanduser(server.cwd))  # noqa: PTH111 - keeps an unknown ~name
+        server.cwd = str(workspace / expand_home(server.cwd))
         return server
 
 

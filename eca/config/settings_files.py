@@ -12,6 +12,8 @@ from eca.core.errors import UsageError
 
 VARIABLES = {
     "model": ("ECA_MODEL",),
+    "provider": ("ECA_PROVIDER",),
+    "api": ("ECA_API",),
     "base_url": ("ECA_BASE_URL", "OPENAI_BASE_URL"),
     "api_key": ("ECA_API_KEY", "OPENAI_API_KEY"),
     "embedder": ("ECA_EMBEDDER",),
@@ -26,7 +28,11 @@ def settings_in(variables: Mapping[str, str | None]) -> dict[str, Any]:
 
 
 def read_dotenv(path: Path) -> dict[str, Any]:
-    return settings_in(dotenv_values(stream=StringIO(read_settings_text(path))))
+    return settings_in(read_variables(path))
+
+
+def read_variables(path: Path) -> dict[str, str | None]:
+    return dotenv_values(stream=StringIO(read_settings_text(path)))
 
 
 def read_toml(path: Path) -> dict[str, Any]:

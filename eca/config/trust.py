@@ -6,18 +6,28 @@ harnesses can do neither, so they are used for as long as the project is trusted
 
 import json
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from eca.config.claude_settings import CLAUDE_SETTINGS, trusted_content
 from eca.config.settings_files import read_dotenv, read_toml
 from eca.core.errors import EcaError, UsageError
 from eca.core.files import digest
 from eca.core.git import Program, repository_programs
 from eca.core.home import Home
 
-CONFIG, DOTENV, SERVERS = TRUSTED_BY_CONTENT = (".eca/config.toml", ".env", ".mcp.json")
-_TRUSTED_WITH_THE_PROJECT = (".eca/agents", ".eca/harnesses", ".eca/skills", ".agents/skills")
+CONFIG, DOTENV, SERVERS, WORKFLOWS = ".eca/config.toml", ".env", ".mcp.json", ".eca/workflows"
+HOOK_FILES = (".eca/hooks.json", *CLAUDE_SETTINGS)
+HOOK_FOLDERS = (".eca/hooks", ".claude/hooks")  # the scripts of hooks
+COMMAND_FOLDERS = (".eca/commands", ".claude/commands")
+_FOLDERS = (WORKFLOWS, *HOOK_FOLDERS, *COMMAND_FOLDERS)
+TRUSTED_BY_CONTENT = (CONFIG, DOTENV, SERVERS, *HOOK_FILES, *_FOLDERS)
+_CLAUDE_FOLDERS = (".claude/agents", ".claude/skills", ".claude/rules")
+_TRUSTED_WITH_THE_PROJECT = (".eca/agents", ".eca/harnesses", ".eca/skills", ".agents/skills", *_CLAUDE_FOLDERS)
+_LEFTOVERS = (".pyc", ".log", ".jsonl", "~")  # what programs and editors leave next to a file
+_HOOK_STATE = (".txt", ".json", ".csv", ".db", ".sqlite", ".lock", ".pid", ".state", ".cache", ".tmp")
 _STRICTEST: dict[str, Any] = {"guard": "allowlist", "sandbox": True}
 
 
@@ -28,7 +38,7 @@ class Trust:
         # Release 0.1.0 trusted the folder whatever it contained, and stored no digests.
         if self._record.trusted and self._record.digests is None:
             with suppress(OSError, EcaError):  # the state folder is read-only, or another process is saving too
-                self.grant()
+                self.grant((CONFIG, DOTENV, SERVERS))
 
     @property
     def is_trusted(self) -> bool:
@@ -39,13 +49,14 @@ class Trust:
         """The programs in the repository's git configuration that the user has trusted."""
         return self._record.git_programs if self.is_trusted else []
 
-    def grant(self) -> None:
-        """Trust the project, with the current content of its files."""
+    def grant(self, names: Iterable[str] = TRUSTED_BY_CONTENT) -> None:
+        """Trust the project, with the current content of these files."""
         record, config = self._record, self._config()
         record.trusted = True
-        record.digests = {name: self._digest(name) for name in TRUSTED_BY_CONTENT}
+        record.digests = {name: self._digest(name) for name in names}
         record.restrictions = {key: value for key, value in _STRICTEST.items() if config.get(key) == value}
-        record.restrictions |= {"deny": [*rules]} if (rules := _deny_rules(config)) else {}
+        if rules := _deny_rules(config):
+            record.restrictions["deny"] = [*rules]
         record.git_programs = repository_programs(self._folder)
         self._home.save(record)
 
@@ -56,7 +67,24 @@ class Trust:
 
     def covers(self, name: str) -> bool:
         """Whether a file in `TRUSTED_BY_CONTENT` exists, and is unchanged since the user trusted it."""
-        return self.is_trusted and "" != self._trusted_digest(name) == self._digest(name)
+        return self.once_covered(name) and not self.has_changed(name)
+
+    def once_covered(self, name: str) -> bool:
+        """Whether the user has trusted some version of the file, which may have changed since."""
+        return self.is_trusted and bool(self._trusted_digest(name))
+
+    def covers_scripts(self, folder: Path) -> bool:
+        """Whether the scripts of hooks are as trusted in this folder, which is the project or a copy of it."""
+        return all(self._digest(name, folder) in ("", self._trusted_digest(name)) for name in HOOK_FOLDERS)
+
+    def folders(self, *names: str) -> list[Path]:
+        """Those of these folders that may be used. Trust from before eca read `.claude` does not cover that folder."""
+        covers_claude = CLAUDE_SETTINGS[0] in (self._record.digests or {})
+        usable = (name for name in names if covers_claude or name not in _CLAUDE_FOLDERS)
+        return [self._folder / name for name in usable] if self.is_trusted else []
+
+    def has_changed(self, name: str) -> bool:
+        return self._trusted_digest(name) != self._digest(name)
 
     def restrictions(self) -> dict[str, Any]:
         """The settings that apply while config.toml is not trusted.
@@ -68,11 +96,15 @@ class Trust:
 
     def unused_files(self) -> list[str]:
         """The names of the project's files that would be used after `eca trust`."""
+        waiting = [
+            name for name in _TRUSTED_WITH_THE_PROJECT if (self._folder / name).exists() and not self.folders(name)
+        ]
         if self.is_trusted:
-            changed = (name for name in TRUSTED_BY_CONTENT if self._trusted_digest(name) != self._digest(name))
+            changed = filter(self.has_changed, TRUSTED_BY_CONTENT)
             # A removed file matters only if its restrictions still apply.
-            return [name for name in changed if self._files(name) or (name == CONFIG and self._record.restrictions)]
-        names = [name for name in TRUSTED_BY_CONTENT + _TRUSTED_WITH_THE_PROJECT if (self._folder / name).exists()]
+            names = [name for name in changed if self._digest(name) or (name == CONFIG and self._record.restrictions)]
+            return names + waiting
+        names = [name for name in TRUSTED_BY_CONTENT if self._digest(name)] + waiting
         # Many projects keep an OPENAI_API_KEY in `.env` for their own use.
         is_for_eca = any(b"ECA_" in path.read_bytes() for path in self._files(DOTENV))
         return [name for name in names if name != DOTENV or is_for_eca]
@@ -80,20 +112,29 @@ class Trust:
     def _trusted_digest(self, name: str) -> str:
         return (self._record.digests or {}).get(name, "")
 
-    def _digest(self, name: str) -> str:
+    def _digest(self, name: str, folder: Path | None = None) -> str:
         """A digest of the content that eca uses from a file, or "" if it uses none."""
-        content = b"\0".join(path.read_bytes() for path in self._files(name))
+        folder = folder or self._folder
+        files = self._files(name, folder)
+        content = b"\0".join(trusted_content(path) if name in CLAUDE_SETTINGS else path.read_bytes() for path in files)
+        if name in _FOLDERS and content:
+            by_name = {str(path.relative_to(folder / name)): digest(path.read_bytes()) for path in files}
+            content = json.dumps(by_name).encode()
         if name == DOTENV and content:
             with suppress(UsageError):
                 settings = read_dotenv(self._folder / name)
                 content = json.dumps(settings, sort_keys=True).encode() if settings else b""
         return digest(content) if content else ""
 
-    def _files(self, name: str) -> list[Path]:
-        """The readable files of this name. `.mcp.json` is found in any letter case."""
-        paths = (
-            sorted(self._folder.glob(".[mM][cC][pP].[jJ][sS][oO][nN]")) if name == SERVERS else [self._folder / name]
-        )
+    def _files(self, name: str, folder: Path | None = None) -> list[Path]:
+        """The readable files of this name, or in this folder. `.mcp.json` is found in any letter case."""
+        paths = [(folder or self._folder) / name]
+        if name == SERVERS:
+            paths = sorted(self._folder.glob(".[mM][cC][pP].[jJ][sS][oO][nN]"))
+        elif name in _FOLDERS:
+            paths = sorted(path for path in paths[0].rglob("[!.]*") if not path.name.endswith(_LEFTOVERS))
+        if name in HOOK_FOLDERS:
+            paths = [path for path in paths if path.suffix not in _HOOK_STATE or os.access(path, os.X_OK)]
         return [path for path in paths if os.access(path, os.R_OK) and path.is_file()]
 
     def _config(self) -> dict[str, Any]:

@@ -56,6 +56,10 @@ class Branch:
         """The tool call at this position in the latest reply."""
         return next(self.latest(Reply)).calls[index]
 
+    def call_id(self, index: int) -> str:
+        """The id by which events name that call. A provider's own ids may repeat."""
+        return f"{next(self.latest(Reply)).ref}.{index}"
+
     def exchanges(self, since: int = 0) -> Iterator[tuple[Call, Result]]:
         """Each tool call with its result, newest first."""
         results: list[Result] = []
@@ -68,7 +72,7 @@ class Branch:
 
     def changes(self, since: int = 0) -> list[Change]:
         """The net file changes that the thread made or may have made."""
-        return net_changes(each.change for each in self._owned_changes(since) if each.owner is not Owner.OTHER)
+        return net_changes(self._own_changes(since))
 
     def uncertain_files(self, since: int = 0) -> list[str]:
         """The changed files that someone other than the thread may have changed."""
@@ -83,6 +87,9 @@ class Branch:
         reports = (child for each in records if isinstance(each, ChildReports) for child in each.children)
         children = {child.thread: child.usage for child in reports if child.thread not in without}
         return sum(filter(None, (*own, *children.values())), Usage())
+
+    def _own_changes(self, since: int) -> Iterator[Change]:
+        return (each.change for each in self._owned_changes(since) if each.owner is not Owner.OTHER)
 
     def _owned_changes(self, since: int) -> Iterator[OwnedChange]:
         return (each for record in self.since(since) for each in record.owned_changes())

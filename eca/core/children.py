@@ -4,10 +4,25 @@ from pydantic import BaseModel
 
 from eca.core.files import Change
 from eca.core.records import Evidence, FileChanges, Proof, Record
-from eca.core.state import Relation, Status, Usage
+from eca.core.state import Mode, ProofMode, Relation, Split, Status, Usage
 
 SUCCEEDED = (Status.VERIFIED, Status.ANSWERED, Status.UNVERIFIED)
 FAILED = (Status.FAILED, Status.BLOCKED)  # a child with any other status can be continued
+
+
+class StageRules(BaseModel):
+    """What a workflow's stage sets for its thread, and for that thread's own children."""
+
+    id: str
+    verify: str = ""
+    expects_failure: bool = False
+    writes: list[str] | None = None
+    model: str = ""
+    mode: Mode | None = None
+    proof: ProofMode | None = None
+    variables: dict[str, str] = {}  # for its commands
+    spent_before: Usage = Usage()  # by the workflow's other threads, which share the budget
+    around_item: list[str] = []  # the parts of the task between which each item goes
 
 
 class Assignment(BaseModel):
@@ -19,6 +34,9 @@ class Assignment(BaseModel):
     item: str | None = None
     agent: str = ""
     may_write: bool = True
+    stage: StageRules | None = None
+    split: Split | None = None
+    after: int = 0  # for a stage that is visited again in its own thread: that thread's latest record until now
 
 
 class Spawn(Record, kind="spawn"):
@@ -45,6 +63,9 @@ class ChildReport(BaseModel):
     changes: list[Change] = []
     check: str = ""  # the command, if it passed
     check_results: str | None = None  # the digest of each test's result in that check
+    ending_reason: str = ""  # the warning that explains its status
+    blocked_reason: str = ""
+    failed_items: list[str] = []
 
     @property
     def why_it_failed(self) -> str:

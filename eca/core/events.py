@@ -7,10 +7,11 @@ from pydantic import BaseModel, Field, JsonValue
 
 from eca.core.children import Attempt, Item
 from eca.core.records import Proof
+from eca.core.stages import StageResult
 from eca.core.state import Relation, Status, Todo, Usage, Waiting
 
 
-class ThreadEvent(BaseModel):
+class ThreadEvent(BaseModel, defer_build=True):
     """An event that a child's parent passes on. It then has the child's id."""
 
     thread: str | None = Field(default=None, exclude_if=lambda thread: not thread)
@@ -32,6 +33,7 @@ class Delta(ThreadEvent):
 
 class CallStarted(ThreadEvent):
     type: Literal["call"] = "call"
+    id: str = ""  # unique in its thread, and the same in the call's result
     tool: str
     subject: str
     arguments: dict[str, JsonValue]
@@ -39,6 +41,7 @@ class CallStarted(ThreadEvent):
 
 class CallEnded(ThreadEvent):
     type: Literal["call_result"] = "call_result"
+    id: str = ""
     tool: str
     ref: str
     ok: bool
@@ -62,6 +65,7 @@ class CheckEnded(ThreadEvent):
     exit_code: int | None
     text: str
     wider: bool = False
+    as_expected: bool = False  # it failed, in a stage with `expect: fail`
 
 
 class Proving(ThreadEvent):
@@ -124,6 +128,19 @@ class ChildProgress(BaseModel):
     usage: Usage  # of the parent's task so far
 
 
+class StageProgress(BaseModel):
+    """A stage of a workflow has started or ended."""
+
+    type: Literal["stage"] = "stage"
+    stage: str
+    kind: str  # task, verify, run, approve or review
+    subject: str  # its command, if it runs one
+    status: Literal["running", "passed", "failed"]
+    child: str | None
+    reason: str  # why it failed
+    stages: dict[str, StageResult | None]  # the latest visit of each stage, in the order of the file
+
+
 class Stopped(BaseModel):
     """How a run ended. It is always the last event."""
 
@@ -138,6 +155,7 @@ class Stopped(BaseModel):
     proof: Proof | None = None
     attempts: list[Attempt] = []
     items: list[Item] = []
+    stages: list[StageResult] = []
     notes: list[str] = []
     evidence: list[str] = []
     usage: Usage = Usage()
@@ -152,6 +170,7 @@ Event = (
     | CheckEnded
     | Proving
     | ChildProgress
+    | StageProgress
     | TodosChanged
     | Retrying
     | Notice

@@ -58,14 +58,24 @@ class Change(NamedTuple):
 
 def net_changes(changes: Iterable[Change]) -> list[Change]:
     """Combine successive changes into one for each path. A path that ends as it began is left out."""
+    return [change for change in sorted(combined(changes)) if change.before != change.after]
+
+
+def combined(changes: Iterable[Change]) -> list[Change]:
+    """One change for each path, from its first version to its last."""
     total: dict[str, Change] = {}
     for change in changes:
         total[change.path] = total.get(change.path, change)._replace(after=change.after)
-    return [change for _, change in sorted(total.items()) if change.before != change.after]
+    return list(total.values())
 
 
 def file_names(changes: Iterable[Change]) -> list[str]:
     return list(dict.fromkeys(change.path for change in changes if not change.is_folder))
+
+
+def expand_home(name: os.PathLike[str] | str) -> Path:
+    """Expand a leading `~`. A name such as `~notes.txt`, for which `Path.expanduser` would raise, stays as it is."""
+    return Path(os.path.expanduser(name))  # noqa: PTH111
 
 
 def changed_at(path: Path | str) -> int:
@@ -104,6 +114,13 @@ def read_version(path: Path) -> tuple[Version | None, bytes]:
         return Version("skipped", "it is not a regular file"), b""
     data = path.read_bytes()
     return Version("file", digest(data), stat.S_IMODE(mode)), data
+
+
+def is_own_output(path: Path) -> bool:
+    """Whether this process's stdout or stderr is redirected to the file."""
+    with suppress(OSError):
+        return any(os.path.samestat(path.lstat(), os.fstat(stream)) for stream in (1, 2))
+    return False
 
 
 def is_behind_link(path: Path) -> bool:

@@ -34,6 +34,10 @@ def head_commit(folder: Path) -> str | None:
     return (git(folder, "rev-parse", "--verify", "HEAD") or "").strip() or None
 
 
+def has_commit(folder: Path, commit: str) -> bool:
+    return git(folder, "cat-file", "-e", f"{commit}^{{commit}}") is not None
+
+
 def has_own_commits(folder: Path) -> bool:
     """Whether a local branch or the stash has a commit that is in neither HEAD nor any remote."""
     return bool(git(folder, "rev-list", "-n1", "--branches", "--glob=refs/stash*", "--not", "HEAD", "--remotes"))
@@ -91,6 +95,16 @@ def git_path(folder: Path, *option: str) -> Path | None:
     """The path that an option of `git rev-parse` names, or None outside a repository."""
     name = _inspect(folder, "rev-parse", *option).removesuffix("\n")
     return folder / name if name else None
+
+
+def folders_from_root(folder: Path) -> list[Path]:
+    """The root of the folder's repository, and each folder from there down to this one."""
+    upward = [folder]
+    while not os.path.lexists(f"{upward[-1]}/.git"):
+        if upward[-1] == upward[-1].parent:
+            return [folder]
+        upward.append(upward[-1].parent)
+    return upward[::-1]
 
 
 def repository_root(folder: Path) -> Path | None:

@@ -8,7 +8,7 @@ from platformdirs import user_data_path
 from pydantic import BaseModel, JsonValue, ValidationError
 
 from eca.core.errors import EcaError, describe_errors
-from eca.core.files import digest, replace_file
+from eca.core.files import digest, expand_home, replace_file
 
 
 class Project(BaseModel):
@@ -24,7 +24,7 @@ class Project(BaseModel):
 
 
 def _default_path() -> Path:
-    return Path(os.environ.get("ECA_HOME") or user_data_path("eca")).expanduser().resolve()
+    return expand_home(os.environ.get("ECA_HOME") or user_data_path("eca")).resolve()
 
 
 @dataclass(frozen=True)
@@ -60,13 +60,22 @@ class Home:
 
     def live(self, thread: str) -> Path:
         """The file in which a running thread publishes its events for other processes to follow."""
-        return self.jobs_folder / "+live" if self.jobs_folder else self.path / "live" / thread
+        return self.jobs_folder / f"+live.{thread}" if self.jobs_folder else self.path / "live" / thread
 
     def lock(self, name: str) -> Path:
         return self.path / "locks" / name
 
     def jobs(self, thread: str) -> Path:
         return (self.jobs_folder or self.path / "jobs") / thread
+
+    def processes(self, thread: str) -> Path:
+        return self.jobs(f"{thread}+processes")
+
+    def notifications(self, thread: str) -> Path:
+        return self.jobs(f"{thread}+notifications")
+
+    def threads_with_processes(self) -> list[str]:
+        return sorted(each.name.partition("+")[0] for each in self.jobs("").glob("*+processes"))
 
     def create(self) -> None:
         try:

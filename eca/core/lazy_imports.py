@@ -1,7 +1,7 @@
-"""Lazy imports, which make startup a second faster.
+"""Lazy imports, which make startup 0.2 s faster.
 
-The SDKs under LangChain import about 800 modules of types, of which a run needs 60. Only the command line enables this,
-since it owns its process. The imports of a program that uses `eca.api` are not affected.
+LangSmith's SDK, which LangGraph imports, has many modules of types that a run does not use. Only the command line
+enables this, since it owns its process. The imports of a program that uses `eca.api` are not affected.
 """
 
 import re
@@ -12,7 +12,7 @@ from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import ModuleType
 
 # Packages whose `__init__` only re-exports names. A test checks that this stays true.
-PACKAGES = re.compile(r"(openai|langsmith)\.types(\.\w+)*|langchain_openai(\.chat_models)?")
+PACKAGES = re.compile(r"langsmith\.types(\.\w+)*")
 _IMPORT = re.compile(r"^from ([\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
 
 

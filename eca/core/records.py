@@ -33,7 +33,7 @@ class OwnedChange(NamedTuple):
     inputs: Sequence[str] = ()  # see `FileChanges.inputs`
 
 
-class Record(BaseModel):
+class Record(BaseModel, defer_build=True):  # most commands use few kinds, and each takes a millisecond to build
     kind: ClassVar[str]
     id: Annotated[int, Field(exclude=True)] = 0  # set by the log
     at: Annotated[float, Field(exclude=True)] = 0  # set by the log, unless it already has a value
@@ -63,10 +63,23 @@ def id_of(ref: str) -> int:
     return int(ref[1:]) if re.fullmatch(r"e[0-9]{1,18}", ref) else 0
 
 
+class Image(BaseModel, frozen=True):
+    """An image as the model is shown it."""
+
+    name: str
+    blob: str
+    media_type: str
+    width: int
+    height: int
+
+
 class Request(Record, kind="request"):
-    """A task, in the user's words."""
+    """A task, in the user's words, and what the user attached to it."""
 
     text: str
+    typed: str = ""  # what the user typed, if that was a custom command
+    files: dict[str, str] = {}  # the text of each, by name
+    images: list[Image] = []
 
 
 class Steering(Request, kind="steering"):
@@ -100,6 +113,7 @@ class Briefing(Record, kind="briefing"):
     text: str = ""
     snapshot: str | None = None
     commit: str | None = None  # the repository's HEAD, for a fork's checkout
+    instructions: list[str] = []  # the files, such as AGENTS.md, that the text holds
 
 
 class Note(Record, kind="note"):
@@ -110,6 +124,12 @@ class Note(Record, kind="note"):
 
 class Recalled(Note, kind="recollection"):
     """The memories that were retrieved at the start of a task, or after a compaction. The text may be empty."""
+
+
+class FolderInstructions(Note, kind="instructions"):
+    """The instructions for a part of the project in which the model has begun to work."""
+
+    files: list[str]
 
 
 class Missing(Note, kind="missing"):
@@ -159,6 +179,7 @@ class Call(BaseModel):
             "expression",
             "pattern",
             "query",
+            "url",
             "name",
             "path",
             "question",
@@ -176,7 +197,8 @@ class Call(BaseModel):
         return f"{self.name} {one_line(self.subject)}".strip()
 
 
-Api = Literal["chat", "responses"]
+Api = Literal["chat", "responses", "anthropic"]
+Effort = Literal["low", "medium", "high"]
 
 
 class Target(BaseModel, frozen=True):
@@ -206,6 +228,9 @@ class Reply(Record, kind="reply"):
     tools: str = ""  # digest of the tool schemas that were offered
     quirks: list[str] = []  # the workarounds that this endpoint needs
     streamed: bool = True
+    effort: Effort | None = None
+    known_window: int | None = None
+    forgot_reasoning: bool = False  # the endpoint refused the reasoning of the earlier replies, which is not sent again
     weight: int = 0  # eca's estimate of the request's tokens
     counted: int = 0  # the provider's count of those tokens, if plausible; after an overflow, a lower bound
     window: int | None = None  # the size of the context window, if the request overflowed it
@@ -217,6 +242,7 @@ class Decision(Record, kind="decision"):
     approved: bool = True
     text: str = ""
     automatic: bool = False
+    command: str = ""  # the user's own, to run in place of the one that was asked about
 
     @classmethod
     def from_answer(cls, answer: object, waiting: Waiting) -> "Decision":
@@ -235,11 +261,17 @@ class Intent(Record, kind="intent"):
     text: str = ""
     job: str = ""
     command: str = ""
+    process: str = ""  # the job of a named background process, which is started and not waited for
     in_copy: bool = False  # the command runs in a proof's copy, and so cannot change the workspace
     inputs: list[str] = []  # the paths that the command names and whose content is in no snapshot
 
 
 CommandEnding = Literal["exited", "timeout", "stopped", "unknown"]
+
+
+def is_failure(exit_code: int | None) -> bool:
+    """Whether a command ran to its end and failed. One that timed out or that the shell could not start did not."""
+    return exit_code not in (None, 0, 126, 127)
 
 
 class FileChanges(Record):
@@ -297,6 +329,10 @@ class Evidence(FileChanges):
         """False if the shell could not find or execute the program, or if the command was stopped or lost."""
         return self.exit_code not in (126, 127) and self.ending not in ("stopped", "unknown")
 
+    @property
+    def has_failed(self) -> bool:
+        return is_failure(self.exit_code)
+
 
 class NewFact(BaseModel):
     """A fact to remember in other threads too."""
@@ -311,11 +347,18 @@ class Result(Evidence, kind="result"):
     """The result of one tool call in the latest reply."""
 
     call: int = 0  # the call's position in that reply
-    source: Literal["tool", "person", "gate", "guard"] = "tool"
+    source: Literal["tool", "person", "gate", "guard", "edited"] = "tool"
     seen: dict[str, str] = {}  # the digest of each file as the model now knows it
+    images: list[Image] = []
+    url: str = ""  # of a page that was fetched
+    read_to: dict[str, int] = {}  # how much of a background process's output the model has seen, by its job
     todos: list[Todo] | None = None
     lesson: NewFact | None = None
     agent: tuple[str, str] | None = None  # the name and digest of the agent to switch to
+
+    @property
+    def outcome(self) -> str:
+        return "edited" if self.source == "edited" else super().outcome
 
 
 class TestEvidence(Evidence):
@@ -399,6 +442,12 @@ class Check(TestEvidence, kind="check"):
         return self.could_run and not self.void
 
 
+class Outdated(Record, kind="outdated"):
+    """Someone else changed these files of the task after its check had passed."""
+
+    files: list[str]
+
+
 class Finding(BaseModel):
     """One claim in a final answer, and the evidence that supports it. `source` is None if there is no evidence."""
 
@@ -450,9 +499,10 @@ class Outcome(Record, kind="outcome"):
 class Compaction(Record, kind="compaction"):
     """How the log is shortened for the model from here on. Only the latest compaction applies.
 
-    `fold`, `cut` and `through` are record ids.
+    `images`, `fold`, `cut` and `through` are record ids.
     """
 
+    images: int = 0  # the images of records before this are left out
     fold: int = 0  # results before this are shown as refs
     cut: int = 0  # records before this are replaced by `standing` and `summary`
     standing: str = ""  # text that the model must still see after the cut, whatever the summary says

@@ -40,10 +40,13 @@ class Ruling(StrEnum):
     SUBMIT = "submit"
     REPEAT = "repeat"
     REFUSE = "refuse"
+    DONE = "done"  # it has run, and so have its hooks
 
 
 ProofMode = Literal["report", "require", "off"]
-Relation = Literal["delegate", "review", "attempt", "item"]  # of a child thread to its parent
+Relation = Literal["delegate", "review", "attempt", "item", "stage"]  # of a child thread to its parent
+HookEvent = Literal["UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop"]
+MAX_ATTEMPTS = 20
 TodoStatus = Literal["pending", "in_progress", "completed", "skipped"]
 
 
@@ -87,6 +90,9 @@ class Waiting(BaseModel):
     rules: list[str] = []  # what answering "always" would allow
     step: int | None = None  # the step at which the thread waits; set only for front ends, which send it back
     thread: str | None = Field(default=None, exclude_if=lambda thread: not thread)  # the child that asks, if one does
+    gate: str | None = Field(default=None, exclude_if=lambda gate: not gate)  # the workflow's `approve` stage that asks
+    command: str = Field(default="", exclude_if=lambda command: not command)  # if the user may give another
+    always_asks: bool = Field(default=False, exclude_if=lambda asks: not asks)  # --yes does not approve it
 
     @property
     def is_numbered(self) -> bool:
@@ -111,8 +117,9 @@ class Ending(BaseModel):
 
 
 class Usage(BaseModel):
-    input_tokens: int = 0
+    input_tokens: int = 0  # with those that were read from the provider's cache or written to it
     cached_tokens: int = 0
+    cache_write_tokens: int = 0
     output_tokens: int = 0
     cost: float | None = None  # in US dollars, where a price is known
     estimated: bool = False  # the endpoint reported no token counts
@@ -126,6 +133,7 @@ class Usage(BaseModel):
         return Usage(
             input_tokens=self.input_tokens + other.input_tokens,
             cached_tokens=self.cached_tokens + other.cached_tokens,
+            cache_write_tokens=self.cache_write_tokens + other.cache_write_tokens,
             output_tokens=self.output_tokens + other.output_tokens,
             cost=None if unpriced else (self.cost or 0) + (other.cost or 0),
             estimated=self.estimated or other.estimated,
@@ -147,6 +155,7 @@ class OpenCall(BaseModel):
     ruling: Ruling
     reads_only: bool = False
     repetition: Repetition | None = None
+    command: str = ""  # what the user approved in place of the call's own command
 
 
 class Split(BaseModel):
@@ -158,6 +167,19 @@ class Split(BaseModel):
     commit_on: str | None = None  # the branch that gets a commit for each item; "" for a detached HEAD
     retry: bool = False  # those that failed are to run again
     left_to_merge: int = 0
+
+
+class WorkflowState(BaseModel):
+    """A task's workflow, and how far it is."""
+
+    name: str
+    definition: str  # the digest of the thread's own copy
+    inputs: str  # the digest of the values that the user gave
+    stage: str  # the stage to run next or, once the workflow has failed, at a retry; `end` after the last one
+    since: int = 0  # the id of the last record before that stage began
+    result: Literal["passed", "failed"] | None = None  # of the node that ran last, if it ended a visit
+    visits: dict[str, int] = {}  # how often each stage was visited since the start or the latest retry
+    latest: dict[str, int] = {}  # the id of each stage's latest `Visit` record
 
 
 class Task(BaseModel):
@@ -175,6 +197,7 @@ class Task(BaseModel):
 
     steps: int = 0  # the number of model requests
     usage: Usage = Usage()
+    seconds: float = 0  # the working time, which is counted only while there is a budget for it
 
     pending: list[int] = []  # the positions, in the latest reply, of the calls that are still to be screened
     # True if the user has rejected the model's plan, or changed course, since the latest reply.
@@ -185,6 +208,10 @@ class Task(BaseModel):
 
     delegated: list[int] = []  # the positions of the latest reply's calls whose children have already run
     split: Split | None = None
+    workflow: WorkflowState | None = None
+    hooks: int | None = None  # the id of its `Hooks` record
+    hook: HookEvent | None = None  # whose hooks are due; in a task that has ended, the one that refused its message
+    stop_blocks: int = 0  # how often in a row a Stop hook has sent the model back
     review: Literal["none", "due", "read", "handled"] = "none"
 
     phase: str | None = None
@@ -236,8 +263,14 @@ class State(BaseModel):
         task = self.task
         assert task.call
         task.pending.insert(0, task.call.index)
-        task.call = task.waiting = task.claim = None
+        task.call = task.waiting = task.claim = task.hook = None
         self.after = "record"
+
+    @property
+    def workflow(self) -> WorkflowState:
+        """For code that runs only on a task that has a workflow."""
+        assert self.task.workflow
+        return self.task.workflow
 
     @property
     def open_todos(self) -> list[Todo]:

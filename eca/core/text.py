@@ -79,3 +79,12 @@ def join_names(names: Sequence[str], limit: int = 10) -> str:
 def uncoloured(output: str) -> str:
     """Remove the colour codes that some programs print in spite of NO_COLOR."""
     return _COLOUR.sub("", output)
+
+
+def duration(seconds: float) -> str:
+    """A length of time, such as "0.4s", "12s", "3m 5s" or "2h 10m"."""
+    if seconds < 9.95:
+        return f"{seconds:.1f}s".replace(".0", "")
+    minutes, rest = divmod(round(seconds), 60)
+    parts = {"h": minutes // 60, "m": minutes % 60, "s": rest if minutes < 60 else 0}
+    return " ".join(f"{number}{unit}" for unit, number in parts.items() if number)

@@ -12,6 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 from eca.config.flags import EndpointFlags, Flags, Options
 from eca.config.harness import Harness
 from eca.core.errors import UsageError, describe_errors, suggest
+from eca.core.files import expand_home
 from eca.core.text import decode, valid_unicode
 
 _MAX_LIST_BYTES = 20 * 2**20
@@ -35,10 +36,16 @@ class RunArgs:
     restore: bool = False  # apply the thread's changes to `workspace`
     flags_are_defaults: bool = False  # the flags came from starting the prompt or `eca serve`, and not with this task
     wait_seconds: float = 0.5  # how long to wait for another process to release the thread
+    breakpoints: Sequence[str] | None = None  # they replace those that the thread has
+    is_one_step: bool = False
+    abandon: bool = False
+    attach: Sequence[Path] = ()
     attempts: int = 1
     each: Sequence[str] | None = None  # the lines of the list of items
     commit: bool = False
     retry: bool = False
+    workflow: str | None = None
+    inputs: Mapping[str, str] = field(default_factory=dict)
     child: str | None = None  # the child whose question the person is answering
     is_input_only: bool = False  # store the input, and leave it to the parent to run the thread
     stop: Event | None = None  # has the effect of Ctrl-C on a child, which signals cannot reach
@@ -62,13 +69,15 @@ class RunArgs:
         if env_file := options.get("env_file"):
             flags["env_file"] = str(Path(env_file).resolve())
         if "hide" in options:
-            flags["hide"] = [str(Path(each).expanduser().resolve()) for each in options["hide"]]
+            flags["hide"] = [str(expand_home(each).resolve()) for each in options["hide"]]
         workspace, trace = (
             Path(each).resolve() if each else None for each in (options.get("workspace"), options.get("trace"))
         )
         harness = str(options["harness"]) if options.get("harness") else None
         if options.get("attempts", 1) < 1:
             raise UsageError("`attempts` must be 1 or more.")
+        if options.get("inputs") and not options.get("workflow"):
+            raise UsageError("--input gives a value to a workflow. Name one with --workflow.")
         return cls(
             flags,
             workspace,
@@ -76,11 +85,27 @@ class RunArgs:
             trace=trace,
             at_step=options.get("at"),
             restore=options.get("restore", False),
+            breakpoints=options.get("break_before", () if options.get("no_break") else None),
+            is_one_step=options.get("step", False),
+            abandon=options.get("abandon", False),
+            attach=[expand_home(each) for each in options.get("attach", ())],
             attempts=options.get("attempts", 1),
             each=_lines(options["each"]) if "each" in options else None,
             commit=options.get("commit", False),
             retry=options.get("retry", False),
+            workflow=str(options["workflow"]) if "workflow" in options else None,
+            inputs=_by_name(options.get("inputs", {})),
         )
+
+
+def _by_name(inputs: list[str] | dict[str, str]) -> dict[str, str]:
+    values: dict[str, str] = {}
+    for each in map(valid_unicode, inputs if isinstance(inputs, list) else map("=".join, inputs.items())):
+        name, equals, value = each.partition("=")
+        if not equals or name.strip() in values:
+            raise UsageError(f"Give each input once, as --input {name or 'NAME'}=VALUE.")
+        values[name.strip()] = value
+    return values
 
 
 def _lines(source: str | Path | list[str]) -> list[str]:

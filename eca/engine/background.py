@@ -21,7 +21,7 @@ from eca.engine.setup import resolve_settings
 
 # Each process is forked from a server process that has already done the slow imports.
 _PROCESSES = multiprocessing.get_context("forkserver")
-_PRELOADED = ["eca.engine.driver", "openai.resources"]
+_PRELOADED = ["eca.engine.driver"]
 
 
 class Background:
@@ -50,9 +50,12 @@ class Background:
 
 
 def send_message(engine: Engine, thread: str, text: str, args: RunArgs, defaults: Flags) -> None:
-    """Queue the user's message if the thread is running. Otherwise, continue the thread with it in the background."""
+    """Queue the user's message if the thread runs or waits. Otherwise, continue the thread with it in the background.
+
+    The message never answers a question, because the user may have written it before the question came.
+    """
     found = engine.store.threads.get(thread)
-    if engine.listing(thread).status not in (Status.RUNNING, Status.QUEUED):
+    if engine.listing(thread).status not in (Status.RUNNING, Status.QUEUED, Status.WAITING):
         Background(engine.home, found.id, args, methodcaller("handle_message", text))
     elif not engine.steer(thread, text, resolve_settings(engine.home, Path(found.project), defaults)):
         with suppress(Busy):  # the thread's own process is handling the message

@@ -13,7 +13,7 @@ from contextlib import ExitStack, contextmanager, suppress
 
 from pydantic import BaseModel
 
-from eca.core.events import Delta, Emit, Event, Retrying, StepSaved, is_from_child
+from eca.core.events import Delta, Emit, Event, Retrying, StageProgress, StepSaved, ThreadEvent
 from eca.core.home import Home
 from eca.core.locks import holding, is_held
 
@@ -46,8 +46,12 @@ def broadcasting(home: Home, thread: str, emit: Emit, *, is_stoppable: bool) -> 
         file = stack.enter_context(path.open("wb", buffering=0))
         start = file.write(b"%d\n" % (os.getpid() if is_stoppable else 0))
 
+        stage_thread: str | None = None  # its output is shown as the workflow's own
+
         def write_and_emit(event: Event) -> None:
-            if is_from_child(event):
+            nonlocal stage_thread
+            stage_thread = event.child if isinstance(event, StageProgress) else stage_thread
+            if isinstance(event, ThreadEvent) and event.thread not in (None, stage_thread):
                 return emit(event)
             if file.tell() > (start if isinstance(event, StepSaved | Retrying) else _MAX_BYTES):
                 file.truncate(file.seek(start))

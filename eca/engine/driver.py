@@ -2,8 +2,10 @@
 
 import os
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
+from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 
@@ -17,14 +19,16 @@ from eca.core.events import Emit, Notice, StepSaved
 from eca.core.faults import fault_point
 from eca.core.records import Reply
 from eca.engine.args import RunArgs
+from eca.engine.breakpoints import Breakpoints
 from eca.engine.children.runner import Children
 from eca.engine.setup import Setup
 from eca.engine.steps import add_step, graph_of
+from eca.engine.time_limit import TimeLimit
 from eca.engine.trace import Trace
 from eca.graph.machine import Machine, Paused, Transition
 from eca.memory.memory import Memory
-from eca.models.client import Client
-from eca.models.context.request import ModelRequest
+from eca.models.client import Client, wire_options
+from eca.models.messages import ModelRequest
 from eca.nodes.compact import compact_all
 from eca.nodes.context import RunContext
 from eca.nodes.effects.background import stop_background
@@ -46,15 +50,21 @@ class Driver:
         emit: Emit,
         trace: Trace | None,
         args: RunArgs,
+        limit: TimeLimit | None,
     ) -> None:
+        self._limit, self._open = limit, ExitStack()
         self._store, self._emit, self._trace, self._args = store, emit, trace, args
         self.head = store.steps.head(thread.id)
+        self._breakpoints, self._node_began = Breakpoints(store.home, thread), 0.0
         state, settings = self.head.state, setup.settings
         journal = Journal(store.log, state.head)
         if settings.model == DEMO:
             model = load_entry_point("planner")(settings.target, emit)
         else:
-            model = Client(settings, setup.harness.recovery, emit)
+            last = next((each for each in journal.latest(Reply) if each.target == settings.target), None)
+            options = wire_options(settings, setup.options.window(state), store.blobs.get)
+            client = Client(settings, setup.harness.recovery, emit, options, last.quirks if last else (), args.stop)
+            model = self._open.enter_context(closing(client))
         self._run = RunContext(
             options=setup.options,
             harness=setup.harness,
@@ -71,19 +81,22 @@ class Driver:
                 settings.embedder,
                 is_private=thread.is_child,
             ),
-            inbox=store.inbox(thread.id),
+            inbox=store.inbox(thread.id if setup.options.gives_verdict else thread.owner),
             servers=servers,
             thread=thread,
             ask=partial(_ask_unless_stopped, model.ask, args.stop) if args.stop else model.ask,
             emit=emit,
             children=Children(store, args, lambda: self._run),
         )
+        if thread.is_stage:
+            self._run.snapshots.cover_edits(store.branch(store.steps.head(thread.owner).state))
         self.machine = Machine(graph_of(state, store), self._run, self._store_step, self._before_node)
         # Keep the folder open, so that a replacement cannot reuse its inode and go unnoticed.
         self._workspace_fd = os.open(self._run.workspace, os.O_RDONLY)
 
     def close(self) -> None:
         os.close(self._workspace_fd)
+        self._open.close()
 
     def drive(self) -> None:
         if self._trace:
@@ -113,11 +126,17 @@ class Driver:
             )
         if self._args.stop and self._args.stop.is_set():
             raise KeyboardInterrupt
-        if self._args.should_pause():
+        if self._args.is_one_step and self._node_began:
+            self._breakpoints.pass_once(self.head)
             raise Paused
+        if (self._breakpoints.stops(self.head) and not self._args.is_one_step) or self._args.should_pause():
+            raise Paused
+        self._node_began = time.monotonic()
 
     def _store_step(self, transition: Transition) -> None:
         fault_point("checkpoint.before")
+        if self._limit:
+            transition.state.task.seconds = self._limit.seconds
         self.head = head = add_step(
             self._store,
             self.head.thread,
@@ -127,6 +146,7 @@ class Driver:
             transition.evidence,
             checkpoint=transition.checkpoint,
             usage=transition.usage,
+            seconds=round(time.monotonic() - self._node_began, 3),
         )
         fault_point("checkpoint.after")
         if self._trace:

@@ -4,7 +4,7 @@ Each method imports what it needs, so that the commands that only read a thread 
 """
 
 import secrets
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Self
 
 from eca.checkpoints.steps import Step
 from eca.checkpoints.store import Store
-from eca.checkpoints.threads import check_id
+from eca.checkpoints.threads import Thread, check_id
 from eca.config.flags import Flags
 from eca.config.harness import Harness
 from eca.config.manifests import Manifests
@@ -20,31 +20,35 @@ from eca.config.settings import Settings
 from eca.core.branch import Branch
 from eca.core.errors import EcaError, UsageError
 from eca.core.events import Emit, Stopped
+from eca.core.git import repository_root
 from eca.core.home import Home
 from eca.core.locks import Busy
 from eca.core.records import Record, id_of
 from eca.core.state import Status
 from eca.engine import broadcast
 from eca.engine.args import RunArgs
-from eca.engine.children.family import waiting_parent
+from eca.engine.breakpoints import Breakpoints
+from eca.engine.children.family import waiting_parent, waiting_root
 from eca.engine.children.queued import cancel_with_children
 from eca.engine.history import rewind
 from eca.engine.history.diff import Diff
 from eca.engine.history.fork import Forked, fork
-from eca.engine.history.rewind import Rewound
+from eca.engine.history.rewind import RewindPreview, Rewound
 from eca.engine.setup import check_text, refuse_mention, resolve_settings
-from eca.engine.status import branch_so_far, has_just_jumped, result_of, waiting_at
-from eca.engine.steps import graph_of
+from eca.engine.status import branch_so_far, count_waits, has_just_jumped, result_of
+from eca.engine.steps import graph_of, node_names, step_before_task
 from eca.engine.views.threads import Checkpoint, Details, Listing, children_at
 from eca.graph.agent import AGENT
 from eca.graph.definition import Graph
+from eca.processes.named import Process, Processes
 from eca.tools.mcp.pool import Pool
 
 if TYPE_CHECKING:
     from eca.engine.admin.gc import Collected
     from eca.engine.admin.memories import Memories
     from eca.engine.history.apply import Merged
-    from eca.engine.history.replay import Difference
+    from eca.engine.history.compare import Comparison
+    from eca.engine.history.replay import Replayed
     from eca.engine.session import Session
     from eca.engine.views.inspection import EvidenceView, StepDetails
     from eca.engine.views.timeline import TimelineEntry
@@ -89,16 +93,22 @@ class Engine:
         return thread
 
     @contextmanager
-    def session(self, thread: str, args: RunArgs, emit: Emit) -> Iterator["Session"]:
-        """Lock the thread, and yield a session that can run it.
+    def session(self, thread: str | None, args: RunArgs, emit: Emit) -> Iterator["Session"]:
+        """Lock the thread, or a new one if `thread` is None, and yield a session that can run it.
 
         For a child that its parent is waiting for, that is a session of the parent, which runs all of its children. If
         the parent is already running, the session only stores the child's input.
         """
         from eca.engine.session import Session
 
-        found = self.store.threads.find(check_id(thread))
-        if found and not args.is_worker and (parent := waiting_parent(found, self.store)):
+        thread = self.new_id() if thread is None else check_id(thread)
+        found = self.store.threads.find(thread)
+        if found and found.is_stage and not waiting_parent(found, self.store):
+            raise UsageError(
+                f"Thread {thread} is a stage of {found.parent}, which is not waiting for it. "
+                f"Continue {found.parent}, or fork {thread} to work on apart from it."
+            )
+        if found and not args.is_worker and (parent := waiting_root(found, self.store)):
             if self.store.is_in_use(parent):
                 args = replace(args, is_input_only=not found.repository)
             else:
@@ -114,36 +124,17 @@ class Engine:
         """
         if found := self.store.threads.find(thread):
             refuse_mention(text, found, self.home)
-        self.store.inbox(thread).add(settings.redact(check_text(text, "message")))
+        self.store.inbox(found.owner if found else thread).add(settings.redact(check_text(text, "message")))
         return not found or self.store.steps.head(thread).next is not None
 
     def doubled_budgets(self, thread: str) -> Flags:
-        """Return flags that double each budget of the latest task, or double the amount used if that is larger."""
+        """Return the flags with which the latest task can go on after it has reached a budget."""
         state = self._step(thread).state
-        options, used = self.store.options(state), state.task.usage
-        budgets = Flags(max_steps=2 * max(options.request_budget(self.store.harness(state)), state.task.steps))
-        if options.max_tokens:
-            budgets["max_tokens"] = 2 * max(options.max_tokens, used.tokens)
-        if options.max_cost:
-            budgets["max_cost"] = 2 * max(options.max_cost, used.cost or 0)
-        return budgets
+        return self.store.options(state).doubled_budgets(state.task, self.store.harness(state))
 
     def count_waits(self, thread: str) -> int:
         """Count the times that the thread has waited for a person, on any branch and for any child."""
-        children = self.store.threads.children(thread)
-        answered = sum(
-            self.count_waits(each.id) - bool(waiting_at(self._step(each.id), self.store)) for each in children
-        )
-        waiting = waiting_at(self._step(thread), self.store)
-        return answered + bool(waiting and waiting.thread) + self._count_own_waits(thread)
-
-    def _count_own_waits(self, thread: str) -> int:
-        interrupts = self.graph(thread).interrupts
-        states = (step.state for step in self.store.steps.all(thread) if step.next in interrupts)
-        asked = (
-            each for each in states if each.task.waiting and not self.store.options(each).approves(each.task.waiting)
-        )
-        return len({state.head for state in asked})
+        return count_waits(self.store.threads.get(thread).id, self.store)
 
     @contextmanager
     def bound_graph(self, thread: str, args: RunArgs) -> Iterator["CompiledGraph"]:
@@ -161,11 +152,13 @@ class Engine:
     def stop(self, thread: str) -> None:
         """Stop a running or queued thread as Ctrl-C would, whichever process runs it."""
         found = self.store.threads.get(thread)
-        if parent := waiting_parent(found, self.store):
+        if parent := waiting_root(found, self.store):
             raise UsageError(f"Thread {thread} is run by its parent. Stop them both with `eca cancel {parent}`.")
-        if not (
-            cancel_with_children(found.id, self.store) if found.repository else broadcast.stop(self.home, found.id)
-        ):
+        if found.repository:
+            has_stopped = cancel_with_children(found.id, self.store)
+        else:
+            has_stopped = broadcast.stop(self.home, found.id)
+        if not has_stopped:
             where = " on this machine. Stop it where it runs" if self.store.is_in_use(thread) else ""
             raise UsageError(f"Thread {thread} is not running{where}.")
 
@@ -173,10 +166,22 @@ class Engine:
         """What the thread's current step has streamed so far."""
         return broadcast.stream_of(self.home, check_id(thread))
 
-    def threads(self) -> list[Listing]:
-        """List all threads, oldest first."""
+    def threads(self, statuses: Collection[str] = (), folder: Path | None = None) -> list[Listing]:
+        """List the threads, oldest first: all of them, or those with these statuses and in this folder's project."""
         threads, heads = self.store.threads.all(), self.store.steps.heads()
-        return [Listing.of(thread, heads[thread.id], self.store) for thread in threads if thread.id in heads]
+        if folder:
+            root = repository_root(folder) or folder
+            threads = [each for each in threads if each.belongs_to(root)]
+        listings = (Listing.of(thread, heads[thread.id], self.store) for thread in threads if thread.id in heads)
+        return [each for each in listings if not statuses or each.status in statuses]
+
+    def path_taken(self, thread: str) -> list[Step]:
+        """The steps of the current branch that ran on the thread's present graph."""
+        steps = self.store.steps.branch(head := self._step(thread))
+        if not head.is_workflow:
+            return [step for step in steps if not step.is_workflow]
+        request = head.state.task.request
+        return [step for step in steps if step.is_workflow and step.state.task.request == request]
 
     def unfinished(self, workspace: Path) -> Details | None:
         """The folder's latest thread, if it was left in the middle of a task or with a message still queued."""
@@ -201,7 +206,9 @@ class Engine:
         return list(entries(self.store, self.store.threads.get(thread).id, after))
 
     def show(self, thread: str) -> Details:
-        return Details.at(self.store.threads.get(thread), self._step(thread), self.store)
+        details = Details.at(self.store.threads.get(thread), self._step(thread), self.store)
+        has_stopped_meanwhile = details.status is not Status.RUNNING and details.step != self._step(thread).number
+        return self.show(thread) if has_stopped_meanwhile else details
 
     def result(self, thread: str) -> Stopped:
         return result_of(self.store.threads.get(thread), self._step(thread), self.store)
@@ -229,23 +236,21 @@ class Engine:
         """The thread's own changes between two steps, by default its first and its latest."""
         first = self.store.branch(self._step(thread, start).state) if start else Branch([])
         last = self._step(thread, end)
-        return Diff.between(
-            first, self.store.branch(last.state) if end else branch_so_far(last, self.store), self.store
-        )
+        second = self.store.branch(last.state) if end else branch_so_far(last, self.store)
+        return Diff.between(first, second, self.store)
 
     def export(self, thread: str, form: str) -> Iterator[str]:
         from eca.engine.views.trajectory import as_atif
         from eca.engine.views.transcript import as_jsonl, as_markdown
 
         steps = self.store.steps.branch(self._step(thread))
-        return {"jsonl": as_jsonl, "markdown": as_markdown, "atif": as_atif}[form](
-            self.listing(thread), steps, self.store
-        )
+        write = {"jsonl": as_jsonl, "markdown": as_markdown, "atif": as_atif}[form]
+        return write(self.listing(thread), steps, self.store)
 
     def replay(
         self, thread: str, start: str | None, harness: str | None, show: Callable[[Checkpoint, list[Record]], None]
-    ) -> "Difference | None":
-        """Replay a thread from its log, and return the first difference from the recording, if there is one.
+    ) -> "Replayed":
+        """Replay a thread from its log, and return the first differences from the recording.
 
         `show` is called for each step that came out the same, with the records that the step cites.
         """
@@ -263,25 +268,58 @@ class Engine:
         return replay(self.store, chosen, self._harness(thread, harness), show_step)
 
     def fork(
-        self, thread: str, at: str, name: str | None = None, into: Path | None = None, harness: str | None = None
+        self,
+        thread: str,
+        at: str,
+        name: str | None = None,
+        into: Path | None = None,
+        harness: str | None = None,
+        result: str | None = None,
     ) -> Forked:
         name = check_id(name) if name is not None else self.new_id()
         step = self._step(thread, at)
+        found = self.store.threads.get(thread)
+        text = None if result is None else self._settings_of(found).redact(check_text(result, "result"))
         with self._writing(name):
-            return fork(self.store, self.store.threads.get(thread), step, name, into, self._harness(thread, harness))
+            return fork(self.store, found, step, name, into, self._harness(thread, harness), text)
+
+    def compare(self, first: str, second: str) -> "Comparison":
+        from eca.engine.history.compare import compare
+
+        return compare(self.store, self.store.threads.get(first), self.store.threads.get(second))
+
+    def set_breakpoints(self, thread: str, nodes: Sequence[str]) -> None:
+        """Replace the thread's breakpoints. This works while the thread runs."""
+        found = self.store.threads.get(thread)
+        breakpoints = Breakpoints(self.home, found)
+        breakpoints.check(nodes, node_names(self._step(found.owner).state, self.store))
+        breakpoints.set(nodes)
+
+    def preview_rewind(self, thread: str, to: str) -> RewindPreview:
+        found = self.store.threads.get(thread)
+        return rewind.preview(self.store, found, self._step(thread, to), self._settings_of(found))
 
     def rewind(self, thread: str, to: str, *, force: bool = False) -> Rewound:
         target = self._step(thread, to)
         with self._writing(thread):
-            found, stored_flags = self.store.threads.get(thread), self.store.options(self._step(thread).state).flags
-            settings = resolve_settings(self.home, Path(found.project), Flags(), stored_flags)
-            if parent := waiting_parent(found, self.store):
+            found = self.store.threads.get(thread)
+            settings = self._settings_of(found)
+            if found.is_stage:
+                raise UsageError(
+                    f"Thread {thread} is a stage of {found.parent}. Rewind {found.parent}, or fork {thread}."
+                )
+            if parent := waiting_root(found, self.store):
                 raise UsageError(f"Thread {parent} is waiting for {thread}. Rewind {parent}, or fork {thread}.")
             if found.is_child and not found.repository:
                 from eca.engine.children.folders import ensure_copy
 
                 ensure_copy(found, self.store, settings.secret)
             return rewind.rewind(self.store, found, target, settings, force=force)
+
+    def abandon(self, thread: str) -> list[str]:
+        with self._writing(thread):
+            found = self.store.threads.get(thread)
+            return rewind.abandon_task(self.store, found, self._settings_of(found))
 
     def apply(self, thread: str, *, replace: bool = False) -> "Merged":
         """Merge the changes of a fork or a child into its parent's workspace."""
@@ -292,23 +330,30 @@ class Engine:
             raise UsageError(
                 f"Thread {thread} has no parent to apply its changes to. `eca diff {thread}` gives a patch."
             )
-        with self._writing(source.parent):
-            parent, flags = (
-                self.store.threads.get(source.parent),
-                self.store.options(self._step(source.parent).state).flags,
+        if source.is_stage:
+            raise UsageError(
+                f"Thread {thread} is a stage, and made its changes in the folder of {source.parent} itself."
             )
-            secret = resolve_settings(self.home, Path(parent.project), Flags(), flags).secret
-            return apply(self.store, source, parent, secret, replace=replace)
+        target = self.store.threads.get(source.parent).owner  # a stage's children work for its workflow
+        with self._writing(target):
+            parent = self.store.threads.get(target)
+            return apply(self.store, source, parent, self._settings_of(parent).secret, replace=replace)
 
     def undo_task(self, thread: str, *, force: bool = False) -> tuple[Rewound, bool]:
         """Rewind to before the latest task, and also return whether that was the thread's first task.
 
         The first task's input is step 0, which cannot be removed, so the thread is then rewound to that step.
         """
-        *earlier, head = self.store.steps.branch(self._step(thread))
-        request = head.state.task.request
-        before = next((step for step in reversed(earlier) if step.state.task.request != request), None)
+        before = step_before_task(self._step(thread), self.store)
         return self.rewind(thread, str(before.number if before else 0), force=force), before is None
+
+    def processes(self) -> list[tuple[str, Process]]:
+        """The named background processes that run on this machine, each with its thread."""
+        folders = {thread: Processes(self.home.processes(thread), {}) for thread in self.home.threads_with_processes()}
+        return [(thread, each) for thread, processes in folders.items() for each in processes.running()]
+
+    def stop_processes(self, thread: str) -> list[str]:
+        return Processes(self.home.processes(self.store.threads.get(thread).owner), {}).stop_running()
 
     def memories(self, folder: Path, thread: str | None = None) -> "Memories":
         from eca.engine.admin.memories import Memories
@@ -321,6 +366,10 @@ class Engine:
 
         chosen = choose(self.store, threads, days)
         return Collected(chosen, 0, []) if dry_run else collect(self.store, chosen)
+
+    def _settings_of(self, thread: Thread) -> Settings:
+        stored_flags = self.store.options(self._step(thread.id).state).flags
+        return resolve_settings(self.home, Path(thread.project), Flags(), stored_flags)
 
     def _harness(self, thread: str, name: str | None) -> Harness | None:
         return Manifests(self.home, Path(self.store.threads.get(thread).project)).load(name) if name else None

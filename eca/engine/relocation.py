@@ -10,8 +10,9 @@ from eca.checkpoints.store import Store
 from eca.core.branch import Branch
 from eca.core.errors import UsageError
 from eca.core.files import Change, changed_at, earliest_ctime, file_names
-from eca.core.git import repository_root
+from eca.core.git import has_commit, repository_root
 from eca.core.text import join_names
+from eca.engine.children.stages import open_stage, stage_commit
 from eca.engine.status import branch_so_far
 from eca.processes.jobs import Jobs
 from eca.workspace import restore
@@ -43,10 +44,8 @@ class Move:
         """
         if not self._task_files:
             return False
-        changed, since = (
-            {name.partition("/")[0] for name in self._task_files},
-            earliest_ctime(self._branch.records[-1].at),
-        )
+        changed = {name.partition("/")[0] for name in self._task_files}
+        since = earliest_ctime(self._branch.records[-1].at)
         others = [each for each in self.new.iterdir() if each.name not in changed]
         has_files = any(each.is_file() for each in others)
         return has_files and bool(repository_root(self.new)) and all(changed_at(each) > since for each in others)
@@ -58,6 +57,11 @@ class Move:
         """
         if self.new != self.old and self.old.is_dir():
             self._refuse_if_command_unrecorded()
+        is_other_checkout = self.new != self.old or self.is_to_fresh_checkout
+        if is_other_checkout and (commit := stage_commit(self.head, self._branch)) and not has_commit(self.new, commit):
+            raise UsageError(
+                f"{self.new} lacks the commit {commit[:12]}, which a stage made. Check it out there first."
+            )
         missing, conflicts = self._compare(Snapshots(self.store, self.new, secret), may_restore)
         blocking = [name for name in conflicts if name in self._task_files] + restore.obstacles(missing, self.new)
         if blocking:
@@ -72,12 +76,10 @@ class Move:
                 "Add --restore, with -C, to apply them there."
             )
         restore.apply(missing, self.new, self.store.blobs)
+        if not conflicts:
+            return []
         # Only warn about these conflicts, since the user may have rewritten what an earlier task wrote.
-        return (
-            [f"{join_names(conflicts)} differs from what an earlier task wrote, and was left as is."]
-            if conflicts
-            else []
-        )
+        return [f"{join_names(conflicts)} differs from what an earlier task wrote, and was left as is."]
 
     def _compare(self, snapshots: Snapshots, may_restore: bool) -> tuple[list[Change], list[str]]:
         """Return the changes that the new folder lacks, and the paths where its own version conflicts with them."""
@@ -98,8 +100,11 @@ class Move:
         return missing, conflicts
 
     def _refuse_if_command_unrecorded(self) -> None:
-        thread, intent = self.head.thread, InFlight.after(self.head.state.head, self.store.log).open_intent
-        if intent and intent.job and intent.snapshot and Jobs(self.store.home.jobs(thread), {}).has_started(intent.job):
+        thread, stage = self.head.thread, open_stage(self.head, self.store)
+        running = self.store.steps.head(stage.thread) if stage else self.head
+        intent = InFlight.after(running.state.head, self.store.log).open_intent
+        jobs = Jobs(self.store.home.jobs(running.thread), {})
+        if intent and intent.job and intent.snapshot and jobs.has_started(intent.job):
             raise UsageError(
                 f"A command was under way in {self.old}, and its changes are not yet recorded. Resume the thread "
                 f"there, or first record them with `eca rewind {thread} --to {self.head.number}`."

@@ -2,11 +2,11 @@
 
 import re
 from dataclasses import dataclass
-from pathlib import Path
 from urllib.parse import urlsplit
 
-from eca.config.settings import without_credentials
+from eca.config.providers import without_credentials
 from eca.core.errors import UsageError
+from eca.core.files import expand_home
 
 
 @dataclass(frozen=True)
@@ -27,9 +27,9 @@ class Repository:
             raise UsageError("--repo seems to hold a password. Leave it out: workers use their own git credentials.")
         if "://" not in url:
             is_over_ssh = ":" in url.partition("/")[0]
-            if not (is_over_ssh or Path(url).expanduser().exists()):
+            if not (is_over_ssh or expand_home(url).exists()):
                 raise UsageError(f"There is no repository {url}. Give its URL, or a path that the workers have too.")
-            return cls(url if is_over_ssh else str(Path(url).expanduser().resolve()), ref)
+            return cls(url if is_over_ssh else str(expand_home(url).resolve()), ref)
         try:
             parts = urlsplit(url)
         except ValueError:

@@ -1,7 +1,8 @@
 """Prepares a thread and runs its graph. A session uses this after it has stored the user's input."""
 
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,17 +11,20 @@ from eca.checkpoints.store import Store
 from eca.checkpoints.threads import Thread
 from eca.config.settings import untrusted_warning
 from eca.core.errors import EcaError, UsageError
-from eca.core.events import Emit, Event, Notice, Started, Stopped, is_from_child
+from eca.core.events import Emit, Event, Notice, Started, StepSaved, Stopped, is_from_child
 from eca.core.startup import quick_imports
 from eca.core.state import State, Status
 from eca.core.text import valid_unicode
 from eca.engine.args import RunArgs
+from eca.engine.breakpoints import Breakpoints
 from eca.engine.broadcast import broadcasting
 from eca.engine.children.folders import ensure_copy
+from eca.engine.notifications import notify
 from eca.engine.relocation import Move
 from eca.engine.setup import Setup, check_endpoint, resolve_settings, set_up
 from eca.engine.status import result_of
-from eca.engine.steps import add_step
+from eca.engine.steps import add_step, node_names, uses_model
+from eca.engine.time_limit import OutOfTime, TimeLimit
 from eca.engine.trace import Trace, check_trace
 from eca.processes.environment import command_environment
 from eca.processes.jobs import Jobs
@@ -57,9 +61,11 @@ class Runner:
         if not (self.has_started or thread.is_child) and (warning := untrusted_warning(home, Path(thread.project))):
             self._emit(Notice(type="warning", text=warning))
         Toolbox(setup.harness, agent=setup.persona)  # built only to report an unknown tool now
+        if state and self.args.breakpoints and not self.args.workflow:
+            Breakpoints(home, thread).check(self.args.breakpoints, node_names(state, self._store))
         if self.is_for_workers(thread):
             return setup
-        if needs_model:
+        if needs_model and (state is None or uses_model(state, self._store)):
             check_endpoint(setup.settings, home)
         if self.args.trace:
             check_trace(self.args.trace)
@@ -89,7 +95,12 @@ class Runner:
         """
         self.apply_setup(setup, state)
         self._store.threads.save(thread)
+        self.save_breakpoints(thread)
         return head if state == head.state else add_step(self._store, self._id, head, state, why)
+
+    def save_breakpoints(self, thread: Thread) -> None:
+        if self.args.breakpoints is not None:
+            Breakpoints(self._store.home, thread).set(self.args.breakpoints)
 
     def drive(self, thread: Thread, setup: Setup, work: Callable[["Driver"], None] | None = None) -> Stopped:
         """Run the graph, or `work` if it is given, and return the result. A thread for workers is only queued."""
@@ -100,7 +111,7 @@ class Runner:
             thread.model, thread.error = setup.settings.model, None
             with store.database.transaction(sync=True):
                 store.threads.save(thread)
-                store.queue.add(thread.id)
+                store.queue.add(thread.owner)
             return self.result(thread)
         trace = Trace(self.args.trace, store.steps.head(self._id), setup.harness) if self.args.trace else None
         with suppress(KeyboardInterrupt, EcaError, OSError), self.driving(thread, setup, trace) as driver:
@@ -122,12 +133,25 @@ class Runner:
         store, settings = self._store, setup.settings
         thread.model, thread.error = settings.model, None
 
-        def trace_and_emit(event: Event) -> None:
-            if trace and not is_from_child(event):
-                trace.record_event(event)
-            self._emit(event)
+        failures: list[Exception] = []
 
-        with closing(Jobs(store.home.jobs(self._id), _environment(setup), self.args.stop)) as jobs:
+        def trace_and_emit(event: Event) -> None:
+            """A listener's error is held until the step is stored, so that it cannot cost a reply that is paid for."""
+            try:
+                if trace and not is_from_child(event):
+                    trace.record_event(event)
+                if not failures:
+                    self._emit(event)
+            except Exception as error:
+                failures.append(error)
+            if failures and isinstance(event, StepSaved | Started):
+                raise failures[0]
+
+        # A child in its parent's process is stopped by the parent, when their time is spent.
+        budget = None if self.args.stop and thread.is_child else setup.options.max_time
+        limit = TimeLimit(budget, store.steps.head(self._id).state.task.seconds) if budget else None
+        args = replace(self.args, stop=limit.or_sooner(self.args.stop)) if limit else self.args
+        with closing(Jobs(store.home.jobs(self._id), _environment(setup), args.stop)) as jobs:
             try:
                 store.threads.save(thread)
                 with broadcasting(store.home, self._id, trace_and_emit, is_stoppable=is_stoppable) as emit:
@@ -136,11 +160,13 @@ class Runner:
                         emit(Started(thread=self._id, workspace=thread.workspace, model=settings.model))
                     with quick_imports():
                         from eca.engine.driver import Driver
-                    driver = Driver(store, thread, setup, jobs, self._servers, emit, trace, self.args)
-                    with closing(driver):
+                    driver = Driver(store, thread, setup, jobs, self._servers, emit, trace, args, limit)
+                    with closing(driver), limit.counting(self._id, store) if limit else nullcontext():
                         yield driver
             except KeyboardInterrupt:
                 jobs.stop_all()
+                if limit and limit.expired.is_set():
+                    raise OutOfTime from None
                 raise
             except (EcaError, OSError) as error:
                 remedy = "" if isinstance(error, EcaError) else f". Fix the problem, then run `eca resume {self._id}`."
@@ -150,12 +176,18 @@ class Runner:
                 raise
 
     def result(self, thread: Thread) -> Stopped:
-        return result_of(thread, self._store.steps.head(self._id), self._store)
+        head = self._store.steps.head(self._id)
+        result = result_of(thread, head, self._store)
+        if not self.is_for_workers(thread):
+            for warning in notify(result, thread, head, self._store):
+                self._emit(Notice(type="warning", text=warning))
+        return result
 
 
 def _environment(setup: Setup) -> dict[str, str]:
     """The variables of the thread's commands."""
     variables, role = command_environment(setup.settings.secret), setup.options.role
+    variables |= role.stage.variables if role and role.stage else {}
     if role and role.item is not None:
         variables["ECA_ITEM"] = role.item
     copy = Copy.of_child(role)

@@ -11,16 +11,17 @@ from eca.checkpoints.in_flight import InFlight
 from eca.checkpoints.steps import Step
 from eca.checkpoints.store import Store
 from eca.checkpoints.threads import Thread
-from eca.checkpoints.versions import GRAPH_VERSION
 from eca.config.flags import Flags
 from eca.core.errors import EcaError, UsageError
 from eca.core.events import Emit, Steered, Stopped
 from eca.core.records import Decision, Reply, Request, Steering
-from eca.core.state import State, Status, Task, Waiting
+from eca.core.state import State, Status, Waiting
 from eca.core.text import join_names, one_line
 from eca.engine.args import RunArgs
 from eca.engine.children.family import Family
-from eca.engine.children.splitting import is_split_alike, split_for
+from eca.engine.children.splitting import is_split_alike
+from eca.engine.children.stages import open_stage
+from eca.engine.new_task import add_task
 from eca.engine.repository import Repository
 from eca.engine.runner import Runner
 from eca.engine.setup import (
@@ -28,20 +29,15 @@ from eca.engine.setup import (
     Setup,
     check_endpoint,
     check_text,
-    check_workspace,
-    mentioned_agent,
     refuse_mention,
     resolve_settings,
 )
-from eca.engine.status import has_just_jumped, how_to_continue, is_only_screened, waiting_at
-from eca.engine.steps import add_step, own_wait
+from eca.engine.status import has_just_jumped, how_to_continue, how_to_follow_up, is_only_screened, waiting_at
+from eca.engine.steps import own_wait, spent_time, uses_model
 from eca.tools.mcp.pool import Pool
 
 if TYPE_CHECKING:
     from eca.engine.driver import Driver
-
-# A new task gets the present release's version of these, with its prompts and tools.
-_UPDATED_HARNESSES = ("default", "minimal", "agents")
 
 
 class Session:
@@ -66,43 +62,7 @@ class Session:
         If the text came from the inbox, `queued` names the messages to remove from there. A new thread with a `source`
         repository is queued for workers to run.
         """
-        text, store = check_text(text, "task"), self._store
-        existing = store.threads.find(self._id)
-        if source and existing:
-            raise UsageError(f'Thread {self._id} already exists. Follow it up with: eca run "TASK" --thread {self._id}')
-        head = store.steps.head(self._id) if existing else None
-        if head and head.next and not has_just_jumped(head, store):
-            commands = "` or `".join(how_to_continue(self._id, waiting_at(head, store)))
-            raise UsageError(
-                f"Thread {self._id} is in the middle of a task. Continue it with `{commands}`. "
-                f"To drop that task for a new one, first run `eca rewind {self._id} --to {head.number}`."
-            )
-        thread = existing or self._new_thread(source)
-        before = head.state if head else None
-        task_agent = mentioned_agent(text, thread, store.home)
-        if (
-            before
-            and not (self._args.harness or thread.is_child)
-            and (name := store.harness_id(before)) in _UPDATED_HARNESSES
-        ):
-            self._runner.args = replace(self._args, harness=name)
-        setup = self._runner.set_up(thread, before, task_agent)
-        split = None if queued else split_for(self._args, thread, setup.options, store, setup.settings.secret)
-        request = Request(text=setup.settings.redact(text))
-        with store.database.transaction(sync=True):
-            if not existing:
-                thread.title = one_line(request.text)
-                store.threads.add(thread)
-            store.log.append(before.head if before else None, request)
-            store.inbox(self._id).clear(queued)
-            task = Task(
-                request=request.id, agent=task_agent, first_todo=len(before.todos) + 1 if before else 1, split=split
-            )
-            task.must_check = bool(self._args.flags.get("verify")) and not (queued or self._args.flags_are_defaults)
-            state = before or State(version=GRAPH_VERSION, head=0, options="", harness="", task=task)
-            state.after, state.head, state.task = None, request.id, task
-            self._runner.apply_setup(setup, state)
-            add_step(store, self._id, head, state, f"Task: {one_line(request.text)}", [request.ref])
+        thread, setup = add_task(self._id, text, queued, source, self._store, self._runner, self._emit)
         return self._runner.drive(thread, setup)
 
     def once(self, text: str) -> Stopped:
@@ -113,13 +73,19 @@ class Session:
         state, project = head.state, Path(self._store.threads.get(self._id).project)
         first = next(each for each in self._store.branch(state).records if isinstance(each, Request))
         settings = resolve_settings(self._store.home, project, self._args.flags, self._store.options(state).flags)
-        if first.text != settings.redact(check_text(text, "task")):
+        if (first.typed or first.text) != settings.redact(check_text(text, "task")):
             raise UsageError(
                 f'Thread {self._id} began with another task: "{one_line(first.text)}". '
                 "Name a new thread, or leave out --once to add this task as a follow-up."
             )
-        if not is_split_alike(self._store.steps.branch(head)[0].state.task.split, self._args, self._store):
+        began = self._store.steps.branch(head)[0].state.task
+        if not is_split_alike(began.split, self._args, self._store):
             raise UsageError(f"Thread {self._id} began with another list or number of attempts. Name a new thread.")
+        if began.workflow or self._args.workflow:
+            from eca.engine.workflows import require_same_workflow
+
+            require_same_workflow(began.workflow, self._args, self._id, self._store)
+            self._runner.args = replace(self._args, workflow=None)  # the thread keeps its own copy
         return self.resume()
 
     def results(self, action: "Action") -> Iterator[Stopped]:
@@ -144,7 +110,8 @@ class Session:
         state = head.state
         ending = state.task.ending if head.next is None else None
         is_retry = self._is_retry(head)
-        if ending and ending.status is not Status.LIMIT and not (self._args.workspace or is_retry):
+        has_ended = ending and ending.status is not Status.LIMIT
+        if has_ended and not (self._args.workspace or self._args.workflow or is_retry):
             return self._runner.result(thread)
         try:
             setup = self._runner.set_up(thread, state, state.task.agent, needs_model=False)
@@ -153,19 +120,25 @@ class Session:
                 raise
             return self._runner.result(thread)
         self._screen_again_if_changed(head, state, setup)
-        if is_retry or (
-            ending and ending.status is Status.LIMIT and not setup.options.spent_budget(state.task, setup.harness)
-        ):
+        is_adopted = self._adopt_workflow(head, state, thread, setup)
+        is_retry |= is_adopted and ending is not None
+        is_at_limit = ending and ending.status is Status.LIMIT
+        if is_retry or (is_at_limit and not setup.options.spent_budget(state.task, setup.harness)):
             state.after = state.task.ending = None
             if split := state.task.split:
                 split.retry, state.task.claim = is_retry, None
-        is_before_request = head.next in ("plan", "act") and not InFlight.after(state.head, self._store.log).has(Reply)
-        if is_before_request and self._store.inbox(self._id).waiting():
+            if workflow := state.task.workflow:
+                state.task.claim = None
+                workflow.visits = {} if is_retry else workflow.visits
+        is_at_request = head.agent_next in ("plan", "act")
+        is_before_request = is_at_request and not InFlight.after(state.head, self._store.log).has(Reply)
+        if is_before_request and self._store.inbox(thread.owner).waiting():
             state.after = None  # go through `recall` again, so that the request includes the queued message
-        head = self._runner.save_setup(thread, head, state, setup, "Retry" if is_retry else "Options changed")
-        if head.next is None or own_wait(head, self._store):
+        why = "Adopted a corrected workflow" if is_adopted else "Retry" if is_retry else "Options changed"
+        head = self._runner.save_setup(thread, head, state, setup, why)
+        if head.next is None or own_wait(head, self._store) or spent_time(state, self._store):
             return self._runner.result(thread)
-        if not self._runner.is_for_workers(thread):
+        if not self._runner.is_for_workers(thread) and uses_model(state, self._store):
             check_endpoint(setup.settings, self._store.home)
         return self._runner.drive(thread, setup)
 
@@ -177,21 +150,23 @@ class Session:
         """
         thread = self._store.threads.find(self._id)
         head = self._store.steps.head(self._id) if thread else None
-        if not (thread and head and head.next) or has_just_jumped(head, self._store):
+        if not (thread and head and head.next) or self._args.abandon or has_just_jumped(head, self._store):
             return self.start(text)
         refuse_mention(text, thread, self._store.home)
         if waiting := self._wait_to_answer(head):
             return self.answer(text) if waiting.kind == "question" else self.reject(text)
         text, state = check_text(text, "message"), head.state
+        if head.is_workflow:
+            return self._pass_to_stage(head, text)
         setup = self._runner.set_up(thread, state, state.task.agent)
         # Cancel the pending calls, since they may be exactly what the user wanted to stop.
         state.task.calls_cancelled = True
         if is_only_screened(head, self._store):
             state.screen_again()
-        elif head.next in ("plan", "act"):
+        elif head.agent_next in ("plan", "act"):
             state.after = None
         with self._store.database.transaction(sync=True):
-            self._store.inbox(self._id).add(setup.settings.redact(text))
+            self._store.inbox(thread.owner).add(setup.settings.redact(text))
             self._runner.save_setup(thread, head, state, setup, "The user changed course")
         return self._runner.drive(thread, setup)
 
@@ -202,17 +177,27 @@ class Session:
             raise UsageError(f"Thread {self._id} runs on workers, which compact it when needed.")
         if head.next:
             raise UsageError(f"Thread {self._id} is in the middle of a task. Compact it when the task has ended.")
-        stopped = self._runner.drive(
-            thread, self._runner.set_up(thread, head.state, ""), lambda driver: driver.compact()
-        )
+        setup = self._runner.set_up(thread, head.state, "")
+        stopped = self._runner.drive(thread, setup, lambda driver: driver.compact())
         if thread.error:
             raise EcaError(thread.error)
         return stopped
 
-    def approve(self, *, always: bool = False) -> Stopped:
-        if passed_on := self._pass_to_child(methodcaller("approve", always=always)):
+    def approve(self, *, always: bool = False, command: str | None = None) -> Stopped:
+        """Approve what the thread waits for. A `command` runs in place of the one that was proposed."""
+        if passed_on := self._pass_to_child(methodcaller("approve", always=always, command=command)):
             return passed_on
         thread, waiting = self._require_waiting("approve")
+        if command is not None:
+            if always:
+                raise UsageError("--command does not go with --always.")
+            if not waiting.command:
+                raise UsageError(f"What {self._id} waits for is not a command. Approve or reject it as it is.")
+            from eca.permissions.users_commands import why_refused  # loads a parser
+
+            options = self._store.options(self._store.steps.head(self._id).state)
+            if refusal := why_refused(command, Path(thread.workspace), options):
+                raise UsageError(f"{refusal} Thread {self._id} still waits.")
         if always and not waiting.rules:
             raise UsageError(f"No rule can cover what thread {self._id} waits for. Approve it without --always.")
         if always and thread.repository:  # workers cannot read this machine's project settings, so use a flag
@@ -223,7 +208,7 @@ class Session:
             project = self._store.home.project(Path(thread.project))
             project.allow += (rule for rule in waiting.rules if rule not in project.allow)
             self._store.home.save(project)
-        return self._decide(thread, Decision())
+        return self._decide(thread, Decision(command="" if command is None else check_text(command, "command")))
 
     def reject(self, reason: str = "") -> Stopped:
         if passed_on := self._pass_to_child(methodcaller("reject", reason)):
@@ -252,8 +237,9 @@ class Session:
         thread, head = self._store.threads.get(self._id), self._store.steps.head(self._id)
         if self._runner.is_for_workers(thread):
             raise UsageError(f"Thread {self._id} runs on workers. Continue it with `approve`, `answer` or `resume`.")
-        setup = self._runner.set_up(thread, state := head.state, state.task.agent)
-        if head.next != "approve_tool":  # that node checks the rules itself
+        state = head.state
+        setup = self._runner.set_up(thread, state, state.task.agent)
+        if head.agent_next != "approve_tool":  # that node checks the rules itself
             self._screen_again_if_changed(head, state, setup)
         self._runner.save_setup(thread, head, state, setup)
         with self._runner.driving(thread, setup, is_stoppable=False) as driver:
@@ -264,19 +250,27 @@ class Session:
         if waiting.thread:
             self._runner.args = replace(self._args, child=waiting.thread, at_step=waiting.step)
 
+    def _adopt_workflow(self, head: Step, state: State, thread: Thread, setup: Setup) -> bool:
+        if self._args.workflow is None:
+            return False
+        from eca.engine.workflows import adopt
+
+        return adopt(head, state, self._args, thread, self._store, setup.settings.secret)
+
     def _is_retry(self, head: Step) -> bool:
-        if self._args.retry and not head.state.task.split:
-            raise UsageError(f"--retry is for a task with --each or --attempts, and thread {self._id} has none.")
+        if self._args.retry and not (head.state.task.split or head.is_workflow):
+            raise UsageError(f"--retry is for a workflow, --each or --attempts, and thread {self._id} has none.")
         ending = head.state.task.ending if head.next is None else None
         return bool(self._args.retry and ending and ending.status in (Status.FAILED, Status.LIMIT))
 
     def _wait_to_answer(self, head: Step) -> Waiting | None:
         child = self._args.child
-        return own_wait(self._store.steps.head(child), self._store) if child else waiting_at(head, self._store)
+        return waiting_at(self._store.steps.head(child) if child else head, self._store)
 
     def _pass_to_child(self, answer: "Action") -> Stopped | None:
         """If the answer is for a child, store it there and run this thread on, which then runs the child."""
-        family, args = Family.at(self._store.steps.head(self._id), self._store), self._args
+        thread = self._store.threads.get(self._id)
+        family, args = Family.at(self._store.steps.head(thread.id), self._store), self._args
         asking = [args.child] if args.child else [each.thread for each in family.waits] if family else []
         if len(asking) > 1:
             raise UsageError(
@@ -284,10 +278,28 @@ class Session:
             )
         if not (asking and (child := asking[0])):
             return None
-        thread = self._store.threads.get(self._id)
-        for_child = RunArgs(args.endpoint_flags, at_step=args.at_step, is_input_only=not thread.repository)
+        return self._act_on_child(child, answer)
+
+    def _pass_to_stage(self, head: Step, text: str) -> Stopped:
+        """Give new directions to the stage that is under way. A command or a reviewer could not follow them."""
+        stage = open_stage(head, self._store)
+        if not (stage and stage.may_write and not stage.split and self._store.steps.head(stage.thread).next):
+            raise UsageError(
+                f"The workflow is at `{head.next}`, which takes no message. Continue it with `eca resume {self._id}`. "
+                f'To drop it for a new task, run `eca run "TASK" --thread {self._id} --abandon`.'
+            )
+        return self._act_on_child(stage.thread, methodcaller("handle_message", text), is_answer=False)
+
+    def _act_on_child(self, child: str, action: "Action", *, is_answer: bool = True) -> Stopped:
+        thread, args = self._store.threads.get(self._id), self._args
+        moved = args.workspace if self._store.threads.get(child).is_stage and not thread.repository else None
+        if moved:  # the new folder is checked before the answer is stored
+            state = self._store.steps.head(self._id).state
+            self._runner.set_up(thread, state, state.task.agent)
+        at_step = args.at_step if is_answer else None
+        for_child = RunArgs(args.endpoint_flags, moved, at_step=at_step, is_input_only=not thread.repository)
         with self._store.writing(child):
-            answer(Session(self._store, child, for_child, Pool(), self._emit))
+            action(Session(self._store, child, for_child, Pool(), self._emit))
         self._runner.args = replace(args, child=None, at_step=None)
         return self._runner.result(thread) if thread.repository and not args.flags else self.resume()
 
@@ -309,7 +321,7 @@ class Session:
         waiting = waiting_at(head, self._store)
         if waiting and (waiting.kind == "question") == (verb == "answer"):
             return thread, waiting
-        commands = how_to_continue(self._id, waiting) if head.next else [f'eca run "TASK" --thread {self._id}']
+        commands = how_to_continue(self._id, waiting) if head.next else how_to_follow_up(self._id, head.state.task)
         raise UsageError(f"Thread {self._id} has nothing to {verb}. Continue it with `{'` or `'.join(commands)}`.")
 
     def _decide(self, thread: Thread, decision: Decision) -> Stopped:
@@ -319,17 +331,11 @@ class Session:
         """
         head = self._store.steps.head(self._id)
         setup = self._runner.set_up(thread, head.state, head.state.task.agent)
-        decision.text = setup.settings.redact(decision.text)
+        decision.text, decision.command = map(setup.settings.redact, (decision.text, decision.command))
         with self._store.database.transaction(sync=True):
             self._runner.save_setup(thread, head, head.state, setup)
             self._store.log.append(head.state.head, decision)
         return self._runner.drive(thread, setup)
-
-    def _new_thread(self, source: Repository | None) -> Thread:
-        if source:
-            return Thread(self._id, source.url, f"git:{source.url}", "", "", repository=source.url, ref=source.ref)
-        folder = str(check_workspace(self._args.workspace or Path(), self._store.home))
-        return Thread(self._id, workspace=folder, project=folder, title="", model="")
 
 
 Action = Callable[[Session], Stopped]

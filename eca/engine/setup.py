@@ -4,22 +4,28 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from eca.checkpoints.store import Store
 from eca.checkpoints.threads import Thread
 from eca.config.agent import NO_AGENT, Agent
 from eca.config.agent_store import AgentStore
+from eca.config.claude_settings import CLAUDE_SETTINGS, permission_rules
 from eca.config.flags import Flags
 from eca.config.harness import Harness
 from eca.config.manifests import Manifests
 from eca.config.options import TaskSettings, ThreadOptions
-from eca.config.settings import DEMO, Settings, load_settings, without_credentials
+from eca.config.providers import provider_at, without_credentials
+from eca.config.settings import DEMO, Settings, load_settings
+from eca.config.tool_rules import ToolRules
+from eca.config.trust import Trust
 from eca.core.errors import UsageError, suggest
 from eca.core.home import Home
 from eca.core.state import Mode, State
 from eca.core.text import MAX_TEXT_CHARS, valid_unicode
 from eca.engine.args import RunArgs
+
+MOVING_FLAGS = ("base_url", "provider")  # each of them moves a thread to another endpoint
 
 
 class OtherEndpoint(UsageError):
@@ -49,17 +55,15 @@ class Setup:
 def set_up(store: Store, thread: Thread, state: State | None, args: RunArgs, task_agent: str) -> Setup:
     """Resolve the setup for one run. `task_agent` is the agent that the task names with @, if any."""
     is_for_workers = thread.repository and not args.is_worker
-    if is_for_workers and (args.workspace or args.trace or "env_file" in args.flags):
-        raise UsageError(
-            "A worker runs this thread, and cannot see this machine's files. Leave out -C, --trace and --env-file."
-        )
+    if is_for_workers:
+        _check_worker_can_honour(args, thread)
     if args.workspace:
         folder = str(check_workspace(args.workspace, store.home))
         thread.project = folder if thread.project == thread.workspace else thread.project
         thread.workspace = folder
     workspace, project = Path(thread.workspace) if is_for_workers else thread.folder(), Path(thread.project)
     before = store.options(state) if state else None
-    stored = before.flags if before else args.flags
+    stored = _without_old_endpoint(before.flags, args.flags) if before else args.flags
 
     agent = args.flags.get("agent")
     agent = agent if agent is not None else state.agent if state else store.home.project(project).agent
@@ -72,7 +76,7 @@ def set_up(store: Store, thread: Thread, state: State | None, args: RunArgs, tas
     if before:
         submitted = before.submitted
     else:
-        own = resolve_settings(store.home, _submitting_project(thread), Flags()) if is_for_workers else Settings()
+        own = resolve_settings(store.home, submitting_project(thread), Flags()) if is_for_workers else Settings()
         submitted = own.model_dump(include=set(TaskSettings.model_fields), exclude_defaults=True)
     settings = resolve_settings(
         store.home, project, flags, stored, thread.model, submitted, pinned=not thread.repository
@@ -82,7 +86,7 @@ def set_up(store: Store, thread: Thread, state: State | None, args: RunArgs, tas
     else:
         chosen = DEMO if settings.model == DEMO else args.harness or settings.harness
         harness = Manifests(store.home, project).load(chosen) if isinstance(chosen, str) else chosen
-    if before and not (thread.repository or "base_url" in args.flags):
+    if before and not (thread.repository or args.flags.keys() & MOVING_FLAGS):
         _check_same_endpoint(settings, before, thread.id)
         if "base_url" in stored and settings.key_id not in ("", before.key_id):
             _check_key_is_for(settings, resolve_settings(store.home, project, flags, stored, pinned=False), thread.id)
@@ -96,9 +100,32 @@ def set_up(store: Store, thread: Thread, state: State | None, args: RunArgs, tas
     return Setup(options, settings, harness, agent, persona)
 
 
-def _submitting_project(thread: Thread) -> Path:
-    """The project whose settings a queued thread uses: its repository if that is local, else the current folder."""
-    return repository if (repository := Path(thread.repository or "")).is_dir() else Path.cwd()
+def _check_worker_can_honour(args: RunArgs, thread: Thread) -> None:
+    if args.workspace or args.trace or "env_file" in args.flags:
+        raise UsageError(
+            "A worker runs this thread, and cannot see this machine's files. Leave out -C, --trace and --env-file."
+        )
+    if "provider" in args.flags and not (args.flags_are_defaults or thread.is_child):
+        raise UsageError("A worker runs this thread, with its own provider. Give --provider to `eca worker` instead.")
+
+
+def _without_old_endpoint(stored: Flags, given: Flags) -> Flags:
+    """A thread that is moved forgets where it was, so that the old provider's key and protocol do not go with it."""
+    moves = {name: value for name, value in given.items() if name in MOVING_FLAGS}
+    if all(stored.get(name) in (value, without_credentials(str(value))) for name, value in moves.items()):
+        return stored
+    return cast(Flags, {name: value for name, value in stored.items() if name not in (*MOVING_FLAGS, "api")})
+
+
+def submitting_project(thread: Thread) -> Path:
+    """The project whose files apply to a new task.
+
+    For a thread on workers, that is its repository if that is local, and otherwise the current folder.
+    """
+    if not thread.repository:
+        return Path(thread.project)
+    repository = Path(thread.repository)
+    return repository if repository.is_dir() else Path.cwd()
 
 
 def mentioned_agent(text: str, thread: Thread, home: Home) -> str:
@@ -146,6 +173,8 @@ def resolve_settings(
     flags: dict[str, Any] = {**(stored or {}), **given}
     chosen = {**submitted, **{name: value for name, value in flags.items() if name in Settings.model_fields}}
     chosen |= {rules: [*submitted.get(rules, ()), *flags.get(rules, ())] for rules in ("allow", "deny")}
+    if not pinned:
+        chosen["provider"] = given.get("provider")
     stored_url = (stored or Flags()).get("base_url")
     env_file = Path(flags["env_file"]) if flags.get("env_file") else None
 
@@ -169,7 +198,10 @@ def resolve_options(store: Store, workspace: Path, project: Path, flags: Flags, 
     values |= {"mode": flags.get("mode", Mode.CODE), "yes": flags.get("yes", False)}
     values["allow"] += store.home.project(project).allow
     values |= {rules: list(dict.fromkeys(values[rules])) for rules in ("allow", "deny")}
-    values["context_window"] = settings.context_window or store.windows.get(settings.model_at_endpoint)
+    values["tool_rules"] = _tool_rules(store.home, project, workspace)
+    values["context_window"] = (
+        settings.context_window or store.windows.get(settings.model_at_endpoint) or settings.window
+    )
     for rule in (*values["allow"], *values["deny"]):
         try:
             check_rule(rule)
@@ -178,8 +210,15 @@ def resolve_options(store: Store, workspace: Path, project: Path, flags: Flags, 
     flags = flags | Flags(base_url=without_credentials(flags["base_url"])) if flags.get("base_url") else flags.copy()
     flags.pop("agent", None)  # the agent is stored in the state instead, since a tool call can change it
     return ThreadOptions(
-        workspace=str(workspace), flags=flags, target=settings.target, priced=settings.price is not None, **values
+        workspace=str(workspace), flags=flags, target=settings.target, priced=settings.is_priced, **values
     )
+
+
+def _tool_rules(home: Home, project: Path, workspace: Path) -> ToolRules:
+    """The workspace's restrictions hold too, since a worker has the project's files only there."""
+    trusted = (name for name in CLAUDE_SETTINGS if (project / name).exists() and Trust(home, project).covers(name))
+    allow = dict.fromkeys(rule for name in trusted for rule in permission_rules(project / name, "allow"))
+    return ToolRules(allow=list(allow)).with_restrictions_of(project, workspace)
 
 
 def check_text(text: str, what: str) -> str:
@@ -197,10 +236,11 @@ def check_endpoint(settings: Settings, home: Home) -> None:
     if not settings.model:
         raise UsageError(
             f'No model is set. Set ECA_MODEL, pass --model, or put `model = "NAME"` in {home.config}. '
-            "For a provider other than OpenAI, set ECA_BASE_URL too. `eca demo` needs no model."
+            "For a provider other than OpenAI, set ECA_PROVIDER or ECA_BASE_URL too. `eca demo` needs no model."
         )
     if not settings.can_run:
-        raise UsageError("No key is set for OpenAI. Set ECA_API_KEY, or set ECA_BASE_URL to another endpoint.")
+        title = provider.title if (provider := provider_at(settings.base_url)) else settings.public_url
+        raise UsageError(f"No key is set for {title}. Set {settings.key_variable}, or choose another endpoint.")
 
 
 def _check_same_endpoint(settings: Settings, before: ThreadOptions, thread: str) -> None:
@@ -214,7 +254,7 @@ def _check_same_endpoint(settings: Settings, before: ThreadOptions, thread: str)
         named = f"the settings now name {now}" if "base_url" in settings.model_fields_set else "no endpoint is set now"
         raise OtherEndpoint(
             f"Nothing was sent: thread {thread} uses {was}, and {named}. "
-            "Set ECA_BASE_URL as it was, or move the thread with --base-url."
+            "Set ECA_BASE_URL or ECA_PROVIDER as it was, or move the thread with --base-url or --provider."
         )
 
 

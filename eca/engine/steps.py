@@ -1,10 +1,13 @@
-"""Adding a step to a thread."""
+"""Reading what a thread's steps imply, and adding a step."""
 
 from collections.abc import Sequence
+
+from pydantic_core import to_json
 
 from eca.checkpoints.in_flight import InFlight
 from eca.checkpoints.steps import Step
 from eca.checkpoints.store import Store
+from eca.checkpoints.versions import shortened
 from eca.core.records import Decision
 from eca.core.state import State, Usage, Waiting
 from eca.graph.agent import AGENT
@@ -13,7 +16,30 @@ from eca.graph.definition import Graph
 
 def graph_of(state: State, store: Store) -> Graph:
     """The graph that a thread with this state runs on."""
-    return AGENT
+    if not state.task.workflow:
+        return AGENT
+    from eca.workflows.graph import stored_graph  # imported here, so that other threads start no slower
+
+    return stored_graph(state, store)
+
+
+def node_names(state: State, store: Store) -> set[str]:
+    """The nodes of the thread's graph, and those of the agent, which a workflow's stages run."""
+    return set(filter(None, (*graph_of(state, store).edges, *AGENT.edges)))
+
+
+def uses_model(state: State, store: Store) -> bool:
+    """False for a workflow that has only commands and gates."""
+    if not state.task.workflow:
+        return True
+    from eca.workflows.graph import stored_workflow
+
+    return stored_workflow(state, store).uses_model
+
+
+def spent_time(state: State, store: Store) -> str | None:
+    """The message for a task that has used up its working time."""
+    return store.options(state).spent_time(state.task) if state.task.seconds else None
 
 
 def own_wait(step: Step, store: Store) -> Waiting | None:
@@ -24,6 +50,12 @@ def own_wait(step: Step, store: Store) -> Waiting | None:
     if waiting is None or store.options(state).approves(waiting) or InFlight.after(state.head, store.log).has(Decision):
         return None
     return waiting.model_copy(update={"step": step.number})
+
+
+def step_before_task(head: Step, store: Store) -> Step | None:
+    """The last step before the latest task began, or None if that task is the thread's first."""
+    request = head.state.task.request
+    return next((step for step in reversed(store.steps.branch(head)) if step.state.task.request != request), None)
 
 
 def add_step(
@@ -37,6 +69,7 @@ def add_step(
     checkpoint: str | None = None,
     number: int | None = None,
     usage: Usage | None = None,
+    seconds: float | None = None,
 ) -> Step:
     """Store a new step after `parent`. Without a `checkpoint`, the step is an input and not a node's run."""
     edge = graph_of(state, store).route(state)
@@ -49,8 +82,9 @@ def add_step(
         why=edge.why,
         summary=summary,
         evidence=evidence,
-        stored_state=state.model_dump_json(),
+        stored_state=to_json(shortened(state.model_dump(mode="json"))).decode(),
         usage=usage,
+        seconds=seconds,
     )
     step.id = checkpoint or step.id
     store.steps.add(step)

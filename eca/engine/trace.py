@@ -109,7 +109,7 @@ def _record_policies(record: Record, state: State, harness: Harness) -> Iterator
 def _state_policies(step: Step, before: State, now: State, branch: Branch) -> Iterator[Entry]:
     """Yield the policy events that a step's change of state shows."""
     task = now.task
-    for name in task.reminded[len(before.task.reminded) :] if step.node == "recall" else ():
+    for name in task.reminded[len(before.task.reminded) :] if step.agent_node == "recall" else ():
         yield "budgets" if name.endswith(" steps") else "guards", {"action": "reminded", "reminder": name}
     if task.ending and not before.task.ending and task.ending.status is Status.LIMIT:
         yield "budgets", {"action": "spent", "steps": task.steps, "tokens": task.usage.tokens, "cost": task.usage.cost}

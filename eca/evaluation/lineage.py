@@ -13,6 +13,7 @@ from eca.config.documents import read_text
 from eca.config.harness import Harness, leaves, overlay
 from eca.config.manifests import Manifests, apply_overrides
 from eca.core.errors import UsageError
+from eca.core.files import expand_home
 from eca.evaluation.results import Results
 from eca.tools.catalogue import Toolbox
 
@@ -102,7 +103,7 @@ def _parse_setting(text: str, base: Harness) -> dict[str, Any]:
     key, equals, raw = (each.strip() for each in text.partition("="))
     if not equals:
         raise UsageError(f"--set takes KEY=VALUE, as in control.max_steps=160, but got {text!r}.")
-    value: Any = read_text(Path(raw[1:]).expanduser()) if raw.startswith("@") else raw
+    value: Any = read_text(expand_home(raw[1:])) if raw.startswith("@") else raw
     if not isinstance(dict(leaves(base.genes)).get(key), str):  # text, such as a prompt, is not parsed as YAML
         try:
             value = yaml.safe_load(value)

@@ -1,7 +1,8 @@
-"""Summarises recorded scores, and compares each harness with its parent on the same tasks."""
+"""Summarises recorded scores, and compares each with its baselines on the same tasks."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from operator import attrgetter
 from statistics import fmean
 from typing import Literal
 
@@ -23,6 +24,8 @@ class Summary(BaseModel):
     cost: float | None
     verified: int
     falsely_verified: int
+    proved: int
+    falsely_proved: int
 
     @classmethod
     def of(cls, trials: Sequence[Trial]) -> "Summary":
@@ -36,13 +39,15 @@ class Summary(BaseModel):
             cost=_mean(each.cost for each in trials),
             verified=sum(each.status == "verified" for each in trials),
             falsely_verified=sum(each.is_falsely_verified for each in trials),
+            proved=sum(each.proof == "proved" for each in trials),
+            falsely_proved=sum(each.proof == "proved" and each.passed is False for each in trials),
         )
 
 
 class Comparison(BaseModel):
-    """How a harness differs from its parent. Each number is the harness's value minus the parent's."""
+    """How a result differs from its baseline. Each number is its own value minus the baseline's."""
 
-    tasks: int  # the number of tasks on which both harnesses were scored
+    tasks: int  # the number of tasks on which both were scored
     pass_rate: Estimate
     verdict: Literal["gain", "loss", "within noise"]
     tokens: float | None
@@ -60,6 +65,7 @@ class Row(Summary):
     harness: MeasuredHarness
     records: list[str]
     against_parent: Comparison | None
+    against: dict[str, Comparison]  # by the name of a baseline that differs only in its model, workflow or attempts
     failure_modes: dict[str, int]
     annotations: list[Annotation]
 
@@ -85,6 +91,7 @@ def report(archive: Archive) -> list[Row]:
                 **first.model_dump(include={"suite", "model", "options", "harness"}),
                 records=names,
                 against_parent=_compare(trials, parent_trials),
+                against=dict(_against_baselines(first, trials, list(recorded.values()))),
                 failure_modes=Counter(each.tag for each in annotations),
                 annotations=annotations,
             )
@@ -92,15 +99,37 @@ def report(archive: Archive) -> list[Row]:
     return rows
 
 
+def _against_baselines(
+    own: Results, trials: Sequence[Trial], recorded: Sequence[Results]
+) -> Iterator[tuple[str, Comparison]]:
+    """Compare with the same run without its workflow or attempts, and with the model that was measured first."""
+    alike = sorted(
+        (each for each in recorded if each.harness.genes_hash == own.harness.genes_hash), key=attrgetter("began")
+    )
+    baselines = {
+        name: own.model_copy(update={"options": {key: each for key, each in own.options.items() if key != option}})
+        for option, name in (("workflow", "no workflow"), ("attempts", "one attempt"))
+        if option in own.options
+    }
+    first = next(
+        each for each in alike if _conditions(each.model_copy(update={"model": own.model})) == _conditions(own)
+    )
+    baselines |= {first.model: first} if first.model != own.model else {}
+    for name, baseline in baselines.items():
+        theirs = [trial for each in alike if _conditions(each) == _conditions(baseline) for trial in each.trials]
+        if comparison := _compare(trials, theirs):
+            yield name, comparison
+
+
 def _conditions(results: Results) -> str:
     return results.model_dump_json(include={"suite", "suite_hash", "model", "options"})
 
 
-def _compare(trials: Sequence[Trial], parent_trials: Sequence[Trial]) -> Comparison | None:
-    """Compare a harness's trials with its parent's. Returns None if no task was scored for both."""
+def _compare(trials: Sequence[Trial], baseline: Sequence[Trial]) -> Comparison | None:
+    """Returns None if no task was scored for both."""
 
     def change(field: str) -> Mapping[str, float]:
-        now, before = _mean_by_task(trials, field), _mean_by_task(parent_trials, field)
+        now, before = _mean_by_task(trials, field), _mean_by_task(baseline, field)
         return {task: now[task] - before[task] for task in sorted(now.keys() & before.keys())}
 
     if not (scores := change("passed")):

@@ -27,6 +27,7 @@ class Trial(BaseModel):
     tokens: int | None = None
     cost: float | None = None
     thread: str = ""
+    proof: str = ""  # the level of the thread's proof
 
     @property
     def is_falsely_verified(self) -> bool:

@@ -1,34 +1,38 @@
 """Runs a suite. All progress is stored in the run's folder and threads, so running the suite again resumes it."""
 
 import json
+import os
 import re
 import secrets
 import shutil
 import time
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from operator import methodcaller
 from pathlib import Path
 from threading import Event
 
 from eca.checkpoints.in_flight import InFlight
-from eca.config.flags import Flags
-from eca.config.harness import Harness
 from eca.core.errors import EcaError, UsageError
 from eca.core.events import Stopped
 from eca.core.files import digest, replace_file
 from eca.core.locks import holding
-from eca.core.state import Status
+from eca.core.records import Reply
+from eca.core.state import Status, Waiting
 from eca.engine.args import RunArgs
 from eca.engine.background import Background, interrupt_all
 from eca.engine.engine import Engine
-from eca.engine.session import Session
+from eca.engine.session import Action, Session
 from eca.evaluation.archive import read_json
+from eca.evaluation.history.task import CommitTask
 from eca.evaluation.results import Results, Trial
-from eca.evaluation.suites import Suite, YamlTask
+from eca.evaluation.scoring import Scorer
+from eca.evaluation.suites import ScoredTask, Suite
 from eca.processes.jobs import Jobs
+from eca.workflows.reading import read_workflow
 
 UNATTENDED_ANSWER = "Nobody is here to answer. Decide for yourself, and go on."
 
@@ -63,12 +67,11 @@ class RunFolder:
 
 @dataclass
 class Evaluation:
-    """One run of a suite with one harness."""
+    """One run of a suite under one set of conditions."""
 
     engine: Engine
     suite: Suite
-    harness: Harness
-    flags: Flags
+    args: RunArgs  # with which each trial starts
     folder: RunFolder
     secret: str
     repositories: str
@@ -126,30 +129,33 @@ class Evaluation:
         workspace = self.folder.path / "work" / f"{name}.{attempt}"
         try:
             if file.exists():
-                if isinstance(task, YamlTask) and file.with_suffix(".log") not in self._logs and workspace.is_dir():
+                if isinstance(task, ScoredTask) and file.with_suffix(".log") not in self._logs and workspace.is_dir():
                     self._score(task, workspace, file)  # score again to rebuild the log, which a kill lost
                 return read_json(file, Trial)
             result = self._run_thread(name, thread, workspace, stopping)
             trial = Trial(task=name, attempt=attempt, passed=None, status=result.status, thread=thread)
-            trial.steps, trial.tokens, trial.cost = (
-                self.engine.show(thread).model_requests,
-                result.usage.tokens,
-                result.usage.cost,
-            )
+            trial.steps, trial.tokens, trial.cost = self._requests(thread), result.usage.tokens, result.usage.cost
+            trial.proof = result.proof.level if result.proof else ""
             self.folder.file(name, attempt, ".diff").write_bytes(self.engine.diff(thread).patch)
-            if isinstance(task, YamlTask):
+            if isinstance(task, ScoredTask):
                 trial.passed = self._score(task, workspace, file)
             replace_file(file, trial.model_dump_json(indent=2).encode(), 0o644)
         except (EcaError, OSError) as error:
             return EcaError(f"{name}: {error}")
         return trial
 
-    def _score(self, task: YamlTask, workspace: Path, trial_file: Path) -> bool:
-        check = task.score(workspace, self.engine.home, self.secret, sandbox=self.flags.get("sandbox", False))
+    def _requests(self, thread: str) -> int:
+        """The model requests of a thread and of its children."""
+        store = self.engine.store
+        own = len(list(store.branch(store.steps.head(thread).state).latest(Reply)))
+        return own + sum(self._requests(child.id) for child in store.threads.children(thread))
+
+    def _score(self, task: ScoredTask, workspace: Path, trial_file: Path) -> bool:
+        check = task.score(workspace, Scorer(self.engine.home, self.secret, self.args.flags.get("sandbox", False)))
         self._logs[trial_file.with_suffix(".log")] = check.output
-        if missing := check.code == 127 and re.match(r"bash: .*?([\w.+-]+): command not found", check.output):
+        if missing := check.exit_code == 127 and re.match(r"bash: .*?([\w.+-]+): command not found", check.output):
             raise EcaError(f"The check needs `{missing[1]}`, which is not found. Install it, or correct the task.")
-        return check.ending == "exited" and check.code == 0
+        return check.passed
 
     def _run_thread(self, name: str, thread: str, workspace: Path, stopping: Event) -> Stopped:
         """Start or resume a trial's thread, and run it to its end.
@@ -159,24 +165,26 @@ class Evaluation:
         """
         engine, task = self.engine, self.suite.tasks[name]
 
-        def drive(action: Callable[[Session], Stopped], args: RunArgs) -> Stopped:
+        def drive(action: Action, args: RunArgs) -> Stopped:
             if stopping.is_set():
                 raise EcaError("The trial was interrupted.")
-            return Background(engine.home, thread, args, action).result()
+            variables = task.variables(workspace) if isinstance(task, CommitTask) else {}
+            return Background(engine.home, thread, args, partial(_with_variables, variables, action)).result()
 
         while engine.store.is_in_use(thread) and not stopping.wait(0.2):
             pass  # the thread's process is still running from an evaluation that was killed
         if engine.store.threads.find(thread) and self._had_command_stopped(thread):
             engine.collect_garbage([thread], None)
         if engine.store.threads.find(thread):
-            result = drive(Session.resume, RunArgs(self.flags))
+            result = drive(Session.resume, RunArgs(self.args.flags))
         else:
             shutil.rmtree(workspace, ignore_errors=True)
             workspace.mkdir(parents=True)
             task.prepare(workspace, self.repositories)
-            result = drive(methodcaller("start", task.task), RunArgs(self.flags, workspace, self.harness))
+            result = drive(methodcaller("start", task.task), replace(self.args, workspace=workspace))
         while result.waiting:
-            result = drive(methodcaller("answer", UNATTENDED_ANSWER), RunArgs(self.flags, child=result.waiting.thread))
+            result = drive(_unattended_answer(result.waiting), RunArgs(self.args.flags, child=result.waiting.thread))
+        self.engine.stop_processes(result.thread)
         if result.status in (Status.ERROR, Status.INTERRUPTED):
             raise EcaError(" ".join(result.warnings) or "The trial was interrupted.")
         return result
@@ -210,6 +218,31 @@ class Evaluation:
                 "".join(f"{json.dumps(each)}\n" for each in lines).encode(),
                 0o644,
             )
+
+
+def _unattended_answer(waiting: Waiting) -> Action:
+    """A workflow's gate is approved, and a stage's command with an unknown outcome is run again."""
+    if waiting.gate:
+        return Session.approve
+    if waiting.kind == "question":
+        return methodcaller("answer", "retry" if "retry" in waiting.options else UNATTENDED_ANSWER)
+    return methodcaller("reject", UNATTENDED_ANSWER)
+
+
+def _with_variables(variables: dict[str, str], action: Action, session: Session) -> Stopped:
+    """This runs in the trial's own process."""
+    os.environ.update(variables)
+    return action(session)
+
+
+def process_options(args: RunArgs) -> dict[str, bool | float | str]:
+    """The workflow and the attempts of a run, as they are recorded with its results."""
+    if args.workflow:
+        if args.attempts > 1:
+            raise UsageError("In a workflow, `attempts` is a key of a stage. Put it in the file.")
+        content = read_workflow(path := Path(args.workflow)).model_dump_json() + json.dumps(args.inputs, sort_keys=True)
+        return {"workflow": f"{path.stem} {digest(content.encode())[:6]}"}
+    return {"attempts": str(args.attempts)} if args.attempts > 1 else {}
 
 
 def conditions_hash(results: Results) -> str:

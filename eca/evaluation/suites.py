@@ -3,9 +3,7 @@
 import json
 import re
 import shutil
-import tempfile
 from collections.abc import Mapping
-from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Any
@@ -15,12 +13,10 @@ from pydantic import AfterValidator, BaseModel, Field, PositiveFloat, Validation
 
 from eca.config.documents import entries, read_text
 from eca.core.errors import EcaError, UsageError, describe_errors
-from eca.core.files import digest
+from eca.core.files import digest, expand_home
 from eca.core.git import git
-from eca.core.home import Home
-from eca.processes.environment import command_environment
-from eca.processes.jobs import Exit, Jobs
-from eca.processes.sandbox import sandbox_prefix
+from eca.evaluation.history.task import CommitTask
+from eca.evaluation.scoring import Score, Scorer, copy_of
 
 STARTER = Path(__file__).with_name("starter")
 _NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$"
@@ -53,21 +49,11 @@ class YamlTask(BaseModel, extra="forbid"):
         for arguments in (("init",), ("add", "--all"), (*identity, "commit", "--allow-empty", "--message=Start")):
             git(folder, *arguments)
 
-    def score(self, workspace: Path, home: Home, secret: str, *, sandbox: bool) -> Exit:
-        """Run the check with the hidden tests on a copy of the workspace, so that no thread can see the tests."""
-        with tempfile.TemporaryDirectory() as scratch:
-            copy = Path(
-                shutil.copytree(workspace, Path(scratch, "work").resolve(), symlinks=True, ignore=_special_files)
-            )
+    def score(self, workspace: Path, scorer: Scorer) -> Score:
+        with copy_of(workspace) as copy:
             write_files(copy, self.tests)
-            with closing(Jobs(Path(scratch, "jobs"), command_environment(secret))) as jobs:
-                confinement = sandbox_prefix(copy, home.path, jobs.scratch()) if sandbox else []
-                try:
-                    return jobs.run(
-                        "check", [*confinement, "bash", "-c", self.check], copy, self.seconds, lambda _: None
-                    )
-                finally:
-                    jobs.stop_all()
+            ran, output = scorer.run(self.check, copy, self.seconds)
+        return Score(ran.ok, ran.exit_code, output)
 
 
 class SweTask(BaseModel):
@@ -92,7 +78,8 @@ class SweTask(BaseModel):
             raise EcaError(f"git cannot fetch {self.base_commit} of {self.repo}. Check the network and --repos.")
 
 
-Task = YamlTask | SweTask
+ScoredTask = YamlTask | CommitTask
+Task = ScoredTask | SweTask
 
 
 @dataclass(frozen=True)
@@ -102,13 +89,20 @@ class Suite:
     path: Path
 
     @property
+    def answers(self) -> set[Path]:
+        """The paths that hold solutions or hidden tests."""
+        return {self.path, *(task.repository for task in self.tasks.values() if isinstance(task, CommitTask))}
+
+    @property
     def hash(self) -> str:
-        return digest(json.dumps({name: task.model_dump() for name, task in self.tasks.items()}).encode())[:12]
+        return digest(json.dumps({name: task.model_dump(mode="json") for name, task in self.tasks.items()}).encode())[
+            :12
+        ]
 
 
 def load_suite(name: str) -> Suite:
     """Load the suite that `name` refers to: `starter`, a folder of tasks, one task, or a file of SWE-bench records."""
-    path = STARTER if name == STARTER.name else Path(name).expanduser().resolve()
+    path = STARTER if name == STARTER.name else expand_home(name).resolve()
     if not path.exists():
         raise UsageError(
             f"There is no suite {name!r}. Give `starter`, a folder of tasks, or a file of SWE-bench records."
@@ -140,23 +134,21 @@ def write_files(folder: Path, files: Mapping[str, str | None]) -> None:
             path.chmod(0o755 if content.startswith("#!") else 0o644)
 
 
-def _special_files(folder: str, names: list[str]) -> list[str]:
-    return [name for name in names if Path(folder, name).is_fifo() or Path(folder, name).is_socket()]
-
-
 def _is_yaml(path: Path) -> bool:
     return path.suffix.lower() in (".yaml", ".yml")
 
 
-def _load_yaml_task(path: Path) -> YamlTask:
+def _load_yaml_task(path: Path) -> ScoredTask:
     if not re.fullmatch(_NAME_PATTERN, path.stem):
         raise UsageError(f"Rename {path} with only letters, digits, dots, dashes and underscores.")
     try:
-        return YamlTask.model_validate(yaml.safe_load(read_text(path)))
+        values = yaml.safe_load(read_text(path))
+        kind = CommitTask if isinstance(values, dict) and "repository" in values else YamlTask
+        return kind.model_validate(values)
     except yaml.YAMLError as error:
         raise UsageError(f"The task {path} is not valid YAML: {error}") from None
     except ValidationError as error:
-        raise UsageError(f"Correct the task {path}: {describe_errors(error, YamlTask.model_fields)}") from None
+        raise UsageError(f"Correct the task {path}: {describe_errors(error, kind.model_fields)}") from None
 
 
 def _load_swe_tasks(path: Path) -> dict[str, SweTask]:

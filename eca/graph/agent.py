@@ -10,8 +10,8 @@ if TYPE_CHECKING:
     from eca.nodes.context import Node
 
 
-def _ruling_is(ruling: Ruling) -> Condition:
-    return lambda state: state.task.call and state.task.call.ruling is ruling
+def _ruling_is(*rulings: Ruling) -> Condition:
+    return lambda state: state.task.call and state.task.call.ruling in rulings
 
 
 def _has_run_subagent(state: State) -> bool:
@@ -32,30 +32,39 @@ _DELEGATE = Edge("run_children", "the call is for a subagent", _ruling_is(Ruling
 _REVIEW = Edge("review", "a review is due", lambda state: state.task.review == "due")
 _OVERFLOWED = Edge("compact", "the request overflowed", lambda state: state.task.needs_compaction)
 _UNUSABLE = Edge("recall", "the reply was unusable")
+_HOOKS = Edge("run_hooks", "hooks are due", lambda state: state.task.hook)
+_BY_RULING = (
+    Edge("run_tool", "the call is allowed", _ruling_is(Ruling.RUN)),
+    Edge("merge", "its subagent has run", _has_run_subagent),
+    _DELEGATE,
+    Edge("approve_tool", "the call needs approval", _ruling_is(Ruling.APPROVE)),
+    Edge("confirm_phase", "a plan is proposed", _ruling_is(Ruling.PROPOSE)),
+    Edge("ask_user", "the model has a question", _ruling_is(Ruling.ASK)),
+    Edge("recover", "the call only repeats", _ruling_is(Ruling.REPEAT)),
+    _CHECK,
+    _PROVE,
+    _ANSWERED,
+)
 
 _EDGES: dict[str | None, tuple[Edge, ...]] = {
     None: (Edge("recall", "there is a task"),),
     "recall": (
         _ENDED,
+        _HOOKS,
         Edge("run_children", "the task is split", lambda state: state.task.split),
         Edge("compact", "the request would not fit", lambda state: state.task.needs_compaction),
         Edge("act", "work is under way", lambda state: state.task.acting),
         Edge("plan", "nothing is approved or changed yet"),
     ),
-    "plan": (_CALLS, _CHECK, _PROVE, _ANSWERED, _OVERFLOWED, _UNUSABLE),
-    "act": (_CALLS, _CHECK, _PROVE, _ANSWERED, _OVERFLOWED, _UNUSABLE),
-    "screen": (
-        Edge("run_tool", "the call is allowed", _ruling_is(Ruling.RUN)),
-        Edge("merge", "its subagent has run", _has_run_subagent),
-        _DELEGATE,
-        Edge("approve_tool", "the call needs approval", _ruling_is(Ruling.APPROVE)),
-        Edge("confirm_phase", "a plan is proposed", _ruling_is(Ruling.PROPOSE)),
-        Edge("ask_user", "the model has a question", _ruling_is(Ruling.ASK)),
-        Edge("recover", "the call only repeats", _ruling_is(Ruling.REPEAT)),
-        _CHECK,
-        _PROVE,
-        _ANSWERED,
-        Edge("record", "the call is refused"),
+    "plan": (_CALLS, _HOOKS, _CHECK, _PROVE, _ANSWERED, _OVERFLOWED, _UNUSABLE),
+    "act": (_CALLS, _HOOKS, _CHECK, _PROVE, _ANSWERED, _OVERFLOWED, _UNUSABLE),
+    "screen": (_HOOKS, *_BY_RULING, Edge("record", "the call is refused")),
+    "run_hooks": (
+        Edge("record", "the call has its result", _ruling_is(Ruling.REFUSE, Ruling.DONE)),
+        _ENDED,
+        Edge("run_hooks", "more hooks are due", lambda state: state.task.hook),
+        *_BY_RULING,
+        Edge("recall", "the model is to go on"),
     ),
     "approve_tool": (
         Edge("run_tool", "the call is approved", _ruling_is(Ruling.RUN)),
@@ -67,7 +76,10 @@ _EDGES: dict[str | None, tuple[Edge, ...]] = {
     ),
     "confirm_phase": (Edge("record", "the phase is decided"),),
     "ask_user": (Edge("record", "the person has answered"),),
-    "run_tool": (Edge("record", "there is a result"),),
+    "run_tool": (
+        _HOOKS,
+        Edge("record", "there is a result"),
+    ),
     "run_children": (
         Edge("rank", "the attempts have ended", lambda state: state.task.split and state.task.split.attempts),
         Edge("merge", "the children have ended"),
@@ -95,7 +107,12 @@ _EDGES: dict[str | None, tuple[Edge, ...]] = {
     "compact": (Edge("recall", "the request fits"),),
     "verify": (_PROVE, Edge("quality_gate", "the check has run")),
     "prove": (Edge("quality_gate", "the proof is worked out"),),
-    "quality_gate": (_ENDED, _REVIEW, Edge("record", "there is more to do")),
+    "quality_gate": (
+        _ENDED,
+        _REVIEW,
+        Edge("verify", "files changed after the check", lambda state: state.task.claim),
+        Edge("record", "there is more to do"),
+    ),
     "finish": (Edge(None, "the outcome is written"),),
 }
 

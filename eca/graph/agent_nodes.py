@@ -16,6 +16,7 @@ from eca.nodes.record import record
 from eca.nodes.recover import recover
 from eca.nodes.review import review
 from eca.nodes.run_children import run_children
+from eca.nodes.run_hooks import run_hooks
 from eca.nodes.run_tool import run_tool
 from eca.nodes.screen import screen
 from eca.nodes.verify import verify
@@ -29,6 +30,7 @@ NODES: dict[str, Node] = {
     "confirm_phase": confirm_phase,
     "ask_user": ask_user,
     "run_tool": run_tool,
+    "run_hooks": run_hooks,
     "record": record,
     "recover": recover,
     "compact": compact,

@@ -16,6 +16,7 @@ class Edge(NamedTuple):
     to: str | None  # None ends the run
     why: str
     when: Condition = lambda state: True
+    is_rare: bool = False  # a drawing has it only if the thread took it
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Graph:
     edges: Mapping[str | None, tuple[Edge, ...]]  # keyed by source node; None is the start
     interrupts: frozenset[str]  # the nodes that can wait for a person
     load_nodes: Callable[[], Mapping[str, "Node"]]
+    gates: frozenset[str] | None = None  # for a workflow: the stages that always wait
 
     def route(self, state: State) -> Edge:
         """Return the edge to take: the first one out of the node that ran last whose condition holds."""

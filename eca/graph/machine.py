@@ -5,10 +5,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
+from langgraph.types import Command
 from langsmith import tracing_context
 
 from eca.checkpoints.saver import StepSaver
@@ -26,17 +26,21 @@ def compile_graph(
 ) -> CompiledGraph:
     """Build the LangGraph graph. Every node calls `run_node` with its own name."""
 
-    def update(name: str, state: State) -> dict[str, Any]:
-        return dict(run_node(name, state))
-
     def next_node(state: State) -> str:
         return graph.route(state).to or END
 
+    def update(name: str, state: State) -> Command[str]:
+        after = run_node(name, state)
+        changed = {field: value for field, value in after if value != getattr(state, field)}
+        return Command(update=changed, goto=next_node(after))
+
     builder = StateGraph(State)
     for name, edges in graph.edges.items():
+        targets = [edge.to or END for edge in edges]
         if name:
-            builder.add_node(name, partial(update, name))
-        builder.add_conditional_edges(name or START, next_node, [edge.to or END for edge in edges])
+            builder.add_node(name, partial(update, name), destinations=tuple(targets))
+        else:
+            builder.add_conditional_edges(START, next_node, targets)
     # No recursion limit: a task is limited by its budgets, and LangGraph's limit would stop a long task halfway.
     # Sync durability: each step must be stored before the next node starts, since a resume reruns only one node.
     return builder.compile(saver).with_config(recursion_limit=sys.maxsize, configurable={"__pregel_durability": "sync"})

@@ -66,9 +66,8 @@ class Memory:
         self.facts = Facts(database, project, workspace)
         self.catalogue = Catalogue(Index(database, self._log, self.events))
 
-    def index_result(self, result: Result) -> None:
-        """Index the branch up to this result, and save the fact that the result carries, if any."""
-        self.catalogue.index.update(result.id)
+    def learn_from(self, result: Result) -> None:
+        """Save the fact that the result carries, if any. The result itself is indexed by the next search."""
         if result.lesson:
             self.facts.add(result.lesson, self._thread, origin=result.id, is_private=self._is_private)
 

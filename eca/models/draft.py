@@ -3,6 +3,7 @@
 import json
 import re
 import secrets
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -25,6 +26,15 @@ class DraftCall:
     arguments: list[str] = field(default_factory=list)
     opaque: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def text(self) -> str:
+        """The arguments. If the same JSON object was sent twice in a row, it counts once."""
+        text = "".join(self.arguments).strip() or "{}"
+        with suppress(ValueError, RecursionError):
+            first, end = json.JSONDecoder().raw_decode(text)
+            return text[:end] if end < len(text) and json.loads(text[end:]) == first else text
+        return text
+
 
 @dataclass
 class Draft:
@@ -37,10 +47,6 @@ class Draft:
     opaque: dict[str, Any] = field(default_factory=dict)
     usage: Usage = field(default_factory=Usage)
     finish: str | None = None
-
-    @property
-    def has_begun(self) -> bool:
-        return bool(self.text or self.reasoning or self.calls)
 
     def add_text(self, text: str) -> None:
         """Append text to the reply, and emit it for display."""
@@ -66,7 +72,9 @@ class Draft:
             raise Failure("refused", f"the model or a content filter ended the reply with `{self.finish}`{said}")
         if finish == "unknown":
             raise Failure("server_error", f"the reply ended with `{self.finish}`, so it may be incomplete")
-        calls = [_parse_call(each) for each in self.calls]
+        # A gateway may stream one call twice. Calls with different ids are different calls, however alike.
+        distinct = {(each.id or number, each.name, each.text): each for number, each in enumerate(self.calls)}
+        calls = [_parse_call(each) for each in distinct.values()]
         valid = [call for call in calls if call]
         fault: ReplyFault | None = None
         if finish == "cut_off":
@@ -91,7 +99,7 @@ def _parse_call(draft: DraftCall) -> Call | None:
 
     Arguments are never repaired: closing the quote of a cut-off `rm -rf build/tm` would make it ready to run.
     """
-    arguments = "".join(draft.arguments).strip() or "{}"
+    arguments = draft.text
     try:
         values = json.loads(arguments)
         json.dumps(values, ensure_ascii=False, allow_nan=False).encode()  # fails on NaN and on a lone surrogate

@@ -1,6 +1,6 @@
 """The `approve_tool` node: wait for a person to allow or refuse one call."""
 
-from eca.core.records import Result
+from eca.core.records import Note, Result
 from eca.core.state import Ruling, State
 from eca.nodes.context import Report, RunContext
 from eca.nodes.effects.decisions import await_decision, describe, reason_note
@@ -12,11 +12,18 @@ from eca.tools.context import ToolError
 def approve_tool(state: State, run: RunContext) -> Report:
     decision, task = await_decision(state, run), state.task
     assert task.call
-    call = run.journal.call(task.call.index)
+    if decision.command:
+        run.journal.write(Note(text=run.harness.note("command_replaced", command=decision.command)))
+        if task.claim:
+            task.claim.command = decision.command
+        else:
+            task.call.command = decision.command
+    call = run.open_call(state)
     try:
         if not decision.approved:
             raise ToolError(run.harness.note("call_rejected", reason=reason_note(decision, run)))
-        admit(call, state, run)  # the mode or the rules may have changed while the thread waited
+        # The mode or the rules may have changed while the thread waited.
+        task.call.reads_only &= admit(call, state, run).reads_only
     except ToolError as refusal:
         task.call.ruling, task.claim = Ruling.REFUSE, None
         task.objected |= not decision.approved

@@ -28,9 +28,13 @@ _MAX_SUMMARY_TOKENS = 2000
 def compact(state: State, run: RunContext) -> Report:
     view, earlier = run.view(state), run.journal.compaction
 
+    had_images = list(view.request().images)
+
     def produce() -> Compaction:
         if "full_history" not in run.harness.context.strategy:
-            run.emit(Notice(text=f"Compacting about {view.tokens():,} tokens to fit a window of {view.window or 0:,}."))
+            goal = f"fit a window of {view.window or 0:,}"
+            goal = "keep fewer images" if view.has_too_many_images() else goal
+            run.emit(Notice(text=f"Compacting about {view.tokens():,} tokens to {goal}."))
         try:
             return shrink(view, lambda cut: "\n\n".join(_repeated_context(cut, state, run, view)), run.ask)
         except EcaError:
@@ -47,6 +51,8 @@ def compact(state: State, run: RunContext) -> Report:
         how = "Replaced earlier turns with a summary"
     elif compaction.fold > earlier.fold:
         how = "Folded old results"
+    elif compaction.images > earlier.images and not compaction.cap and any(had_images):
+        how = "Dropped old images"
     else:
         how = "Cut long results" if compaction.cap else "Changed nothing"
     return Report(f"{how}; about {view.tokens():,} tokens now", usage=compaction.usage)
@@ -73,7 +79,10 @@ def _repeated_context(cut: int, state: State, run: RunContext, view: View) -> It
     if said := list(_user_messages(cut, state, run)):
         yield note("said_before", said=shorten_to_fit(said, (view.window or 0) * run.harness.context.user_share, view))
     if task.request < cut and not task.ending:
-        yield note("task_again", task=run.journal.get(task.request, Request).text)
+        request = run.journal.get(task.request, Request)
+        yield note("task_again", task=request.text)
+        if attached := [*request.files, *(image.name for image in request.images)]:
+            yield note("attached_again", names=", ".join(attached))
     yield from current_instructions(state, run)
     if task.phase and not task.ending:
         later = "; ".join(phase.title for phase in task.phases_left) or "none"

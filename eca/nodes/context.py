@@ -15,18 +15,22 @@ from eca.config.harness import Harness
 from eca.config.options import ThreadOptions
 from eca.config.settings import Settings
 from eca.core.branch import Branch
-from eca.core.children import ChildReports, Spawn
+from eca.core.children import Assignment, ChildReports, Spawn
 from eca.core.errors import suggest
 from eca.core.events import Emit
-from eca.core.records import Decision, Evidence, Extensions, NewFact, Note, Reply, Result, id_of
+from eca.core.hooks import HookRun
+from eca.core.records import Call, Decision, Evidence, Extensions, NewFact, Note, Reply, Result, id_of
+from eca.core.stages import StageWork
 from eca.core.state import State, Usage, Waiting
 from eca.memory.memory import Memory
 from eca.memory.sourcing import Unsourced
-from eca.models.context.request import ModelRequest, RequestBuilder
+from eca.models.context.request import RequestBuilder
 from eca.models.context.view import View
+from eca.models.messages import ModelRequest
 from eca.nodes.effects.ownership import Ownership
 from eca.permissions.calls import Permission, Permissions
 from eca.processes.jobs import Jobs
+from eca.processes.named import Processes
 from eca.tools.catalogue import Toolbox
 from eca.tools.context import ToolContext, ToolError
 from eca.tools.mcp.pool import Pool
@@ -87,6 +91,10 @@ class RunContext:
     def ownership(self) -> Ownership:
         return Ownership(self.store, self.thread, self.snapshots, self.jobs)
 
+    @cached_property
+    def processes(self) -> Processes:
+        return Processes(self.store.home.processes(self.thread.owner), self.jobs.environment)
+
     @property
     def tools(self) -> dict[str, Tool]:
         return self.toolbox.tools
@@ -125,6 +133,14 @@ class RunContext:
     def permissions(self, state: State) -> Permissions:
         return Permissions(self.tool_context(state), self.options, self.store.home.path)
 
+    def open_call(self, state: State) -> Call:
+        """The call that is being handled, with the user's command if they gave another."""
+        assert state.task.call
+        call, command = self.journal.call(state.task.call.index), state.task.call.command
+        if not command:
+            return call
+        return call.model_copy(update={"arguments": json.dumps(call.values | {"command": command})})
+
     def tell_model(self, state: State, result: Result) -> None:
         """Send the model a message: as the result of the open call if there is one, and otherwise as a note."""
         if call := state.task.call:
@@ -133,8 +149,14 @@ class RunContext:
             self.journal.write(Note(text=result.text))
 
     def seen_digest(self, name: str) -> str | None:
-        """The digest that a file had when the model last read or wrote it with a file tool."""
-        return next((result.seen[name] for result in self.journal.latest(Result) if name in result.seen), None)
+        """The digest that a file had when the model last read or wrote it, or when that write's hook had changed it."""
+        for record in self.journal.latest(Evidence):
+            if isinstance(record, Result) and name in record.seen:
+                return record.seen[name]
+            if isinstance(record, HookRun) and name in record.files and name not in record.uncertain_paths:
+                for change in (each for each in record.changes if each.path == name and each.after):
+                    return change.after and change.after.content
+        return None
 
     def _own_path(self, path: Path) -> Path:
         if not (copy := self.copy):
@@ -159,6 +181,8 @@ class ChildRunner(Protocol):
     def decide(self, waiting: Waiting, decision: Decision) -> None: ...
 
     def reports(self, spawn: Spawn) -> ChildReports: ...
+
+    def work_of(self, stage: Assignment) -> StageWork: ...
 
 
 @dataclass(frozen=True)

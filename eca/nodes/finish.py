@@ -1,6 +1,6 @@
 """The `finish` node: answer leftover calls, stop background processes, and write the outcome with its evidence."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from eca.core.files import file_names
 from eca.core.records import (
@@ -17,10 +17,11 @@ from eca.core.records import (
     ref_of,
 )
 from eca.core.state import Ending, State, Status, Task
-from eca.core.text import count, join_names
+from eca.core.text import count, join_names, one_line
 from eca.nodes.children.reviews import review_notes, review_warnings
 from eca.nodes.context import Report, RunContext
 from eca.nodes.effects.background import record_background_changes
+from eca.nodes.effects.late_edits import edited_since_check
 from eca.nodes.effects.not_in_snapshots import worker_folder_warnings
 from eca.nodes.screening.check_warnings import check_warnings, fixed_check_notes
 from eca.proof.baseline import remove_baselines
@@ -28,22 +29,29 @@ from eca.proof.levels import PROOF_IS_OFF
 from eca.workspace.ignored import ROUTINE_FILES
 
 
-def finish(state: State, run: RunContext) -> Report:
+def finish(state: State, run: RunContext, more_warnings: Sequence[str] = ()) -> Report:
     task = state.task
     for index in ([task.call.index] if task.call else []) + task.pending:
         run.journal.write(Result(call=index, text=run.harness.note("not_run"), ok=False, source="gate"))
     task.call, task.pending = None, []
-    _stop_background(state, run)
-    outcome = run.journal.once(Outcome, lambda: _make_outcome(state, run))
+    more_warnings = [*more_warnings, *_stop_background(state, run)]
+    if task.ending and task.ending.status is Status.VERIFIED and (edited := edited_since_check(state, run)):
+        reason = f"Not verified: {join_names(edited)} changed after the check."
+        task.ending = Ending(status=Status.UNVERIFIED, reason=reason)
+    outcome = run.journal.once(Outcome, lambda: _make_outcome(state, run, more_warnings))
     return Report(f"{outcome.status}, {count(len(outcome.changed_files), 'file')} changed", tuple(outcome.evidence))
 
 
-def _stop_background(state: State, run: RunContext) -> None:
+def _stop_background(state: State, run: RunContext) -> list[str]:
     """Stop the background processes, and mark the task as unverified if they changed files after the check.
 
     Routine files, such as logs, need no check and do not count.
     """
-    run.jobs.stop_all()
+    stopped = [] if run.options.keep_background else run.jobs.background_commands()
+    if not run.options.keep_background:
+        run.jobs.stop_all()
+    if run.thread.repository or (run.thread.is_child and not run.thread.is_stage):  # nobody could reach them later
+        run.processes.stop_running()
     late_changes, task = record_background_changes(state, run), state.task
     unchecked = [
         name for name in file_names(late_changes.changes if late_changes else ()) if not ROUTINE_FILES.match_file(name)
@@ -51,10 +59,15 @@ def _stop_background(state: State, run: RunContext) -> None:
     if unchecked and task.ending and task.ending.status in (Status.VERIFIED, Status.ANSWERED):
         reason = f"Not verified: {join_names(unchecked)} changed at the very end, while a background process ran."
         task.ending = Ending(status=Status.UNVERIFIED, reason=reason)
+    return [
+        f"Stopped what `{one_line(each, 60)}` left running. Only a named background process outlives its task."
+        for each in stopped
+    ]
 
 
-def _make_outcome(state: State, run: RunContext) -> Outcome:
-    run.jobs.clear()
+def _make_outcome(state: State, run: RunContext, more_warnings: Sequence[str]) -> Outcome:
+    if not (run.options.keep_background and run.jobs.had_background()):
+        run.jobs.clear()
     remove_baselines(run.store.home, run.thread.id)
     task, journal = state.task, run.journal
     assert task.ending
@@ -65,16 +78,25 @@ def _make_outcome(state: State, run: RunContext) -> Outcome:
     proof = _final_proof(task, passed, run) if task.touched_files else None
     is_proved = proof is not None and proof.level == "proved"
     warnings = [task.ending.reason, *check_warnings(changes, passed, task, run, is_proved=is_proved)]
-    warnings += _warnings(state, verdict, run)
+    warnings += [*_warnings(state, verdict, run), *more_warnings]
     return Outcome(
         status=task.ending.status,
         answer=task.claim.summary if task.claim else None,
         changed_files=file_names(changes),
         warnings=[text for text in dict.fromkeys(warnings) if text],
-        notes=[*(fixed_check_notes(passed, journal) if passed and not is_proved else ()), *review_notes(state, run)],
+        notes=[
+            *(fixed_check_notes(passed, journal) if passed and not is_proved else ()),
+            *review_notes(state, run),
+            *_process_notes(run),
+        ],
         proof=proof,
         evidence=[record.ref for record in (check, verdict) if record] or [ref_of(task.request)],
     )
+
+
+def _process_notes(run: RunContext) -> Iterator[str]:
+    if names := [each.name for each in run.processes.running()]:
+        yield f"Still running: {join_names(names)}. Stop with `eca ps --stop {run.thread.owner}`."
 
 
 def _final_proof(task: Task, passed: Check | None, run: RunContext) -> Proof:
@@ -98,6 +120,7 @@ def _warnings(state: State, verdict: Verdict | None, run: RunContext) -> Iterato
     if task.claim and verdict and verdict.accepted and (audit := next(journal.latest(Audit, task.request), None)):
         yield from (f"Do not rely on the answer: {objection}." for objection in audit.objections)
     for record in journal.since(task.request):
-        yield from record.warnings if isinstance(record, Evidence | Reply | Missing) else ()
+        if isinstance(record, Evidence | Reply | Missing):
+            yield from record.warnings
     yield from review_warnings(state, run)
     yield from worker_folder_warnings(run)

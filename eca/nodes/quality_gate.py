@@ -4,12 +4,15 @@ Each kind of refusal has a limit, so the task always ends.
 """
 
 from eca.core.events import Notice
-from eca.core.records import Audit, Check, ProofResult, Result, TestEvidence, Verdict
+from eca.core.records import Audit, Check, Outdated, ProofResult, Result, TestEvidence, Verdict
 from eca.core.state import Claim, Ending, State, Status
 from eca.core.text import count, join_names, one_line
 from eca.memory.audit.auditor import Auditor
 from eca.nodes.children.reviews import has_findings, latest_reviewer
 from eca.nodes.context import Report, RunContext
+from eca.nodes.effects.late_edits import edited_since_check
+from eca.nodes.screening.stage_rules import unmet_rule
+from eca.nodes.verify import MAX_RUNS
 from eca.tools.todos import format_todos
 
 
@@ -25,6 +28,11 @@ class Refusal(Exception):
 def quality_gate(state: State, run: RunContext) -> Report:
     task = state.task
     assert task.claim
+    may_repeat = len(list(run.journal.latest(Outdated, task.request))) < MAX_RUNS
+    if may_repeat and (edited := edited_since_check(state, run)):
+        task.checked = task.proved = None
+        run.emit(Notice(text=(text := f"{join_names(edited)} changed after the check, so it runs again.")))
+        return Report(text)
     check = run.journal.get(task.checked, Check) if task.checked else None
     evidence = (check.ref,) if check else ()
     try:
@@ -75,6 +83,11 @@ def _decide_ending(
         return Ending(status=Status.BLOCKED, reason=f"The model gave up: {claim.blocked_reason}")
     if state.open_todos:
         return _handle_open_todos(state, run)
+    if unmet := unmet_rule(check, state, run):
+        return _handle_unmet_rule(*unmet, state, run)
+    if check and run.options.expects_failure:
+        reason = f"`{check.command}` fails, as this stage expects."
+        return Ending(status=Status.UNVERIFIED, reason=reason) if task.touched_files else Ending(status=Status.ANSWERED)
     # The model cannot replace a failed check with one that shows nothing.
     shows_nothing = check and (check.void or (proof and not proof.check_counts))
     if shows_nothing and (real := _last_real_check(state, run)) and not real.ok:
@@ -130,6 +143,14 @@ def _handle_open_todos(state: State, run: RunContext) -> Ending:
     raise Refusal(
         f"{count(len(todos), 'todo is', 'todos are')} open", run.harness.note("todos_open", todos=format_todos(todos))
     )
+
+
+def _handle_unmet_rule(reason: str, instruction: str, state: State, run: RunContext) -> Ending:
+    task, allowed = state.task, run.harness.verification.repairs
+    if task.repairs >= allowed:
+        return Ending(status=Status.FAILED, reason=f"After {count(allowed, 'repair')}, {reason}.")
+    task.repairs += 1
+    raise Refusal(f"{reason} (repair {task.repairs} of {allowed})", instruction)
 
 
 def _handle_void_check(check: Check, why: str, state: State, run: RunContext) -> Ending:

@@ -24,7 +24,7 @@ def rank(state: State, run: RunContext) -> Report:
         Attempt(thread=each.thread, status=each.status, proof=each.proof, changed_lines=_changed_lines(each, run))
         for each in children.values()
     ]
-    best, reason = _passing(attempts), "it is the only one that passed"
+    best, reason = _passing(attempts, run), "it is the only one that passed"
 
     def keep_best(score: Score, why: str) -> None:
         nonlocal best, reason
@@ -46,10 +46,11 @@ def rank(state: State, run: RunContext) -> Report:
     return Report(reason or "No attempt passed")
 
 
-def _passing(attempts: Sequence[Attempt]) -> list[Attempt]:
+def _passing(attempts: Sequence[Attempt], run: RunContext) -> list[Attempt]:
     """The verified attempts. Only if no attempt had a check that failed do the others count."""
     statuses = {each.status for each in attempts}
-    accepted = [Status.VERIFIED] + ([] if Status.FAILED in statuses else [Status.UNVERIFIED, Status.ANSWERED])
+    has_failed_check = Status.FAILED in statuses and not run.options.expects_failure
+    accepted = [Status.VERIFIED] + ([] if has_failed_check else [Status.UNVERIFIED, Status.ANSWERED])
     wanted = next((status for status in accepted if status in statuses), None)
     return [each for each in attempts if each.status is wanted]
 

@@ -1,20 +1,16 @@
 """The `review` node: have a read-only child with a fresh context read the task and the diff."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
-from eca.config.privacy import Privacy
 from eca.core.children import Assignment, ChildReport, Ranking, Spawn
-from eca.core.files import Change
 from eca.core.records import Request
 from eca.core.state import State, Status
-from eca.core.text import head_and_tail, join_names, one_line
+from eca.core.text import one_line
+from eca.nodes.children.reviews import reviewable_diff
 from eca.nodes.children.tally import latest_reports
 from eca.nodes.children.waiting import await_children, child_id
 from eca.nodes.context import Report, RunContext
-from eca.workspace.diffs import patch
-
-_MAX_DIFF_CHARS = 100_000
 
 
 def review(state: State, run: RunContext) -> Report:
@@ -24,7 +20,9 @@ def review(state: State, run: RunContext) -> Report:
         reviewer = _choose_attempt(text, state, run)
     else:
         changes = run.journal.changes(task.request)
-        reviewer = _ask(lambda: run.harness.note("review_task", task=text, diff=_diff(changes, run)), state, run)
+        reviewer = _ask(
+            lambda: run.harness.note("review_task", task=text, diff=reviewable_diff(changes, run)), state, run
+        )
     task.review = "read"
     return Report(f"The reviewer {reviewer.thread} {reviewer.status}: {one_line(reviewer.answer)}")
 
@@ -34,7 +32,9 @@ def _choose_attempt(text: str, state: State, run: RunContext) -> ChildReport:
     ranking, children = next(run.journal.latest(Ranking)), {each.thread: each for each in latest_reports(state, run)}
 
     def question() -> str:
-        diffs = (f"Attempt {n}:\n{_diff(children[each].changes, run)}" for n, each in enumerate(ranking.best, 1))
+        diffs = (
+            f"Attempt {n}:\n{reviewable_diff(children[each].changes, run)}" for n, each in enumerate(ranking.best, 1)
+        )
         return run.harness.note("review_attempts", task=text, diffs="\n\n".join(diffs))
 
     reviewer = _ask(question, state, run)
@@ -54,16 +54,3 @@ def _ask(question: Callable[[], str], state: State, run: RunContext) -> ChildRep
         return Spawn(relation="review", children=[reviewer])
 
     return await_children(make_spawn, state, run).children[0]
-
-
-def _diff(changes: Sequence[Change], run: RunContext) -> str:
-    """A command may have changed a private file, which the reviewer must not be shown."""
-    privacy = Privacy(run.workspace)
-
-    def is_shown(change: Change) -> bool:
-        path = run.workspace / change.path
-        return not (change.why_not_covered or privacy.is_secret(path) or privacy.is_hidden(path))
-
-    diff = head_and_tail(patch(filter(is_shown, changes), run.store.blobs).decode(errors="replace"), _MAX_DIFF_CHARS)
-    left_out = [each.path for each in changes if not (is_shown(each) or privacy.is_hidden(run.workspace / each.path))]
-    return f"{diff}\n[Also changed, and not shown: {join_names(left_out, 30)}]" if left_out else diff

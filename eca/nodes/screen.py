@@ -1,13 +1,14 @@
 """The `screen` node: check the next pending call against its schema, the mode, the permissions and the loop guard."""
 
 from eca.core.events import CallStarted
-from eca.core.records import Call, Result
+from eca.core.records import Call, Reply, Result
 from eca.core.state import Claim, Mode, OpenCall, Ruling, State, Waiting
 from eca.core.text import one_line
 from eca.nodes.context import Report, RunContext
+from eca.nodes.effects.hook_input import check_hooks, tool_hooks
 from eca.nodes.screening.admission import admit, ruling_to_run
-from eca.nodes.screening.approvals import approval_for_call, approval_for_check, approval_for_phase
-from eca.nodes.screening.claims import accept_commands, new_commands, register_claim
+from eca.nodes.screening.approvals import approval_for_call, approval_for_phase
+from eca.nodes.screening.claims import new_commands, register_claim, rule_on_check
 from eca.nodes.screening.repetition import find_repetition
 from eca.tools.context import ToolError
 from eca.tools.proposals import Plan
@@ -18,7 +19,11 @@ def screen(state: State, run: RunContext) -> Report:
     task = state.task
     task.call = open_call = OpenCall(index=task.pending.pop(0), ruling=Ruling.REFUSE)
     call = run.journal.call(open_call.index)
-    run.emit(CallStarted(tool=call.name, subject=call.subject, arguments=call.values))
+    run.emit(
+        CallStarted(
+            id=run.journal.call_id(open_call.index), tool=call.name, subject=call.subject, arguments=call.values
+        )
+    )
     try:
         if task.calls_cancelled:
             raise ToolError(run.harness.note("withdrawn"))
@@ -33,8 +38,9 @@ def screen(state: State, run: RunContext) -> Report:
             task.waiting = approval_for_call(call, tool, permission) if permission.needs_approval else None
             open_call.ruling = Ruling.APPROVE if task.waiting else ruling_to_run(tool)
             open_call.reads_only = permission.reads_only
+            task.hook = "PreToolUse" if tool_hooks("PreToolUse", call, state, run) else None
     except ToolError as refusal:
-        task.claim = None
+        task.claim = task.hook = None
         run.tell_model(state, Result(text=str(refusal), ok=False))
         return Report(f"Refused {call}: {one_line(str(refusal))}")
     return Report(str(call))
@@ -52,10 +58,18 @@ def _rule_on_control_call(call: Call, state: State, run: RunContext) -> Ruling:
         case Plan(phases=phases):
             task.phases_left, task.waiting = phases, approval_for_phase(phases)
             return Ruling.PROPOSE
+        case Claim(blocked_reason="") if _has_failed_edit(run):
+            raise ToolError(run.harness.note("edit_failed_first"))
         case Claim() as claim:
             return _rule_on_claim(claim, call, state, run)
         case other:
             raise TypeError(f"{call.name} is declared to steer the graph, but returned {other!r}")
+
+
+def _has_failed_edit(run: RunContext) -> bool:
+    """Whether an edit of the latest reply has failed, which the model does not know yet."""
+    failed = (call for call, result in run.journal.exchanges(next(run.journal.latest(Reply)).id) if not result.ok)
+    return any(call.name in run.tools and run.tools[call.name].effect is Effect.EDIT for call in failed)
 
 
 def _rule_on_claim(claim: Claim, call: Call, state: State, run: RunContext) -> Ruling:
@@ -63,13 +77,11 @@ def _rule_on_claim(claim: Claim, call: Call, state: State, run: RunContext) -> R
 
     A check that the model names needs permission once per task. The user's own check needs none.
     """
-    task = state.task
     register_claim(claim, state, run)
     if not (state.needs_check and (commands := new_commands(state, run))):
         return Ruling.SUBMIT
     permission = admit(call, state, run)
-    if permission.needs_approval:
-        task.waiting = approval_for_check(commands.get("check"), commands.get("tests"), permission, task.proof)
-        return Ruling.APPROVE
-    accept_commands(state, run)
-    return Ruling.SUBMIT
+    if check_hooks(commands.values(), call, state, run):
+        state.task.hook = "PreToolUse"
+        return Ruling.SUBMIT
+    return rule_on_check(permission, state, run)

@@ -23,7 +23,16 @@ def verify(state: State, run: RunContext) -> Report:
             break
         run.emit(Notice(text=f"{join_names(check.outdated_by)} changed while the check ran."))
     state.task.checked, state.task.check_failed = check.id, not (check.ok or check.void)
-    run.emit(CheckEnded(command=check.command, ref=check.ref, ok=check.ok, exit_code=check.exit_code, text=check.text))
+    run.emit(
+        CheckEnded(
+            command=check.command,
+            ref=check.ref,
+            ok=check.ok,
+            exit_code=check.exit_code,
+            text=check.text,
+            as_expected=run.options.expects_failure and check.has_failed,
+        )
+    )
     return Report(f"`{one_line(check.command)}` {'passed' if check.ok else 'failed'}: {check.outcome}")
 
 

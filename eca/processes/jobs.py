@@ -3,6 +3,7 @@
 import codecs
 import json
 import os
+import secrets
 import shutil
 import socket
 import subprocess
@@ -37,6 +38,8 @@ class Exit:
     code: int | None = None
     background: bool = False  # the command left a process running
     watched_until: int | None = None  # if eca did not see the command end: when eca stopped watching it, in ns
+    stdout: str | None = None  # without stderr, if the job kept it so
+    stderr: str = ""
 
 
 class Jobs:
@@ -53,6 +56,14 @@ class Jobs:
         """A folder that the thread's commands share until its task ends."""
         (self._folder / _SCRATCH).mkdir(parents=True, exist_ok=True)
         return self._folder / _SCRATCH
+
+    def reserve(self) -> str:
+        """Name a new job, and make its folder. A job that is in the log and has no folder began on another machine."""
+        (job := self._folder / secrets.token_hex(8)).mkdir(mode=0o700, parents=True)
+        return job.name
+
+    def is_known(self, name: str) -> bool:
+        return (self._folder / name).exists()
 
     def has_started(self, name: str) -> bool:
         return is_held(self._folder / name) or (self._folder / name / "started").exists()
@@ -90,18 +101,44 @@ class Jobs:
     def is_lost(self, name: str) -> bool:
         return not (self._folder / name / "spec.json").exists()
 
-    def run(self, name: str, argv: Sequence[str], cwd: Path, seconds: float, show: Callable[[str], None]) -> Exit:
-        """Start the job unless it has ever started, and wait for it."""
+    def run(
+        self,
+        name: str,
+        argv: Sequence[str],
+        cwd: Path,
+        seconds: float,
+        show: Callable[[str], None] = lambda text: None,
+        **more: Any,
+    ) -> Exit:
+        """Start the job unless it has ever started, and wait for it. `more` is for `start`."""
+        self.start(name, argv, cwd, seconds, **more)
+        return self.wait(name, show)
+
+    def start(
+        self,
+        name: str,
+        argv: Sequence[str],
+        cwd: Path,
+        seconds: float,
+        *,
+        variables: Mapping[str, str] = {},
+        keeps_stdout: bool = False,
+        stdin: str | None = None,
+        label: Mapping[str, str] = {},
+    ) -> None:
+        """Start the job unless it has ever started. A `label` with a name makes it a named process."""
         job = self._folder / name
         if not self.has_started(name):
             job.mkdir(mode=0o700, parents=True, exist_ok=True)
             (job / "stop").unlink(missing_ok=True)
-            (job / "spec.json").write_text(json.dumps({"argv": argv, "cwd": str(cwd), "seconds": seconds}))
+            if stdin is not None:
+                (job / "stdin").write_bytes(stdin.encode())
+            spec = {"argv": argv, "cwd": str(cwd), "seconds": seconds, **label}
+            (job / "spec.json").write_text(json.dumps(spec | {"variables": variables, "keeps_stdout": keeps_stdout}))
             self._send_to_supervisor(job)
             self._launched.add(name)
-        return self.wait(name, show)
 
-    def wait(self, name: str, show: Callable[[str], None]) -> Exit:
+    def wait(self, name: str, show: Callable[[str], None] = lambda text: None) -> Exit:
         job, started_at = self._folder / name, time.monotonic()
         is_watched = name in self._launched
         decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
@@ -124,7 +161,20 @@ class Jobs:
         report = _exit_report(job)
         # After Ctrl-Z, eca may notice the end long after it happened.
         saw_the_end = is_watched and time.time_ns() - _modified_at(job / "exit.json") < _LAG_NS
-        return Exit("".join(pieces), watched_until=None if saw_the_end else _watched_until(job, report), **report)
+        watched_until = None if saw_the_end else _watched_until(job, report)
+        stdout = _read_from(job / "stdout", 0).decode(errors="replace") if (job / "stdout").exists() else None
+        stderr = "" if stdout is None else _read_from(job / "stderr", 0).decode(errors="replace")
+        return Exit("".join(pieces), watched_until=watched_until, stdout=stdout, stderr=stderr, **report)
+
+    def sleep(self, seconds: float) -> None:
+        time.sleep(seconds)
+        if self._stop and self._stop.is_set():
+            raise KeyboardInterrupt
+
+    def background_commands(self) -> list[str]:
+        """The commands that left a process which still runs."""
+        left = (job for job in self._all() if _exit_report(job).get("background") and is_held(job / "output"))
+        return [json.loads((job / "spec.json").read_bytes())["argv"][-1] for job in left]
 
     def discard(self, name: str) -> None:
         """Delete the folder of a job whose changes are in the log."""
@@ -137,7 +187,9 @@ class Jobs:
 
     def stop_all(self) -> None:
         """Stop all the thread's commands, foreground and background. Their output and exit status stay readable."""
-        jobs = self._all()
+        self.stop(self._all())
+
+    def stop(self, jobs: Sequence[Path]) -> None:
         for job in jobs:
             with suppress(FileNotFoundError):
                 (job / "stop").touch()

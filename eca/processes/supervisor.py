@@ -6,6 +6,9 @@ job's folder, already locked, and it forks a monitor process for that job. The f
     spec.json   what to run, from eca
     started     synced to disk before anything runs
     output      stdout and stderr; locked until all of the job's processes have ended, or the job is stopped
+    stdin       the job's input, if it has any
+    stdout      the start of stdout alone, if the spec asks for that; likewise stderr
+    log.N       for a job with a name, in place of `output`: the latest output, from byte N on
     exit.json   how the job ended; the folder's lock is released once this file exists
     stop        from eca: end the job
 """
@@ -55,10 +58,12 @@ class JobMonitor:
         self.folder = folder
         self.output = os.open("output", os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
         fcntl.flock(self.output, fcntl.LOCK_EX)
-        self.pipe, self.pipe_writer = os.pipe()
-        self.open_pipes = [self.pipe]
+        self.open_pipes: list[int] = []
+        self.copies: dict[int, int] = {}  # the file that gets its own copy of a pipe's data
         self.spooled = 0
         self.tail = b""
+        self.is_named = False
+        self.logs: list[int] = []  # where each of a named job's log files starts
         self.known_pids: list[int] = []
 
     def run(self) -> None:
@@ -66,32 +71,48 @@ class JobMonitor:
             spec = json.load(file)
         os.close(os.open("started", os.O_CREAT, 0o600))
         os.fsync(self.folder)
+        self.is_named = "name" in spec
+        stdin = os.open("stdin" if os.path.exists("stdin") else os.devnull, os.O_RDONLY)
+        stdout = self.new_pipe(copy_to="stdout" if spec.get("keeps_stdout") else "")
+        stderr = self.new_pipe(copy_to="stderr") if self.copies else stdout
         try:
             self.shell = subprocess.Popen(
                 spec["argv"],
                 cwd=spec["cwd"],
-                stdin=subprocess.DEVNULL,
-                stdout=self.pipe_writer,
-                stderr=self.pipe_writer,
+                env={**os.environ, **spec["variables"]} if spec.get("variables") else None,
+                stdin=stdin,
+                stdout=stdout,
+                stderr=stderr,
                 start_new_session=True,
             )
         except (OSError, ValueError) as error:
             os.write(self.output, f"The command could not start: {error}\n".encode(errors="replace"))
             self.write_exit_file("exited", 127, background=False)
             return
-        os.close(self.pipe_writer)
+        for writer in {stdout, stderr}:
+            os.close(writer)
         ending = self.watch(time.monotonic() + spec["seconds"])
         if ending != "exited":
             terminate_all(self.processes)
         self.drain()
+        self.copies = {}
         code = self.shell.wait()
         background = ending == "exited" and stays_true(self.has_survivors, 0.02)
         self.write_exit_file(ending, code if code >= 0 else 128 - code, background=background)
         while background and self.has_survivors():
             if self.is_stop_requested():
-                terminate_all(self.processes_except_daemons)
+                terminate_all(self.processes if self.is_named else self.processes_except_daemons)
                 return
-            self.read(_POLL_SECONDS)  # otherwise a server would die of a broken pipe when it next logs a line
+            data = self.read(_POLL_SECONDS)  # otherwise a server would die of a broken pipe when it next logs a line
+            self.spool(data if self.is_named else b"")
+
+    def new_pipe(self, copy_to: str = "") -> int:
+        """Open a pipe that feeds the output, and return its writing end."""
+        reader, writer = os.pipe()
+        self.open_pipes.append(reader)
+        if copy_to:
+            self.copies[reader] = os.open(copy_to, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
+        return writer
 
     def watch(self, deadline: float) -> str:
         pause = 0.0005
@@ -105,15 +126,21 @@ class JobMonitor:
         return "exited"
 
     def read(self, seconds: float) -> bytes:
-        if not select.select(self.open_pipes, [], [], seconds)[0]:
-            return b""
-        data = os.read(self.pipe, 2**16)
-        if not data:
-            self.open_pipes = []
+        return b"".join(map(self.read_pipe, select.select(self.open_pipes, [], [], seconds)[0]))
+
+    def read_pipe(self, pipe: int) -> bytes:
+        if not (data := os.read(pipe, 2**16)):
+            self.open_pipes.remove(pipe)
+        elif pipe in self.copies and os.lseek(self.copies[pipe], 0, os.SEEK_CUR) <= HEAD_BYTES:
+            with suppress(OSError):
+                os.write(self.copies[pipe], data)
         return data
 
     def spool(self, data: bytes) -> None:
         """Write output to the file. Beyond `HEAD_BYTES`, keep only its tail, in memory."""
+        if self.is_named or not data:
+            self.log(data)
+            return
         room = max(0, HEAD_BYTES - self.spooled)
         self.spooled += len(data)
         with suppress(OSError):  # a full disk may lose output, but must not end the command
@@ -121,12 +148,24 @@ class JobMonitor:
         if len(data) > room:
             self.tail = (self.tail + data[room:])[-TAIL_BYTES:]
 
+    def log(self, data: bytes) -> None:
+        """Write output to the latest log file. Only the two latest are kept."""
+        with suppress(OSError):
+            if data and (not self.logs or self.spooled - self.logs[-1] >= TAIL_BYTES):
+                self.logs.append(self.spooled)
+                if len(self.logs) > 2:
+                    os.unlink(f"log.{self.logs.pop(0)}")
+            if data:
+                with open(f"log.{self.logs[-1]}", "ab") as file:
+                    file.write(data)
+                self.spooled += len(data)
+
     def drain(self) -> None:
         """Read only what is in the pipe now, since a background process may write forever. Then write the tail."""
         limit = self.spooled + 2**20
         while self.spooled < limit and (data := self.read(0)):
             self.spool(data)
-        if (dropped := self.spooled - HEAD_BYTES - len(self.tail)) > 0:
+        if (dropped := self.spooled - HEAD_BYTES - len(self.tail)) > 0 and not self.is_named:
             self.tail = b"\n[... %d bytes were not kept ...]\n%s" % (dropped, self.tail)
         with suppress(OSError):
             os.write(self.output, self.tail)

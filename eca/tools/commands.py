@@ -1,6 +1,7 @@
 """Tools that run commands, and read back what they printed."""
 
 import re
+from dataclasses import replace
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
@@ -8,7 +9,7 @@ from pydantic import BeforeValidator, Field
 from eca.core.files import digest
 from eca.tools.context import ToolContext, ToolError
 from eca.tools.pages import Limit, Offset, page
-from eca.tools.proposals import Command
+from eca.tools.proposals import Command, ProcessQuery
 from eca.tools.registry import Effect, tool
 
 # Linux takes at most 128 KiB in one argument.
@@ -16,15 +17,33 @@ MAX_SCRIPT_BYTES = 100_000
 _INTERPRETERS = {"python": "python3", "node": "node", "r": "Rscript '-'"}  # tree-sitter misreads a bare - before <<
 
 Language = Annotated[Literal["python", "bash", "node", "r"], BeforeValidator(lambda name: str(name).lower())]
+Background = Annotated[str, "For a server or watcher: a name, under which it runs on until stopped"]
 Timeout = Annotated[Annotated[float, Field(gt=0)] | None, "Seconds; default $command_seconds"]
 
 
 @tool(Effect.COMMAND)
-def bash(context: ToolContext, command: str, timeout: Timeout = None) -> Command:
+def bash(context: ToolContext, command: str, timeout: Timeout = None, background: Background = "") -> Command:
     """Run a bash command in the workspace. No folder or variable carries over to the next call. Long output comes back
-    as its head and tail, with the last command's exit code, so do not pipe it to `tail`. Start a server with
-    `cmd > file 2>&1 &`: it lives until the task ends."""
-    return _command(context, command, timeout)
+    as its head and tail, with the last command's exit code, so do not pipe it to `tail`."""
+    if background and not re.fullmatch(r"[\w.-]{1,40}", background):
+        raise ToolError("`background` is a short name for the process, such as dev-server.")
+    return replace(_command(context, command, timeout), background=background)
+
+
+@tool(Effect.READ)
+def process(
+    context: ToolContext,
+    name: str,
+    wait_for: Annotated[str, "A regex to wait for in it"] = "",
+    timeout: Annotated[float, Field(gt=0)] = 30,
+    stop: bool = False,
+) -> ProcessQuery:
+    """Get a background process's new output."""
+    try:
+        pattern = re.compile(wait_for, re.MULTILINE) if wait_for else None
+    except re.error as error:
+        raise ToolError(f"`wait_for` is not a valid regular expression: {error}.") from None
+    return ProcessQuery(name, pattern, min(timeout, context.limits.longest_command_seconds), stop)
 
 
 @tool(Effect.COMMAND)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Protocol
 
 from eca.config.harness import ToolsGene
+from eca.core.files import expand_home
 from eca.core.home import Home
 from eca.core.records import NewFact
 from eca.core.state import Todo
@@ -45,7 +46,7 @@ class ToolContext:
         """Return the real path, with every link followed. Permissions are checked against this path."""
         if "\0" in path:
             raise ToolError("A path cannot hold a NUL character.")
-        parts = Path(os.path.expanduser(path)).parts  # noqa: PTH111 - keeps an unknown ~name
+        parts = expand_home(path).parts
         written = self.to_own_path(Path(os.path.normpath(path))) if path.startswith("/") else None
         parts = written.parts if written and written != Path(os.path.normpath(path)) else parts
         return self.to_own_path(Path(os.path.realpath(reduce(_child, parts, self.workspace))))

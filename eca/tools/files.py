@@ -9,6 +9,7 @@ from typing import Annotated
 from pydantic import BaseModel, Field
 
 from eca.core.files import digest
+from eca.core.images import BadImage, fit_image, is_image
 from eca.core.text import count, join_names
 from eca.tools import editing
 from eca.tools.context import ToolContext, ToolError
@@ -28,11 +29,17 @@ _NOT_UTF8 = (
 
 @tool(Effect.READ)
 def read(context: ToolContext, path: str, offset: Offset = 1, limit: Limit = None) -> Observation:
-    """Read a text file. Each line comes after its number and a tab, which are not part of the file. A page holds
-    up to $read_chars characters; of a long file, ask for just the part that you need."""
+    """Read a text file, or see an image. Each line comes after its number and a tab, which are not part of the file.
+    A page holds up to $read_chars characters; of a long file, ask for just the part that you need."""
     real = context.resolve(path)
     data = _read_existing(context, real)
     seen = {context.name(real): digest(data)}
+    if is_image(data):
+        try:
+            image = fit_image(context.name(real), data)
+        except BadImage as error:
+            raise ToolError(f"{context.name(real)} cannot be shown: {error}.") from None
+        return Observation(f"An image, shown at {image.width} by {image.height} pixels.", seen, image)
     if _is_binary(data):
         return Observation(f"{_describe_binary(context.name(real), data)}, so it is not shown. {_CONVERT_ADVICE}", seen)
     note = "" if editing.is_utf8(data) else _NOT_UTF8

@@ -1,8 +1,10 @@
 """What a tool returns. The graph carries out the effects, so that it can journal each one first."""
 
+import re
 from dataclasses import dataclass, field
 
 from eca.config.agent import Agent
+from eca.core.images import FittedImage
 from eca.core.records import NewFact
 from eca.core.state import Claim, Phase, Todo, Waiting
 
@@ -13,6 +15,8 @@ class Observation:
 
     text: str
     seen: dict[str, str] = field(default_factory=dict)  # the digest of each file that was read
+    image: FittedImage | None = None
+    read_to: dict[str, int] = field(default_factory=dict)  # see `Result`
     todos: list[Todo] | None = None
     lesson: NewFact | None = None  # a fact to save in memory
     agent: Agent | None = None  # the agent to switch to
@@ -42,11 +46,32 @@ class Command:
     script: str
     seconds: float
     shell_options: tuple[str, ...] = ()
+    variables: dict[str, str] = field(default_factory=dict)
+    keeps_stdout: bool = False  # stdout is also kept apart from stderr
+    stdin: str | None = None
+    background: str = ""  # the name under which it is started and left running
 
     @classmethod
     def for_check(cls, script: str, seconds: float, *, is_pinned: bool) -> "Command":
         """Models often append `| tail`, which hides a failure unless pipefail is set. The user's runs as written."""
         return cls(script, seconds, () if is_pinned else ("-o", "pipefail"))
+
+
+@dataclass(frozen=True)
+class ProcessQuery:
+    """Asks for the new output of a named background process."""
+
+    name: str
+    pattern: re.Pattern[str] | None
+    seconds: float
+    stops: bool
+
+
+@dataclass(frozen=True)
+class Fetch:
+    url: str
+    host: str
+    offset: int
 
 
 @dataclass(frozen=True)
@@ -63,4 +88,4 @@ class Delegation:
     write: bool
 
 
-Proposal = str | Observation | Rewrites | Command | Plan | Delegation | Waiting | Claim
+Proposal = str | Observation | Rewrites | Command | ProcessQuery | Fetch | Plan | Delegation | Waiting | Claim

@@ -23,6 +23,7 @@ class Effect(Enum):
     READ = auto()  # looks at the workspace or the thread, or updates the todo list
     EDIT = auto()  # asks for files to be changed
     COMMAND = auto()  # asks for a command to be run
+    FETCH = auto()  # asks for a web page
     REMOTE = auto()  # is passed to an MCP server, which may do anything
     DELEGATE = auto()  # asks for a child thread
     CONTROL = auto()  # controls the graph: a question, a plan or a claim to have finished

@@ -1,4 +1,4 @@
-"""The tool that loads a skill. It is offered only if there is at least one skill."""
+"""The tool that loads a skill. It is offered only if there is a skill that the model may load."""
 
 from typing import Annotated
 
@@ -13,9 +13,14 @@ from eca.tools.registry import Effect, tool
 @tool(Effect.READ)
 def skill(context: ToolContext, name: str, file: Annotated[str, "One that the skill names, in its folder"] = "") -> str:
     """Load a skill's instructions, or another of its files."""
-    skills = find_skills(context.home, context.project).by_name
-    if not (found := skills.get(name.strip().lower())):
-        raise ToolError(f"There is no skill `{name}`.{suggest(name, skills)} There are: {', '.join(skills)}.")
+    skills = find_skills(context.home, context.project)
+    if not (found := skills.by_name.get(name.strip().lower())):
+        names = skills.for_model
+        raise ToolError(f"There is no skill `{name}`.{suggest(name, names)} There are: {', '.join(names)}.")
+    if not found.model_may_load:
+        raise ToolError(
+            f"The skill `{found.name}` sets `disable-model-invocation`, so you may not load it. Do without it."
+        )
     if not file:
         return f"This skill is in {found.folder}.\n\n{found.body}"
     folder, path = found.folder.resolve(), (found.folder / file).resolve()

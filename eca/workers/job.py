@@ -70,7 +70,8 @@ class Job:
                     if self._holds_ticket(store):
                         self._run(store, session, folder, args)
                         self._release_ticket(store)
-        Jobs(_jobs_folder(folder) / self.thread, {}).stop_all()
+        for each in _jobs_in(folder):
+            each.stop_all()
 
     def _run(self, store: Store, session: Session, folder: Path, args: RunArgs) -> None:
         thread, head = store.threads.get(self.thread), store.steps.head(self.thread)
@@ -140,7 +141,8 @@ def remove_unused_workspaces(store: Store, workdir: Path) -> list[str]:
             thread = store.threads.find(name := folder.name.partition("+")[0])
             if thread and thread.workspace == str(folder) and store.steps.head(name).next:
                 continue
-            (jobs := Jobs(_jobs_folder(folder) / name, {})).stop_all()
+            for each in (jobs := _jobs_in(folder)):
+                each.stop_all()
             if thread and folder.exists() and holds_only_copy(store, name, jobs):
                 kept.append(f"Keeping {folder}, which may hold work of thread {name} that no snapshot has.")
             else:
@@ -148,6 +150,11 @@ def remove_unused_workspaces(store: Store, workdir: Path) -> list[str]:
                 shutil.rmtree(folder, ignore_errors=True)
             lock_file.unlink()  # a folder without a lock file is not checked again
     return kept
+
+
+def _jobs_in(folder: Path) -> list[Jobs]:
+    """The jobs of the thread that a workspace is for, and of its stages."""
+    return [Jobs(each, {}) for each in _jobs_folder(folder).glob("*") if each.is_dir()]
 
 
 def _jobs_folder(folder: Path) -> Path:

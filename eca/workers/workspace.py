@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+from collections.abc import Iterable
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,8 +17,11 @@ from eca.config.settings import Settings
 from eca.core.branch import Branch
 from eca.core.errors import EcaError
 from eca.core.files import net_changes
+from eca.core.git import has_commit
 from eca.core.records import Briefing, FileChanges, Intent, Jump
+from eca.core.stages import StageWork
 from eca.core.text import head_and_tail
+from eca.engine.children.stages import open_stage, stage_commit
 from eca.engine.status import branch_so_far
 from eca.nodes.effects.not_in_snapshots import work_not_in_snapshots
 from eca.processes.environment import command_environment
@@ -28,12 +32,12 @@ from eca.workspace.snapshots import Snapshots
 _SETUP_SECONDS = 3600
 
 
-def holds_only_copy(store: Store, thread: str, jobs: Jobs) -> bool:
+def holds_only_copy(store: Store, thread: str, jobs: Iterable[Jobs]) -> bool:
     """Whether a worker's folder may hold work that no snapshot has, on any branch of the thread."""
     steps = store.steps.all(thread)
     parents = {step.parent for step in steps}
     tips = (branch_so_far(step, store) for step in steps if step.key not in parents)
-    return jobs.has_unrecorded() or any(any(work_not_in_snapshots(branch)) for branch in tips)
+    return any(each.has_unrecorded() for each in jobs) or any(any(work_not_in_snapshots(branch)) for branch in tips)
 
 
 @dataclass
@@ -46,7 +50,9 @@ class Workspace:
     def prepare(self) -> None:
         """Make the folder hold the thread's files. It is reused if it is up to date, and otherwise rebuilt."""
         branch, snapshot, in_flight = self._latest()
-        with closing(Jobs(self.store.home.jobs(self.thread.id), command_environment(self.settings.secret))) as jobs:
+        stage = open_stage(self.store.steps.head(self.thread.id), self.store)
+        running = stage.thread if stage else self.thread.id
+        with closing(Jobs(self.store.home.jobs(running), command_environment(self.settings.secret))) as jobs:
             if in_flight and jobs.has_started(in_flight) and self.folder.is_dir():
                 return  # the command was started in this folder, so its result can be collected
             is_briefed = any(isinstance(each, Briefing) for each in branch.records)
@@ -77,26 +83,41 @@ class Workspace:
         except (OSError, ValueError):
             return False
         self._marker.unlink()
-        has_moved = any(isinstance(each, Intent | Jump) for each in branch.since(head + 1))
+        has_moved = any(isinstance(each, Intent | Jump | StageWork) for each in branch.since(head + 1))
         return setup == self.settings.setup and bool(branch.find(head)) and not has_moved
 
     def _latest(self) -> tuple[Branch, str | None, str]:
         """Return the thread's branch, its latest snapshot, and the job name of a command that has no result yet.
 
-        The records that a killed node wrote are included.
+        The records that a killed node wrote are included, and so are those of a stage's thread that is under way.
         """
-        state = self.store.steps.head(self.thread.id).state
+        head = self.store.steps.head(self.thread.id)
+        state = head.state
         branch, in_flight = self.store.branch(state), InFlight.after(state.head, self.store.log)
         branch.records += in_flight.records
-        taken = [each.snapshot for each in in_flight.records if isinstance(each, Briefing | Intent | FileChanges)]
+        if stage := open_stage(head, self.store):
+            its_head = self.store.steps.head(stage.thread).state.head
+            in_flight = InFlight.after(its_head, self.store.log)
+            its_records = [*self.store.log.ancestors(its_head), *in_flight.records]
+            branch.records = sorted([*branch.records, *its_records], key=lambda record: record.id)
+        taken = [
+            each.snapshot for each in branch.since(state.head + 1) if isinstance(each, Briefing | Intent | FileChanges)
+        ]
         snapshot = next(filter(None, reversed(taken)), state.snapshot)
         return branch, snapshot, in_flight.open_intent.job if in_flight.open_intent else ""
 
     def _rebuild(self, branch: Branch, snapshot: str | None, jobs: Jobs) -> None:
-        if self.folder.exists() and holds_only_copy(self.store, self.thread.id, jobs):
+        if self.folder.exists() and holds_only_copy(self.store, self.thread.id, [jobs]):
             self.folder.rename(tempfile.mkdtemp(prefix=f"{self.folder.name}.kept-", dir=self.folder.parent))
         jobs.clear()
         self._clone(next((each.commit for each in branch.records if isinstance(each, Briefing)), None))
+        if commit := stage_commit(self.store.steps.head(self.thread.id), branch):
+            if not has_commit(self.folder, commit):
+                raise EcaError(
+                    f"A stage made the commit {commit[:12]}, which only {self.thread.workspace} has, on the worker "
+                    "that ran it. Push it from there, and then resume the thread."
+                )
+            self._git("reset", "--quiet", "--hard", commit, "--")
         # The setup command needs the network and runs outside the sandbox, so it must not run what a sandboxed
         # model wrote.
         if not self.settings.sandbox:

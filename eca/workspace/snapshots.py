@@ -19,10 +19,11 @@ from sqlalchemy import delete, select
 from eca.checkpoints.store import Store
 from eca.checkpoints.trees import IGNORED
 from eca.core.branch import Branch
-from eca.core.files import FOLDER, Change, Version, is_behind_link, read_version
+from eca.core.files import FOLDER, Change, Version, is_behind_link, is_own_output, read_version
 from eca.core.git import git
 from eca.core.ignore import Rules
 from eca.core.records import Intent
+from eca.core.stages import StageWork
 from eca.core.tables import SCAN
 from eca.core.text import valid_unicode
 from eca.workspace import ignored
@@ -85,10 +86,14 @@ class Snapshots:
     def for_branch(cls, store: Store, branch: Branch, workspace: Path, secret: str) -> "Snapshots":
         """Snapshots for a thread. They include an ignored file if git tracks it or the thread has edited it."""
         snapshots = cls(store, workspace, secret)
-        snapshots.cover(change.path for intent in branch.latest(Intent) for change in intent.changes)
+        snapshots.cover_edits(branch)
         tracked = git(workspace, "ls-files", "-z", "--cached", "--ignored", "--exclude-standard") or ""
         snapshots.cover(filter(None, tracked.split("\0")))
         return snapshots
+
+    def cover_edits(self, branch: Branch) -> None:
+        self.cover(change.path for intent in branch.latest(Intent) for change in intent.changes)
+        self.cover(name for work in branch.latest(StageWork) for name in work.edited_files)
 
     def cover(self, names: Iterable[str]) -> None:
         """Include these files of the workspace from now on, even if they are ignored."""
@@ -132,6 +137,7 @@ class Snapshots:
         unkept = [*self._ignored(self._root), *(each.path for each in were_ignored if each.after)]
         written = ignored.written_since(start, root, unkept, created, command)
         changes = sorted([*changes, *written.changes, *ignored.removals(removed, command)], key=attrgetter("path"))
+        changes = [each for each in changes if not is_own_output(root / each.path)]
         gone = [each.path for each in changes if each.why_not_covered and not (root / each.path).is_file()]
         removed_unstored_file = not all(map(ignored.is_routine, removed + gone))
         return SnapshotDiff(after, changes, removed_unstored_file, written.new_products, written.replaced_products)

@@ -79,3 +79,14 @@ def test_nothing_but_the_threads_own_nodes_changes_it(world, eca, graph):
     with pytest.raises(UsageError, match="durability"):
         graph.invoke(Command(resume=True), CONFIG, durability="exit")
     assert "touch b" in eca.resume("t").result().waiting.prompt and world.read("a") == ""
+
+
+def test_a_workflows_graph_has_its_stages_and_its_gates_are_interrupts(world, eca):
+    world.workflow({"id": "one", "approve": "{{who}}?"}, {"id": "two", "approve": "Sure?"}, inputs={"who": None})
+    run = eca.start("Go", thread="t", workflow=world.root / "flow.yaml", inputs={"who": "Me"})
+    assert run.result().waiting.prompt == "Me?"
+    with eca.graph("t") as graph:
+        config = {"configurable": {"thread_id": "t"}}
+        assert graph.get_state(config).next == ("one",)
+        assert graph.invoke(Command(resume=True), config)["__interrupt__"][0].value["gate"] == "two"
+    assert [each.id for each in eca.approve("t").result().stages] == ["one", "two"]

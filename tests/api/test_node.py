@@ -66,3 +66,15 @@ def test_after_an_error_the_node_raises_and_later_goes_on(world, eca):
         graph.invoke({"outcome": {}}, CONFIG)
     world.model.intercept = lambda request: None
     assert graph.invoke(None, CONFIG)["outcome"]["status"] == "answered" and len(eca.threads()) == 1
+
+
+def test_a_workflow_in_a_node_asks_each_gate_once(world, eca):
+    world.workflow({"id": "one", "approve": "One?"}, {"id": "work", "task": "Work"}, {"id": "two", "approve": "Two?"})
+    world.model.play(bash("mkdir d"), DONE)
+    graph = host_graph(eca.as_node("Go", output="outcome", workflow=world.root / "flow.yaml"))
+    state, asked = graph.invoke({}, CONFIG), []
+    (world.root / "flow.yaml").unlink()
+    while "__interrupt__" in state:
+        asked.append(state["__interrupt__"][0].value["prompt"])
+        state = graph.invoke(Command(resume=True), CONFIG)
+    assert asked == ["One?", "Run `mkdir d`?", "Two?"] and len(state["outcome"]["stages"]) == 3

@@ -2,7 +2,7 @@ import copy
 
 import pytest
 
-from eca.checkpoints.versions import GRAPH_VERSION, upgraded
+from eca.checkpoints.versions import GRAPH_VERSION, shortened, upgraded
 from eca.core.state import State
 
 LEAST = {"version": 1, "head": 1, "options": "o", "harness": "h", "task": {"request": 1}}
@@ -23,3 +23,4 @@ def test_an_upgraded_state_needs_none_of_the_present_defaults(stored):
     before, values = copy.deepcopy(stored), upgraded(stored)
     assert State.model_validate(values).model_dump(mode="json") == values
     assert values["version"] == GRAPH_VERSION and stored == before
+    assert upgraded(shortened(values)) == values and len(str(shortened(values))) < len(str(values)) / 1.5

@@ -94,9 +94,10 @@ def test_an_exported_agent_reads_back_the_same(tmp_path_factory, role, rules, bo
 def test_other_programs_agents_are_imported_without_widening(world):
     world.write({"claude.md": CLAUDE, "auditor.md": OPENCODE})
     ended = world.eca("agent", "import", "claude.md", "auditor.md")
-    assert "the tool webfetch" in ended.out and "temperature" in ended.out and "deny bash git push" in ended.out
+    assert "temperature" in ended.out
     claude, opencode = (world.json("agent", "preview", name) for name in ("code-reviewer", "auditor"))
     assert claude["agent"]["role"].startswith("Use when: code") and "edit" not in claude["tools"]
+    assert "fetch" in claude["tools"] and opencode["agent"]["deny"] == ["Bash(git push)"]
     assert not {"write", "edit", "apply_patch"} & set(opencode["tools"]) and not opencode["agent"]["model"]
     assert world.eca("agent", "import", "claude.md").code == 2
     assert world.run([bash("touch a"), DONE], "--agent", "auditor").status == "waiting"
@@ -109,6 +110,23 @@ def test_an_agent_narrows_the_tools_and_names_the_model(world):
     world.run([bash("touch a"), DONE], "--agent", "Scout", "--yes")
     assert "read" in offered(world) and "bash" not in offered(world) and world.read("a") is None
     assert world.model.requests[-1]["model"] == "tiny" and "Role: Looks around" in world.model.prompt
+
+
+@pytest.mark.parametrize("name", ["Agent", "Task"])
+def test_a_claude_code_agent_runs_without_being_imported(world, name):
+    denied = f"{name}, WebSearch, BashOutput, TaskUpdate, NotebookEdit"
+    world.write({"../home/agents/solo.md": f"---\ndisallowedTools: {denied}\nmodel: opus[1m]\n---\nWork alone."})
+    assert world.run([DONE], "--agent", "solo").status == "answered"
+    assert "delegate" not in offered(world) and "bash" in offered(world)
+    assert world.model.requests[-1]["model"] == "scripted"
+
+
+@pytest.mark.parametrize(
+    ("typed", "model"),
+    [("Sonnet[1M]", ""), ("opusplan", ""), ("default", ""), ("claude-x[1m]", "claude-x"), ("opus-7b", "opus-7b")],
+)
+def test_only_a_models_own_name_is_kept(tmp_path, typed, model):
+    assert read(tmp_path, f"---\nmodel: {typed}\n---\n").model == model
 
 
 def test_a_mistyped_name_never_gives_every_tool(world):

@@ -80,7 +80,9 @@ CASES = {
     ),
     "recovery.retries.empty_reply": Case(0, [say(""), DONE], "1 unusable replies"),
     "recovery.first_wait_seconds": Case(0.01, [error(500, "Broken"), DONE], '"seconds": 0.01'),
-    "recovery.longest_wait_seconds": Case(0.01, [error(500, "Broken"), DONE], "asks for a wait"),
+    "recovery.longest_wait_seconds": Case(
+        0.01, [error(500, "Broken", {"Retry-After": "0.1"}), DONE], "asks for a wait"
+    ),
     "recovery.idle_seconds": Case(0.2, [STALL, DONE], "no data arrived for 0.2 s", beside=QUICK),
     "verification.repairs": Case(0, [WRITE, DONE], "after 0 repairs", ("--verify", "false")),
     "verification.audit_claims": Case(False, [say("All 12 tests pass.")], "Do not rely", is_gone=True),

@@ -21,6 +21,6 @@ def test_a_stored_harness_gains_the_keys_that_it_lacks():
     assert resolve(stored) == default_harness()
 
 
-def test_the_first_request_stays_under_12_kb(world):
+def test_the_first_request_stays_under_13_kb(world):
     world.run([DONE])
-    assert len(json.dumps(world.model.requests[0])) < 12_000
+    assert len(json.dumps(world.model.requests[0])) < 13_000

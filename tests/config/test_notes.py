@@ -9,6 +9,7 @@ from pathlib import Path
 from eca.checkpoints.store import Store
 from eca.config.harness import default_harness
 from eca.core.home import Home
+from tests.support.images import picture
 from tests.support.model import DONE, Turn, bash, call, say, submit
 from tests.support.world import eventually, needs
 
@@ -41,6 +42,7 @@ def test_every_note_is_used(world):
     faults = [say(""), Turn(calls=[("read", "{")]), Turn("Cut", finish="length")]
     world.run([*faults, write("a"), say("All 12 tests pass."), DONE], "--mode=chat", "--sandbox", task="Why?")
     world.run([bash("touch a"), DONE], "--mode=code", "--no-sandbox", task="@reviewer look")
+    world.run([call("edit", path="none", old_string="a", new_string="b") + submit(), DONE], thread="failed-edit")
     commands = bash("printf denied") + bash("sleep 9", timeout=0.05) + bash("sleep 9 &") + bash("seq 9999")
     spread, todo = write("a") + write("b") + write("c"), call("todo_add", content="Later")
     world.run(
@@ -51,11 +53,15 @@ def test_every_note_is_used(world):
     world.run([ASK, ASK, bash("touch d"), DONE], "--no-yes")
     world.go("answer", "Yes")
     world.go("reject", "--reason", "No")
+    world.run([bash("touch e"), DONE], thread="replaced")
+    world.go("approve", "--command", "true", thread="replaced")
 
     done = call("todo_update", id=1, status="completed")
     script = [write("e"), PLAN, write("e"), *LONG, done, submit(), write("f"), submit() + write("g"), DONE]
     world.run([DONE], thread="p")
-    world.run(script, "--mode=plan", "--allow=seq", "--verify=test -e f", "--context-window=9000", thread="p")
+    world.run(
+        script, "--mode=plan", "--allow=seq", "--verify=test -e f", "--context-window=9000", "--attach=a", thread="p"
+    )
     world.go("approve", thread="p")
     world.go("reject", thread="p")
     world.eca("fork", "p", "--at", "0", "--thread", "fork")
@@ -75,6 +81,34 @@ def test_every_note_is_used(world):
     world.run({"Several": [DONE], "": [write("k"), DONE]}, "--verify=ls", "--review", "--attempts=2", thread="split")
     world.run([DONE], thread="split")
 
+    red = {"id": "red", "task": "RED", "expect": "fail", "writes": ["none"], "max_visits": 2, "next": "red"}
+    checks = [submit(command_to_verify=each) for each in ("", "python3 -V", "python3 no-such-file")]
+    script = {"CRITIC": [DONE, submit(blocked_reason="No")], "RED": [bash("touch l"), DONE, bash("rm l"), *checks]}
+    flow = world.workflow({"id": "review", "review": "CRITIC", "on_fail": "red"}, red)
+    world.run(script, flow, "--yes", thread="workflow")
+    again = {"id": "again", "task": "RED", "max_visits": 2, "on_fail": "again", "verify": "false"}
+    world.run([DONE], world.workflow({"id": "gate", "approve": "?", "on_fail": "again"}, again), thread="gate")
+    world.go("reject", thread="gate")
+    world.model.play(DONE)
+    world.run([DONE], thread="workflow")
+
+    world.write({"a.png": picture(), "notes.txt": "Notes"})
+    world.run(
+        [Turn(calls=[("read", {"path": "a.png", "limit": n + 1}) for n in range(20)]), DONE],
+        task="See @a.png @notes.txt",
+        thread="images",
+    )
+    asks = {"hookSpecificOutput": {"updatedInput": {"command": "true"}}}
+    commands = {"PreToolUse": f"grep -q ls && echo '{json.dumps(asks)}'", "PostToolUse": "touch m", "Stop": "exit 2"}
+    hooks = {event: [{"hooks": [{"command": command}]}] for event, command in commands.items()}
+    world.write({"../home/hooks.json": json.dumps(hooks)})
+    world.run(
+        [bash("sleep 9", background="a") + bash("sleep 8", background="a") + bash("ls"), DONE],
+        "--yes",
+        "--max-steps=3",
+        thread="hooks",
+    )
+    (world.home / "hooks.json").unlink()
     stop_short(world, "stopped", signal.SIGINT)
     with closing(Store(Home(world.home))) as store:
         store.inbox("stopped").add("Mind the tabs")

@@ -22,6 +22,20 @@ def test_a_skill_is_listed_by_description_and_loaded_on_demand(world):
     assert ended.status == "answered" and "broken/SKILL.md does not end" in ended.out
 
 
+def test_a_skill_that_disables_model_invocation_is_loaded_only_by_the_harness(world):
+    world.write({"../home/skills/deploy/SKILL.md": "---\ndisable-model-invocation: True\n---\nShip it."})
+    world.run([DONE], thread="alone")
+    assert "skill" not in [each["function"]["name"] for each in world.model.requests[-1]["tools"]]
+    world.write({"../home/skills/lint/SKILL.md": "---\ndisable-model-invocation: false\n---\nLint it."})
+    loads = [call("skill", name="deplo"), call("skill", name="Deploy"), call("skill", name="deploy", file="SKILL.md")]
+    world.run([*loads, DONE])
+    unknown, *refused = world.model.results
+    assert "- lint: Lint it." in world.model.prompt and "Ship it" not in world.model.prompt
+    assert "deploy" not in unknown and ["may not load it" in each for each in refused] == [True, True]
+    world.run([DONE], world.harness("skills: {always: [deploy]}"), thread="always")
+    assert "Ship it." in world.model.prompt
+
+
 def test_a_skill_that_links_to_a_key_is_not_read(world):
     world.eca("trust")
     world.write({"../outside/id_rsa": "hush"})

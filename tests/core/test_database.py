@@ -4,20 +4,41 @@ from contextlib import closing
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlmodel import SQLModel
 
 from eca.core.database import REVISION
+from eca.core.database.base import Database
+from eca.core.database.sqlite import Sqlite
+from eca.core.home import Home
+from eca.core.tables import METADATA
 from tests.support.model import DONE, bash, say
 
 
 @pytest.mark.databases
 def test_the_migrations_give_the_schema_that_the_models_declare(store):
-    def is_declared(name, *_):  # SQLModel cannot declare FTS5's tables, and the queue's are procrastinate's
+    def is_declared(name, *_):  # a Table cannot declare FTS5's tables, and the queue's are procrastinate's
         return not str(name).startswith(("passage_terms", "procrastinate"))
 
     context = MigrationContext.configure(store.database.connection, opts={"include_name": is_declared})
     assert context.get_current_revision() == REVISION
-    assert compare_metadata(context, SQLModel.metadata) == []
+    assert compare_metadata(context, METADATA) == []
+
+
+def test_a_new_sqlite_database_is_the_one_that_the_migrations_would_make(tmp_path):
+    class Migrated(Sqlite):
+        _migrate = Database._migrate
+
+    def schema(database):
+        with closing(database):
+            listed = database.driver.execute("SELECT name, sql FROM sqlite_master").fetchall()
+            return {
+                name: " ".join((sql or "").replace(",", " , ").split()).replace(" ,", "").split()
+                for name, sql in listed
+            }
+
+    made, migrated = schema(Sqlite(Home(tmp_path / "a", ""))), schema(Migrated(Home(tmp_path / "b", "")))
+    assert {name: sorted(words) for name, words in made.items()} == {
+        name: sorted(words) for name, words in migrated.items()
+    }
 
 
 def test_a_database_from_a_newer_release_is_refused_untouched(world):
@@ -50,6 +71,7 @@ def test_a_thread_stored_before_there_was_memory_is_migrated_and_searchable(worl
         database.executescript("".join(f"DROP TABLE {name};" for name in [*added.split(), "ticket"]))
         database.executescript("ALTER TABLE thread DROP repository; ALTER TABLE thread DROP ref")
         database.executescript("DROP INDEX ix_thread_parent; ALTER TABLE thread DROP relation")
+        database.execute("ALTER TABLE step DROP seconds")
         database.execute("UPDATE alembic_version SET version_num = '0001'")
     assert "giraffe" in world.eca("memory", "search", "giraffe").out
     assert world.go("approve").status == "verified"

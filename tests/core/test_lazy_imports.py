@@ -9,12 +9,11 @@ import pytest
 from eca.core.lazy_imports import PACKAGES
 
 
-def hollowed():
-    for top in ("openai", "langsmith", "langchain_openai"):
-        root = Path(find_spec(top).origin).parent
-        for file in root.rglob("__init__.py"):
-            if PACKAGES.fullmatch(".".join(file.parent.relative_to(root.parent).parts)):
-                yield file
+def lazy_files():
+    root = Path(find_spec("langsmith").origin).parent
+    for file in root.rglob("__init__.py"):
+        if PACKAGES.fullmatch(".".join(file.parent.relative_to(root.parent).parts)):
+            yield file
 
 
 def python(script):
@@ -23,23 +22,23 @@ def python(script):
 
 
 def test_the_packages_do_nothing_but_pass_on_names():
-    statements = [each for file in hollowed() for each in ast.parse(file.read_bytes()).body]
+    statements = [each for file in lazy_files() for each in ast.parse(file.read_bytes()).body]
     others = {ast.unparse(each)[:7] for each in statements if not isinstance(each, ast.ImportFrom)}
-    assert len(statements) > 500 and others == {"__all__", "'Module"}
+    assert len(statements) > 100 and not others
 
 
 def test_a_run_loads_few_of_the_types():
     done = python("import eca.engine.driver; print(sum('.types.' in name for name in sys.modules))")
-    assert int(done.stdout) < 100
+    assert int(done.stdout) < 20
 
 
 @pytest.mark.parametrize(
     ("script", "printed"),
     [
-        ("from openai.types import Batch, Reasoning; print(Batch.__name__, Reasoning.__name__)", "Batch Reasoning"),
-        ("import openai; print(openai.types.chat.ChatCompletion.__name__)", "ChatCompletion"),
-        ("from openai.types.chat import *; print(ChatCompletionChunk.__name__)", "ChatCompletionChunk"),
-        ("import openai; print(hasattr(openai.types, 'Nothing'), 'Batch' in vars(openai.types))", "False True"),
+        ("from langsmith.types import Rule, Run; print(Rule.__name__, Run.__name__)", "Rule Run"),
+        ("import langsmith.types as t; print(t.rule.Rule.__name__)", "Rule"),
+        ("from langsmith.types import *; print(Dataset.__name__)", "Dataset"),
+        ("import langsmith.types as t; print(hasattr(t, 'Nothing'), 'Rule' in vars(t))", "False True"),
     ],
 )
 def test_every_way_to_reach_a_name_works(script, printed):

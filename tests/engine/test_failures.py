@@ -1,7 +1,11 @@
 import json
 import subprocess
 
+import pytest
+
 from bench.torture import torture
+from eca.engine.args import RunArgs
+from eca.engine.engine import Engine
 from tests.support.model import DONE, bash, call
 from tests.support.world import PATIENCE, needs
 
@@ -48,3 +52,16 @@ def test_a_read_only_home_is_a_clear_error_and_loses_nothing(world):
     done = confined(world, ["--ro-bind", world.home, world.home], "eca approve t")
     assert done.returncode == 1 and str(world.home) in done.stderr and "write" in done.stderr
     assert world.read("a") is None and world.go("approve").status == "verified"
+
+
+def test_an_error_in_a_listener_is_not_blamed_on_the_provider_and_costs_no_second_request(world, monkeypatch):
+    def listen(event):
+        if event.type == "text":
+            raise ValueError("the listener's own")
+
+    for name, value in world.env.items():
+        monkeypatch.setenv(name, value)
+    args = RunArgs.of({"workspace": world.work})
+    with Engine() as engine, pytest.raises(ValueError, match="listener"), engine.session("t", args, listen) as session:
+        session.start("Say hi")
+    assert world.go().result["answer"] == "Done." and len(world.model.requests) == 1

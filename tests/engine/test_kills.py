@@ -148,6 +148,17 @@ def test_a_command_whose_supervisor_died_is_reported_as_unknown_and_not_repeated
     assert all(part in world.model.results[0] for part in ("early", "Outcome unknown", "Changed: log"))
 
 
+def test_repeating_a_command_that_power_cuts_stopped_is_no_loop(world):
+    command = bash("echo 1 >> ../runs; [ $(wc -l < ../runs) -gt 3 ] && echo done > result || exec sleep 60")
+    process = world.launch([command] * 4 + [DONE], "--yes")
+    for runs in (1, 2, 3):
+        eventually(lambda runs=runs: world.read("../runs") == "1\n" * runs)
+        world.cut_power(process)
+        process = world.start("resume", "t", "--yes")
+    process.wait()
+    assert world.read("result") == "done\n" and "recover" not in world.nodes()
+
+
 @pytest.mark.parametrize(("number", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
 def test_a_signal_stops_the_command_and_keeps_the_thread(world, number, code):
     process = world.launch([bash("echo 1 >> ../log; sleep 600 & echo $! > ../pid; wait"), DONE], "--yes")

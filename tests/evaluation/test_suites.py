@@ -2,6 +2,7 @@ import pytest
 
 from eca.core.errors import UsageError
 from eca.core.home import Home
+from eca.evaluation.scoring import Scorer
 from eca.evaluation.suites import load_suite, write_files
 from tests.support.world import needs
 
@@ -12,13 +13,13 @@ STARTER = load_suite("starter").tasks
 @needs("cc")
 @pytest.mark.parametrize("name", STARTER)
 def test_a_starter_task_fails_untouched_and_passes_with_its_solution(tmp_path, name):
-    task, home, work = STARTER[name], Home(tmp_path / "home"), tmp_path / "work"
+    task, scorer, work = STARTER[name], Scorer(Home(tmp_path / "home"), ""), tmp_path / "work"
     work.mkdir()
     task.prepare(work, "")
-    assert task.score(work, home, "", sandbox=False).code not in (0, None, 127)
+    assert task.score(work, scorer).exit_code not in (0, None, 127)
     write_files(work, task.solution)
-    solved = task.score(work, home, "", sandbox=False)
-    assert solved.code == 0, solved.output
+    solved = task.score(work, scorer)
+    assert solved.passed, solved.output
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import asyncio
 import os
 import subprocess
 import sys
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -18,17 +19,30 @@ from harbor.models.verifier.result import VerifierResult
 
 class Here:
     async def exec(self, command, env=None, **_):
-        done = subprocess.run(["bash", "-c", command], env=os.environ | (env or {}), capture_output=True, text=True)
-        return ExecResult(stdout=done.stdout, stderr=done.stderr, return_code=done.returncode)
+        streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        process = await asyncio.create_subprocess_exec("bash", "-c", command, env=os.environ | (env or {}), **streams)
+        out, err = await process.communicate()  # as in a container, a timeout leaves the command running
+        return ExecResult(stdout=out.decode(), stderr=err.decode(), return_code=process.returncode)
 
 
-async def main(folder, instruction):
+async def time_out(running):
+    """Cancel the run as Harbor's timeout does, once the task has made this file."""
+    while not Path("time-is-up").exists():
+        await asyncio.sleep(0.05)
+    running.cancel()
+
+
+async def main(folder, instruction, model="local/org/tiny"):
     (logs := folder / "agent").mkdir(parents=True)
     options = {"harness": "minimal", "skip_install": True}
-    config = AgentConfig(import_path="eca.harbor:EcaAgent", model_name="local/org/tiny", kwargs=options)
+    config = AgentConfig(import_path="eca.harbor:EcaAgent", model_name=model, kwargs=options)
     agent = AgentFactory.create_agent_from_config(config, logs_dir=logs, environment_logs_dir=logs)
     context = AgentContext()
-    await agent.run(instruction, Here(), context)
+    running = asyncio.create_task(agent.run(instruction, Here(), context))
+    timer = asyncio.create_task(time_out(running))
+    with suppress(asyncio.CancelledError):
+        await running
+    timer.cancel()
     agent.populate_context_post_run(context)
     Trajectory.model_validate_json((logs / "trajectory.json").read_text())
 
@@ -49,4 +63,4 @@ async def main(folder, instruction):
     (folder / "result.json").write_text(result.model_dump_json())
 
 
-asyncio.run(main(Path(sys.argv[1]), sys.argv[2]))
+asyncio.run(main(Path(sys.argv[1]), *sys.argv[2:]))

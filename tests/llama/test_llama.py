@@ -60,6 +60,8 @@ def ask(world, server):
         harness = world.harness(json.dumps({"prompt": prompt, "tools": {"offered": ["read"] * calls}}))
         sentence = f"grammar = 'root ::= \"{ANSWER}\"'"  # left alone, it may ramble past its limit
         forcing = 'tool_choice = "required"\nparallel_tool_calls = false' if calls else sentence
+        if "--api=anthropic" in flags:  # which passes on no grammar
+            forcing = 'tool_choice = {type = "any"}' if calls else 'stop_sequences = ["."]'
         world.home.mkdir(exist_ok=True)
         (world.home / "config.toml").write_text(f"[extra_body]\ntemperature = 0\nmax_tokens = 60\n{forcing}")
         return world.eca("run", task, "--thread", "t", "--json", harness, *flags, ECA_BASE_URL=server)
@@ -71,16 +73,17 @@ def events(ended, kind):
     return [event for event in ended.events if event["type"] == kind]
 
 
-@pytest.mark.parametrize("flags", [[], ["--no-stream"], ["--api", "responses"]], ids=["chat", "whole", "responses"])
+@pytest.mark.parametrize("flags", [[], ["--no-stream"], ["--api=responses"], ["--api=anthropic"]], ids=str)
 def test_an_answer_arrives_with_its_usage(ask, flags):
     ended = ask("What is the capital of France?", *flags)
     pieces = [event["text"] for event in events(ended, "text")]
-    assert ended.status == "answered" and ended.result["answer"] == "".join(pieces) == ANSWER
+    expected = ANSWER.removesuffix(".") if "--api=anthropic" in flags else ANSWER  # its stop sequence is not sent
+    assert ended.status == "answered" and ended.result["answer"] == "".join(pieces) == expected
     assert (len(pieces) == 1) == ("--no-stream" in flags)
     assert ended.result["usage"]["input_tokens"] > 50 and not ended.result["usage"]["estimated"]
 
 
-@pytest.mark.parametrize("flags", [[], ["--api", "responses"]], ids=["chat", "responses"])
+@pytest.mark.parametrize("flags", [[], ["--api=responses"], ["--api=anthropic"]], ids=str)
 def test_a_call_is_run_and_its_result_is_taken_in_the_next_request(world, ask, flags):
     world.write({"notes.txt": "Buy milk.\n"})
     ended = ask("Read notes.txt.", "--max-steps", 2, *flags, calls=True)

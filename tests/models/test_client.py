@@ -1,12 +1,14 @@
 """Retries, and what the run costs."""
 
+import itertools
+import signal
 import socket
 import threading
 
 import pytest
 
-from tests.support.model import DONE, Raw, Turn, bash, delta, error
-from tests.support.world import KEY
+from tests.support.model import DONE, Raw, Turn, bash, delta, error, say
+from tests.support.world import KEY, eventually
 
 
 @pytest.fixture
@@ -42,7 +44,7 @@ def test_the_providers_wait_is_used_unless_it_is_too_long(world):
         [error(429, "Slow down", {"Retry-After": "0.3"}), error(429, "Tomorrow", {"Retry-After": "86400"}), DONE]
     )
     assert [event["seconds"] for event in retries(ended)] == [0.3]
-    assert ended.status == "error" and "86,400 s" in ended.err
+    assert ended.status == "error" and "24h" in ended.err
     assert world.go().status == "answered"
 
 
@@ -58,11 +60,16 @@ def test_retries_are_bounded_by_the_harness_and_the_thread_resumes(world, quick)
     [
         (error(401, f"Incorrect API key: {KEY}"), "ECA_API_KEY"),
         (error(402, "Insufficient credits"), "Add credit"),
-        (error(404, "No such model"), "ECA_MODEL"),
+        (error(404, "No such model"), "Its models are: large, small"),
+        (Raw([delta(content="Half"), {"error": {"type": "invalid_request_error", "message": "No"}}]), "Fix the"),
+        (error(500, "Broken", {"x-should-retry": "false"}), "Broken"),
+        (error(429, "Limit reached on tokens per day. Please try again in 2m1s."), "--wait-for-limit"),
+        (Raw(itertools.repeat(delta(padding="x" * 10**6))), "passed 64 MB"),
+        (Raw(itertools.chain(["data: "], itertools.repeat("x" * 10**6))), "passed 64 MB"),
         (Raw([delta("content_filter")]), "content filter"),
     ],
 )
-def test_what_only_the_user_can_mend_stops_at_once_with_its_remedy(world, fault, remedy):
+def test_what_only_the_user_can_fix_stops_at_once_with_its_remedy(world, fault, remedy):
     ended = world.run([fault])
     assert (ended.code, len(world.model.requests)) == (1, 1)
     assert remedy in ended.err and "eca resume" in world.eca("show", "t").out and KEY not in ended.out + ended.err
@@ -112,3 +119,47 @@ def test_a_cost_budget_with_no_price_stops_until_there_is_one(world):
     assert ended.status == "limit" and "no price is known" in ended.warnings
     set_price(world)
     assert world.go().status == "answered"
+
+
+def test_with_wait_for_limit_a_run_sleeps_until_a_named_reset_and_can_be_interrupted(world):
+    script = [error(429, f"Usage limit reached. Try again in {wait}.") for wait in ("0.2s", "5h30m")]
+    running = world.launch([*script, DONE], "--wait-for-limit")
+    eventually(lambda: "19800" in (running.streams / "stdout").read_text())
+    ended = running.signal(signal.SIGINT).wait()
+    assert (ended.status, [event["seconds"] for event in retries(ended)]) == ("interrupted", [0.2, 19_800])
+    assert world.go().status == "answered"
+
+
+@pytest.mark.parametrize(
+    "fault", [error(500, "error parsing tool call: raw='{'"), error(400, "Adjust your prompt", code="tool_use_failed")]
+)
+def test_a_call_that_the_server_could_not_parse_is_the_models_to_correct(world, fault):
+    ended = world.run([fault, DONE])
+    assert ended.status == "answered" and "JSON" in world.model.requests[1]["messages"][-1]["content"]
+
+
+@pytest.mark.parametrize("api", ["chat", "anthropic"])
+def test_one_connection_serves_every_request(world, api):
+    first = Raw([delta("stop"), "data: [DONE]\n\n"]) if api == "chat" else bash("echo a")
+    world.run([first, bash("echo b"), DONE], "--api", api)
+    assert len(world.model.headers) > 1 and len({each["port"] for each in world.model.headers}) == 1
+
+
+def test_a_stream_that_stays_open_after_its_end_is_not_waited_for(world, quick):
+    reply = Raw([delta(content="Done."), delta("stop"), "data: [DONE]\n\n"], then=lambda: threading.Event().wait(5))
+    ended = world.run([reply], quick)
+    assert ended.status == "answered" and not retries(ended)
+
+
+def test_a_key_in_anthropics_header_does_not_follow_a_redirect(world):
+    ended = world.run(
+        [Raw("", 307, {"Location": f"{world.model.url}/other/messages"}), say("Leaked")], "--api=anthropic"
+    )
+    assert ended.status == "error" and "redirects" in ended.err and len(world.model.requests) == 1
+
+
+def test_an_effort_that_the_model_does_not_take_is_left_out_with_a_warning(world):
+    refusal = error(400, "Unsupported parameter: 'reasoning_effort' is not supported with this model.")
+    ended = world.run([refusal, DONE], "--effort=low")
+    assert [each.get("reasoning_effort") for each in world.model.requests] == ["low", None]
+    assert ended.status == "answered" and "--effort" in ended.warnings

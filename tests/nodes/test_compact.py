@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.model import DONE, Turn, bash, call, error, say
 
-WINDOW = 8000
+WINDOW = 8500
 FLAGS = ("--yes", "--context-window", WINDOW)
 SUMMARY_ONLY = "context: {strategy: llm_summary}"
 
@@ -113,7 +113,7 @@ def test_folding_alone_never_asks_for_a_summary_and_still_never_overflows(world,
 
 def test_full_history_stops_at_the_gate_and_goes_on_with_a_larger_window(world, endpoint):
     ended = world.run([*steps(15), DONE], *FLAGS, world.harness("context: {strategy: full_history}"))
-    assert ended.status == "error" and "context window is 8,000" in ended.err and not endpoint.overflows
+    assert ended.status == "error" and "context window is 8,500" in ended.err and not endpoint.overflows
     endpoint.window = 99_000
     assert world.go("resume", "--context-window", 99_000).status == "answered"
     assert "line 1 of step 0" in world.model.prompt

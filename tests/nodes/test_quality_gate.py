@@ -193,3 +193,11 @@ def test_a_follow_up_that_changes_nothing_warns_that_the_check_still_stands_fail
 def test_a_check_pinned_after_a_kill_replaces_the_one_in_flight(world):
     world.run([BREAK, DONE], "--verify", "true", ECA_FAULT="journal.after.intent:2")
     assert world.go("resume", "--verify", CHECK).status == "failed"
+
+
+def test_a_result_is_not_submitted_past_an_edit_that_failed_in_the_same_reply(world):
+    world.write({"a.txt": "one"})
+    edit = call("edit", path="a.txt", old_string="one", new_string="two")
+    stale = call("read", path="a.txt") + bash("echo >> a.txt") + edit + submit()
+    assert world.run([stale, call("read", path="a.txt") + edit + submit()], "--yes", "--verify=true").code == 0
+    assert "Not submitted" in world.model.results[3] and world.read("a.txt") == "two\n"

@@ -5,8 +5,9 @@ import sys
 from pathlib import Path
 
 from mcp.server import MCPServer
+from mcp.server.mcpserver import Image
 
-server = MCPServer("notes")
+server = MCPServer("notes", instructions="Keep each note short.")
 
 
 @server.tool()
@@ -15,6 +16,16 @@ def append(line: str) -> str:
     with Path("notes.txt").open("a") as file:
         print(line, file=file)
     return f"Added, with {os.environ.get('GREETING')} and {os.environ.get('ECA_API_KEY')}"
+
+
+@server.tool()
+def variables(names: list[str]) -> list[str]:
+    return [f"{name}={os.environ.get(name)}" for name in names]
+
+
+@server.tool()
+def picture(path: str = "") -> Image:
+    return Image(data=Path(path).read_bytes() if path else b"pixels", format="png")
 
 
 @server.tool()

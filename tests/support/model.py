@@ -3,8 +3,12 @@
 import itertools
 import json
 import threading
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from bench.prompt_cache import PromptCache
+from tests.support import messages as anthropic
 
 
 @dataclass
@@ -13,9 +17,10 @@ class Turn:
     calls: list = field(default_factory=list)  # (tool, arguments as a dict or as raw text)
     finish: str = ""
     usage: dict | None = None
+    thinking: str = ""  # sent only in the Messages protocol
 
     def __add__(self, other):
-        return Turn(self.text + other.text, self.calls + other.calls)
+        return Turn(self.text + other.text, self.calls + other.calls, thinking=self.thinking + other.thinking)
 
 
 @dataclass
@@ -30,6 +35,10 @@ class Raw:
 
 def say(text):
     return Turn(text)
+
+
+def think(text):
+    return Turn(thinking=text)
 
 
 def call(tool, /, **arguments):
@@ -58,7 +67,12 @@ DONE = say("Done.")
 def task_of(request):
     """The messages before the model's first reply."""
     opening = itertools.takewhile(lambda message: message["role"] != "assistant", request["messages"][1:])
-    return "\n".join(message["content"] for message in opening)
+    return "\n".join(map(text_of, opening))
+
+
+def text_of(message):
+    content = message["content"] or ""
+    return content if isinstance(content, str) else "\n\n".join(part.get("text", "<image>") for part in content)
 
 
 class _Forgetful(dict):
@@ -72,7 +86,7 @@ class Model:
     def __init__(self):
         self.requests, self.headers, self.complaints = [], [], []
         self.intercept = lambda request: None
-        self._ids = itertools.count()
+        self._ids, self._cache = itertools.count(), PromptCache(lambda text: len(text) // 4)
         self.play(DONE)
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.model = self
@@ -108,15 +122,20 @@ class Model:
     @property
     def prompt(self):
         """All the text of the latest request."""
-        return "\n".join(message["content"] or "" for message in self.requests[-1]["messages"])
+        return "\n".join(map(text_of, self.requests[-1]["messages"]))
 
     @property
     def results(self):
         return [message["content"] for message in self.requests[-1]["messages"] if message["role"] == "tool"]
 
-    def respond(self, request):
+    def respond(self, request, headers):
         self.requests.append(request)
-        if complaint := complaint_about(request["messages"]) if "messages" in request else _about_items(request):
+        self.headers.append(headers)
+        if is_messages := headers["path"].endswith("/messages"):
+            complaint = next(anthropic.complaints(request, headers), None)
+        else:
+            complaint = complaint_about(request["messages"]) if "messages" in request else _about_items(request)
+        if complaint:
             self.complaints.append(complaint)
             return error(400, complaint)
         key = json.dumps(request)
@@ -126,6 +145,8 @@ class Model:
         entry = entry(request) if callable(entry) else entry
         if isinstance(entry, Raw):
             return entry
+        if is_messages:
+            return Raw(anthropic.reply(entry, request, self._ids, self._cache))
         usage = entry.usage or {"prompt_tokens": len(key) // 4, "completion_tokens": 10}
         self._answered[key] = chunks = self._chunks(entry, usage)
         return chunks
@@ -150,8 +171,12 @@ def complaint_about(messages):
         if role == "tool":
             if not owed or owed.pop(0) != message["tool_call_id"]:
                 return "a result answers no open call"
+            if not isinstance(message["content"], str):
+                return "a result can hold only text"
         elif owed:
             return "a call has no result"
+        elif role == "user" and previous == "tool" and "<image>" in text_of(message):
+            pass  # the only place for a result's image
         elif role == "system" or (role == "user") != (previous in ("system", "assistant")):
             return f"{role} may not follow {previous}"
         elif not message.get("content") and not message.get("tool_calls"):
@@ -180,30 +205,40 @@ def _about_items(request):
 
 
 class _Handler(BaseHTTPRequestHandler):
+    protocol_version, disable_nagle_algorithm = "HTTP/1.1", True
+
     def do_GET(self):
-        self.send_response(200)
-        self.end_headers()
-        self.wfile.write(json.dumps({"data": [{"id": "large"}, {"id": "small"}]}).encode())
+        self._send(Raw({"data": [{"id": "large"}, {"id": "small"}]}))
 
     def do_POST(self):
-        model = self.server.model
-        model.headers.append({"path": self.path, **{name.lower(): value for name, value in self.headers.items()}})
-        raw = model.respond(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-        streamed = isinstance(raw.body, list) and raw.status == 200
+        headers = {"path": self.path, "port": self.client_address[1]}
+        headers |= {name.lower(): value for name, value in self.headers.items()}
+        self._send(self.server.model.respond(json.loads(self.rfile.read(int(headers["content-length"]))), headers))
+
+    def _send(self, raw):
+        streamed = isinstance(raw.body, list | Iterator) and raw.status == 200
+        is_open_ended = raw.then or isinstance(raw.body, Iterator) or "Content-Length" in raw.headers
+        pieces = (
+            map(_event, raw.body) if streamed else [raw.body if isinstance(raw.body, str) else json.dumps(raw.body)]
+        )
+        pieces = map(str.encode, pieces) if is_open_ended else ["".join(pieces).encode()]
+        framing = {"Connection": "close"} if is_open_ended else {"Content-Length": len(pieces[0])}
         self.send_response(raw.status)
-        for name, value in {
-            "Content-Type": "text/event-stream" if streamed else "application/json",
-            **raw.headers,
-        }.items():
+        kind = "text/event-stream" if streamed else "application/json"
+        for name, value in {"Content-Type": kind, **framing, **raw.headers}.items():
             self.send_header(name, value)
         self.end_headers()
-        if streamed:
-            for chunk in raw.body:
-                self.wfile.write((chunk if isinstance(chunk, str) else f"data: {json.dumps(chunk)}\n\n").encode())
-        else:
-            self.wfile.write((raw.body if isinstance(raw.body, str) else json.dumps(raw.body)).encode())
+        for piece in pieces:
+            self.wfile.write(piece)
         if raw.then:
             raw.then()
 
     def log_message(self, *_):
         pass
+
+
+def _event(chunk):
+    if isinstance(chunk, str):
+        return chunk
+    name = f"event: {chunk['type']}\n" if "type" in chunk else ""
+    return f"{name}data: {json.dumps(chunk)}\n\n"

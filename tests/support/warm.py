@@ -22,7 +22,6 @@ _OTHERS = (
     "alembic.config",
     "httpcore2",
     "langchain_core.tracers.context",
-    "openai.resources.chat.chat",
     "sqlalchemy.dialects.postgresql.psycopg",
     "sqlalchemy.dialects.sqlite",
     "tests.support.process",

@@ -57,6 +57,11 @@ class Ended:
         return self.result["status"]
 
     @property
+    def path(self):
+        """The stages that a workflow visited, with `!` after those that failed."""
+        return " ".join(each["id"] + "!" * (each["status"] == "failed") for each in self.result["stages"])
+
+    @property
     def warnings(self):
         return "\n".join(self.result["warnings"])
 
@@ -137,6 +142,11 @@ class World:
     def harness(self, text):
         (self.root / "custom.yaml").write_text(text)
         return f"--harness={self.root / 'custom.yaml'}"
+
+    def workflow(self, *stages, **more):
+        """Write a workflow file, and return the flag that names it."""
+        (self.root / "flow.yaml").write_text(json.dumps({**more, "stages": stages}))
+        return f"--workflow={self.root / 'flow.yaml'}"
 
     def start(self, *arguments, folder=None, stdin=b"", fresh=False, **variables):
         self._started.append(Process(self, arguments, folder or self.work, stdin, variables, fresh))

@@ -1,73 +1,22 @@
-import itertools
 import os
 import signal
 import subprocess
 import threading
-from contextlib import closing, suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
+from eca.checkpoints.store import Store
+from eca.core.home import Home
+from eca.engine.engine import Engine
 from tests.support.model import DONE, bash, call, submit
 from tests.support.postgres import PASSWORD, Postgres
-from tests.support.process import EcaProcess
-from tests.support.world import BUGGY, CHECK, KEY, PATIENCE, World, eventually, free_port, is_running
+from tests.support.team import Team
+from tests.support.world import CHECK, KEY, PATIENCE, eventually, free_port, is_running
 
 FIX = call("edit", path="calc.py", old_string="x + 2", new_string="x * 2")
-
-
-class Team(World):
-    """A client with no key and no model, and workers that each have a disk of their own."""
-
-    def __init__(self, root, database_url):
-        super().__init__(root, database_url)
-        self._keys = {name: self.env.pop(name) for name in ("ECA_MODEL", "ECA_BASE_URL", "ECA_API_KEY")}
-        self._workers, self._numbers = [], itertools.count()
-        self.write(BUGGY | {".gitignore": "env/\n"})
-        self.sh("git init -qb main; git add .; git commit -qm First")
-
-    def worker(self, fresh=False, **variables):
-        variables |= self._keys | {"ECA_HOME": str(self.root / f"machine{next(self._numbers)}")}
-        arguments = ["worker", "--takeover-after=3", "--concurrency=1"]
-        with (self.root / "log").open("a") as log:
-            streams = [0, 1, log.fileno()]
-            self._workers.append(EcaProcess(arguments, self.outside, self.env | variables, streams, fresh=fresh))
-        return self._workers[-1]
-
-    def submit(self, script, *flags, thread="t"):
-        self.model.play_by_task(script) if isinstance(script, dict) else self.model.play(*script)
-        ended = self.eca("submit", "Work", "--repo", self.work, "--thread", thread, *flags, folder=self.outside)
-        assert ended.out == f"{thread}\n", ended.err
-
-    def follow(self, thread="t"):
-        return self.eca("show", thread, "--follow", "--json")
-
-    def hold(self):
-        """A command that counts its runs, and lasts until it is released."""
-        return bash(f"echo $$ >> {self.root}/ran; until [ -e {self.root}/go ]; do sleep 0.05; done; echo late > late")
-
-    def is_held(self):
-        eventually(lambda: self.read("../ran"))
-
-    def release(self):
-        (self.root / "go").touch()
-
-    def stored(self):
-        return [self.sql(f"SELECT * FROM {table}") for table in ("thread", "record", "step", "blob")]
-
-    def close(self):
-        self.release()
-        for worker in self._workers:
-            with suppress(ProcessLookupError):
-                os.killpg(worker.pid, signal.SIGKILL)
-            worker.wait()
-        print(self.read("../log"))
-        super().close()
-
-
-@pytest.fixture
-def team(tmp_path, postgres):
-    with closing(Team(tmp_path, postgres.create())) as team:
-        yield team
 
 
 def test_a_thread_is_queued_approved_followed_up_forked_and_rewound_from_anywhere(team):
@@ -143,6 +92,14 @@ def test_the_submitters_rules_and_check_go_with_the_thread(team):
     team.submit([bash("touch a"), call("write", path="b", content="b"), DONE], "--yes")
     team.worker()
     assert team.follow().status == "failed" and "deny rule `touch`" in team.model.results[0]
+
+
+def test_flags_that_a_worker_would_ignore_are_refused(team):
+    for flag, remedy in (("--provider=ollama", "Give --provider to `eca worker`"), ("--trace=log", "Leave out -C")):
+        ended = team.eca("submit", "Work", "--repo", team.work, "--thread", "t", flag)
+        assert ended.code == 2 and remedy in ended.err
+    team.submit([DONE])
+    assert "its own provider" in team.eca("resume", "t", "--provider=ollama").err
 
 
 def test_a_folder_is_kept_for_ignored_results_and_for_commits_on_another_branch(team):
@@ -267,7 +224,8 @@ def test_a_batch_spreads_over_the_workers_and_its_waiting_parent_holds_no_slot(t
     script = {"Item: a": [make("a"), DONE], "Item: b": [make("b"), DONE], "Item: c": [bash("echo c > c"), DONE]}
     team.submit(script, "--each", team.root / "items", "--verify", 'test -s "$ECA_ITEM"', "--jobs=2")
     team.worker(), team.worker()
-    assert team.follow().code == 3 and not team.sql("SELECT * FROM ticket")
+    assert team.follow().code == 3
+    eventually(lambda: not team.sql("SELECT * FROM ticket"))  # the child's worker gives its ticket back last
     assert team.go("approve").status == "queued"
     result = team.follow().result
     assert (result["status"], result["changed_files"]) == ("verified", ["a", "b", "c"])
@@ -290,3 +248,21 @@ def test_cancelling_a_parent_stops_its_children_and_their_work_can_be_applied(te
     team.model.play(bash("cat calc.py"), DONE)
     team.eca("run", "Show it", "--thread", "t")
     assert team.follow().status == "answered" and "x * 2" in team.model.results[-1]
+
+
+def test_a_thread_stays_queued_while_its_ticket_passes_to_a_child_and_back(team):
+    team.submit([DONE])
+    home = Home(team.home, team.env["ECA_DATABASE_URL"])
+    with Engine(home) as watcher, closing(Store(home)) as store, ThreadPoolExecutor() as pool:
+        store.threads.add(replace(store.threads.get("t"), id="t.1", parent="t", relation="item"))
+
+        def pass_tickets():
+            for giver, taker in [("t", "t.1"), ("t.1", "t")] * 100:
+                with store.database.transaction():
+                    store.queue.cancel(giver), store.queue.add(taker)
+
+        passing, seen = pool.submit(pass_tickets), set()
+        while not passing.done():
+            seen |= {watcher.listing("t").status, watcher.result("t").status}
+        passing.result()
+    assert seen == {"queued"}

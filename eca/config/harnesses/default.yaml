@@ -15,6 +15,8 @@ tools:
     - find_references
     - bash
     - execute_code
+    - process
+    - fetch
     - read_output
     - todo_add
     - todo_update

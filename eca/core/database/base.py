@@ -14,7 +14,7 @@ from sqlalchemy.exc import DBAPIError
 from eca.core.errors import EcaError
 
 # The newest migration. Knowing it here saves importing Alembic on every start.
-REVISION = "0006"
+REVISION = "0007"
 TIMEOUT_SECONDS = 60
 _MIGRATIONS = Path(__file__).parents[1] / "migrations"
 

@@ -6,11 +6,20 @@ from contextlib import AbstractContextManager
 from sqlalchemy import Insert, Table, insert, text
 
 from eca.core import locks
-from eca.core.database.base import TIMEOUT_SECONDS, Database
+from eca.core.database.base import REVISION, TIMEOUT_SECONDS, Database
 from eca.core.errors import EcaError
 from eca.core.home import Home
+from eca.core.tables import METADATA
 
 _RESTORE_ADVICE = "Restore it from a backup, or move it aside to start with an empty database."
+_UNDECLARED = (
+    "CREATE VIRTUAL TABLE passage_terms USING fts5(terms, content='', tokenize='ascii')",
+    "CREATE VIRTUAL TABLE passage_terms_counts USING fts5vocab(passage_terms, row)",
+    "CREATE VIRTUAL TABLE passage_terms_uses USING fts5vocab(passage_terms, instance)",
+    "CREATE TABLE alembic_version ( version_num VARCHAR(32) NOT NULL, "
+    "CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num) )",
+    f"INSERT INTO alembic_version VALUES ('{REVISION}')",
+)
 
 
 class Sqlite(Database):
@@ -62,9 +71,15 @@ class Sqlite(Database):
         self.driver.execute("BEGIN IMMEDIATE")
 
     def _migrate(self) -> None:
-        if not self._revision():
-            self.driver.execute("PRAGMA journal_mode = WAL")
-        super()._migrate()
+        """A new database is made directly, since loading Alembic would take a tenth of a first run's start."""
+        if self._revision():
+            return super()._migrate()
+        self.driver.execute("PRAGMA journal_mode = WAL")
+        with self.transaction(sync=True):
+            METADATA.create_all(self.connection, checkfirst=False)
+            for statement in _UNDECLARED:
+                self.driver.execute(statement)
+        return None
 
     def _translate_error(self, cause: BaseException) -> EcaError:
         is_damaged = getattr(cause, "sqlite_errorcode", None) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)

@@ -81,7 +81,7 @@ class AgentAdmin:
     ) -> Agent:
         """Ask the model to design an agent. `revising` holds its last draft and the change that the user wants."""
         from eca.models.client import Client
-        from eca.models.context.request import ModelRequest
+        from eca.models.messages import ModelRequest
 
         check_endpoint(settings, self._home)
         harness, create = default_harness(), TOOLS["agent_create"]
@@ -92,9 +92,7 @@ class AgentAdmin:
         prompt = template.substitute(description=wanted, tools=", ".join(harness.tools.offered))
         client, feedback = Client(settings, harness.recovery, emit), ""
         for _ in range(2):
-            request = ModelRequest(
-                [{"role": "user", "content": f"{prompt}\n\n{feedback}".strip()}], [create.schema], internal=True
-            )
+            request = ModelRequest.asking(f"{prompt}\n\n{feedback}".strip(), [create.schema], internal=True)
             calls = client.ask(request).calls
             try:
                 values = calls[0].values if calls else {}

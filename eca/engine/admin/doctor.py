@@ -15,9 +15,10 @@ from eca.config.settings import DEMO, Settings, untrusted_warning
 from eca.core.database import open_database
 from eca.core.errors import EcaError
 from eca.core.home import Home
+from eca.engine.admin.project_files import in_use, problems
 from eca.engine.setup import check_endpoint, resolve_settings
 from eca.models.client import Client
-from eca.models.context.request import ModelRequest
+from eca.models.messages import ModelRequest
 from eca.processes.environment import command_environment
 from eca.processes.jobs import Jobs
 from eca.tools.catalogue import Toolbox
@@ -47,6 +48,11 @@ def run_checks(home: Home, project: Path, flags: Flags) -> Iterator[Diagnosis]:
         )
     if warning := untrusted_warning(home, project):
         yield Diagnosis("project", "warning", warning)
+    try:
+        yield from (Diagnosis(subject, "ok", text) for subject, text in in_use(home, project))
+        yield from (Diagnosis("project", "warning", text) for text in problems(home, project))
+    except (EcaError, OSError) as error:
+        yield Diagnosis("project", "problem", str(error))
     try:
         settings = resolve_settings(home, project, flags)
         check_endpoint(settings, home)
@@ -85,9 +91,9 @@ def probe_model(settings: Settings) -> Diagnosis:
     harness = default_harness()
     no_retries = Retries.model_validate(dict.fromkeys(Retries.model_fields, 0))
     recovery = harness.recovery.model_copy(update={"retries": no_retries, "idle_seconds": _PROBE_SECONDS})
-    request = ModelRequest(
-        [{"role": "user", "content": "Call todo_list."}], [Toolbox(harness).tools["todo_list"].schema]
-    )
-    if Client(settings, recovery, lambda event: None).ask(request).calls:
+    request = ModelRequest.asking("Call todo_list.", [Toolbox(harness).tools["todo_list"].schema])
+    with closing(Client(settings, recovery, lambda event: None)) as client:
+        calls = client.ask(request).calls
+    if calls:
         return Diagnosis("model", "ok", "It answers, and calls tools")
     return Diagnosis("model", "warning", "It answers, but did not call a tool when told to. eca needs one that does.")

@@ -1,28 +1,12 @@
-"""Choosing a model: the known providers, listing an endpoint's models, and saving the choice."""
+"""Choosing a model: listing an endpoint's models, and saving the choice."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from contextlib import closing, suppress
 
-from eca.config.settings import OPENAI_URL, Settings
+from eca.config.settings import Settings
+from eca.core.errors import EcaError
 from eca.core.files import replace_file
 from eca.core.home import Home
-
-
-class Provider(NamedTuple):
-    name: str
-    url: str
-    key_variable: str = ""  # the provider's usual environment variable for the key; empty if it needs no key
-
-
-PROVIDERS = (
-    Provider("OpenAI", OPENAI_URL, "OPENAI_API_KEY"),
-    Provider("Anthropic", "https://api.anthropic.com/v1", "ANTHROPIC_API_KEY"),
-    Provider("Gemini", "https://generativelanguage.googleapis.com/v1beta/openai", "GEMINI_API_KEY"),
-    Provider("OpenRouter", "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY"),
-    Provider("DeepSeek", "https://api.deepseek.com", "DEEPSEEK_API_KEY"),
-    Provider("Ollama", "http://localhost:11434/v1"),
-    Provider("llama.cpp", "http://localhost:8080/v1"),
-)
 
 
 def list_models(settings: Settings) -> list[str]:
@@ -30,15 +14,11 @@ def list_models(settings: Settings) -> list[str]:
 
     The failure is not reported: the user can still type a name, and trying that model gives a clearer error.
     """
-    import httpx2
-    from socksio import SOCKSError
+    from eca.models.transport import Transport
 
-    key = settings.api_key.get_secret_value()
-    try:
-        reply = httpx2.get(f"{settings.base_url}/models", headers={"Authorization": f"Bearer {key}"} if key else {})
-        return sorted(str(each["id"]) for each in reply.json()["data"])
-    except (httpx2.HTTPError, httpx2.InvalidURL, SOCKSError, ValueError, LookupError, TypeError):
-        return []
+    with suppress(EcaError), closing(Transport(settings, idle_seconds=10)) as transport:
+        return transport.models()
+    return []
 
 
 def save_settings(home: Home, values: Mapping[str, str]) -> None:

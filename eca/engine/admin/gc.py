@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,11 +11,13 @@ from eca.checkpoints.sweep import remove_threads, sweep_blobs
 from eca.core.errors import UsageError
 from eca.core.locks import Busy
 from eca.core.text import join_names
+from eca.engine.breakpoints import Breakpoints
 from eca.engine.children.family import waiting_parent
 from eca.engine.children.folders import remove_copy, unmergeable_work
 from eca.memory.facts import detach_facts
 from eca.memory.search.index import empty_index
 from eca.processes.jobs import Jobs
+from eca.processes.named import Processes
 from eca.proof.baseline import remove_baselines
 
 
@@ -42,7 +44,8 @@ def choose(store: Store, named: Sequence[str], days: float | None) -> list[str]:
         old = {name for name, head in store.steps.heads().items() if head.next is None and head.at < cutoff}
         chosen += (each.id for each in store.threads.all() if each.id in old and not each.is_child)
     children = [each.id for parent in chosen for each in store.threads.children(parent)]
-    return list(dict.fromkeys([*chosen, *children]))
+    grandchildren = [each.id for parent in children for each in store.threads.children(parent)]
+    return list(dict.fromkeys([*chosen, *children, *grandchildren]))
 
 
 def collect(store: Store, threads: list[str]) -> Collected:
@@ -56,10 +59,14 @@ def collect(store: Store, threads: list[str]) -> Collected:
             if not (each.is_child and each.parent in threads) or store.is_in_use(each.id):
                 locks.enter_context(store.writing(each.id))
         for thread in threads:
-            with closing(Jobs(home.jobs(thread), {})) as jobs:
-                jobs.clear()
+            if stopped := Processes(home.processes(thread), {}).stop_running():
+                warnings.append(f"Stopped the background processes of {thread}: {join_names(stopped)}.")
+            for folder in (home.jobs(thread), home.processes(thread), home.notifications(thread)):
+                Jobs(folder, {}).clear()
             store.queue.cancel(thread)
-        for child in (each for each in found if each.is_child):
+        for each in (each for each in found if not each.is_stage):
+            Breakpoints(home, each).remove()
+        for child in (each for each in found if each.is_child and not each.is_stage):
             if Path(child.workspace).is_dir() and not child.repository and (left := unmergeable_work(child, store)):
                 warnings.append(f"The copy at {child.workspace} is kept, as it alone holds {join_names(left)}.")
             else:

@@ -36,8 +36,8 @@ class Memories:
     def __init__(self, store: Store, folder: Path, thread: str | None) -> None:
         """Open a project's memory as `thread` sees it. The default is the folder's latest thread, if it has one."""
         self._store = store
-        folder = folder if thread else check_workspace(folder, store.home)
-        found = store.threads.get(thread) if thread else store.latest_in(folder)
+        folder = check_workspace(folder, store.home) if thread is None else folder
+        found = store.latest_in(folder) if thread is None else store.threads.get(thread)
         project, workspace = (found.project, Path(found.workspace)) if found else (str(folder), folder)
         self.thread = found.id if found else None
         self._settings = resolve_settings(store.home, Path(project), Flags())

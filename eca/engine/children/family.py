@@ -9,16 +9,18 @@ from eca.checkpoints.store import Store
 from eca.checkpoints.threads import Thread
 from eca.core.children import Assignment, ChildReports, Spawn
 from eca.core.state import Status, Usage, Waiting
-from eca.engine.steps import graph_of, own_wait
+from eca.engine.steps import graph_of, own_wait, spent_time
 from eca.processes.jobs import Jobs
 
 
 @dataclass(frozen=True)
 class Child:
     assignment: Assignment
-    thread: Thread | None  # None until it is first run
+    thread: Thread | None  # None until it has been given the assignment
     head: Step | None
-    waiting: Waiting | None
+    waits: list[Waiting]  # its own, or those of its children once none of them can run on
+    usage: Usage
+    is_out_of_time: bool = False
 
     @property
     def status(self) -> Status:
@@ -27,20 +29,24 @@ class Child:
             return Status.QUEUED
         if self.head.next is None and (ending := self.head.state.task.ending):
             return ending.status
-        return Status.ERROR if self.thread.error else Status.WAITING if self.waiting else Status.INTERRUPTED
+        if self.thread.error or self.waits:
+            return Status.ERROR if self.thread.error else Status.WAITING
+        return Status.LIMIT if self.is_out_of_time else Status.INTERRUPTED
 
     @property
     def can_run(self) -> bool:
         return self.status in (Status.QUEUED, Status.INTERRUPTED)
 
-    @property
-    def usage(self) -> Usage:
-        return self.head.state.task.usage if self.head else Usage()
-
     @classmethod
     def of(cls, assignment: Assignment, thread: Thread | None, head: Step | None, store: Store) -> Self:
-        waiting = own_wait(head, store) if head else None
-        return cls(assignment, thread, head, waiting and waiting.model_copy(update={"thread": assignment.thread}))
+        state = head.state if head else None
+        if not (thread and head and state) or state.head <= assignment.after:
+            return cls(assignment, None, None, [], state.task.usage if state else Usage())
+        if thread.is_stage and (family := Family.at(head, store)):
+            waits = [] if family.can_run else family.waits
+            return cls(assignment, thread, head, waits, family.usage_with_parent(head, store))
+        waits = [own.model_copy(update={"thread": thread.id})] if (own := own_wait(head, store)) else []
+        return cls(assignment, thread, head, waits, state.task.usage, bool(spent_time(state, store)))
 
     @classmethod
     def load(cls, assignment: Assignment, store: Store) -> Self:
@@ -74,8 +80,8 @@ class Family:
     @property
     def waits(self) -> list[Waiting]:
         """What the children ask a person, the oldest first."""
-        asking = [(each.head.at, each.waiting) for each in self.children if each.head and each.status is Status.WAITING]
-        return [waiting for _, waiting in sorted(asking, key=lambda pair: pair[0]) if waiting]
+        asking = (each for each in self.children if each.status is Status.WAITING)
+        return [one for each in sorted(asking, key=lambda each: each.head.at if each.head else 0) for one in each.waits]
 
     def usage_with_parent(self, head: Step, store: Store) -> Usage:
         return sum((each.usage for each in self.children), self.usage_of_others(head, store))
@@ -102,8 +108,16 @@ def waiting_parent(thread: Thread | None, store: Store) -> str | None:
     return thread.parent if spawn and any(each.thread == thread.id for each in spawn.children) else None
 
 
+def waiting_root(thread: Thread | None, store: Store) -> str | None:
+    """The thread that runs this one: its waiting parent or, if that is a stage, the stage's workflow."""
+    parent = waiting_parent(thread, store)
+    return parent and store.threads.get(parent).owner
+
+
 def stop_children(head: Step, store: Store) -> None:
     """Stop the commands that a killed parent's children left running."""
     spawn = open_spawn(head, store)
     for child in spawn.children if spawn else ():
         Jobs(store.home.jobs(child.thread), {}).stop_all()
+        if child.stage and store.threads.find(child.thread):
+            stop_children(store.steps.head(child.thread), store)

@@ -57,7 +57,7 @@ class LocalRun:
     family: Family
     usage: Usage  # of the parent's whole task so far
     context: RunContext
-    should_pause: Callable[[], bool]
+    args: RunArgs
     _messages: SimpleQueue[Event | _Ended] = field(default_factory=SimpleQueue)
     _running: dict[str, threading.Thread] = field(default_factory=dict)
     _waiting: dict[str, Assignment] = field(default_factory=dict)
@@ -73,7 +73,9 @@ class LocalRun:
         todo, polled_at = deque(each.assignment for each in due), time.monotonic()
         try:
             while True:
-                self._is_pausing = self._is_pausing or self.should_pause() or self._is_over_budget()
+                if self.args.stop and self.args.stop.is_set():
+                    raise KeyboardInterrupt
+                self._is_pausing = self._is_pausing or self.args.should_pause() or self._is_over_budget()
                 while todo and len(self._running) < self.parent.options.jobs and not self._is_pausing:
                     self._start(todo.popleft())
                 if not self._running:
@@ -90,7 +92,8 @@ class LocalRun:
                 worker.join(max(0, deadline - time.monotonic()))
 
     def _is_over_budget(self) -> bool:
-        return bool(self.parent.options.spent_tokens_or_money(self.usage))
+        """A stage's thread keeps to its workflow's budget by itself."""
+        return self.family.spawn.relation != "stage" and bool(self.parent.options.spent_tokens_or_money(self.usage))
 
     def _answered(self) -> list[Assignment]:
         """The waiting children that a person has answered from elsewhere."""
@@ -123,6 +126,8 @@ class LocalRun:
 
     def _report(self, assignment: Assignment) -> None:
         counts, relation = Counter(self._statuses.values()), self.family.spawn.relation
+        if relation == "stage":  # its workflow reports on it
+            return
         done, active = sum(counts[each] for each in SUCCEEDED), counts[Status.RUNNING] + counts[Status.WAITING]
         subject = assignment.item or (assignment.task if relation == "delegate" else "")
         self.context.emit(
@@ -156,13 +161,21 @@ class LocalRun:
 
         def forward(event: Event) -> None:
             if isinstance(event, ThreadEvent):
-                self._messages.put(event.model_copy(update={"thread": name}))
+                self._messages.put(event.model_copy(update={"thread": event.thread or name}))
+            elif isinstance(event, ChildProgress):
+                self._messages.put(event)
 
-        thread = store.threads.find(name) or self.parent.create(assignment, self.family.spawn.relation, store)
-        moved = (
-            None if assignment.may_write or thread.workspace == self.parent.thread.workspace else self.context.workspace
+        thread = self.parent.assign(assignment, self.family.spawn.relation, store)
+        has_own_folder = assignment.may_write and not thread.is_stage
+        moved = None if has_own_folder or thread.workspace == self.parent.thread.workspace else self.context.workspace
+        args = RunArgs(
+            self.parent.flags_for(assignment),
+            moved,
+            should_pause=lambda: self._is_pausing,
+            is_worker=self.args.is_worker,
+            stop=self._stop,
+            is_one_step=self.args.is_one_step and thread.is_stage,
         )
-        args = RunArgs(self.parent.flags_for(assignment), moved, should_pause=lambda: self._is_pausing, stop=self._stop)
         try:
             act_on_child(store, name, args, methodcaller("resume"), servers, forward)
         except (EcaError, OSError) as error:  # the siblings go on

@@ -3,6 +3,8 @@
 from eca.checkpoints.steps import Step
 from eca.checkpoints.store import Store
 from eca.engine.children.family import Family
+from eca.engine.children.stages import open_stage
+from eca.engine.steps import spent_time
 
 
 def has_budget(family: Family, head: Step, store: Store) -> bool:
@@ -24,11 +26,14 @@ def queue_next(parent: str, store: Store) -> bool:
     those calls take turns, so the last of them always sees that no other job is left. Returns False if the thread is
     not waiting for children.
     """
-    has_job, head = store.queue.ticket(parent, for_update=True), store.steps.head(parent)
-    family = Family.at(head, store)
-    if has_job or not family or store.threads.get(parent).error:
+    owner = store.threads.get(parent).owner  # a stage runs in its workflow's job
+    has_job, top = store.queue.ticket(owner, for_update=True), store.steps.head(owner)
+    stage = open_stage(top, store)
+    head = store.steps.head(stage.thread) if stage else top
+    family = Family.at(head, store) if stage or not top.is_workflow else None
+    if has_job or not family or store.threads.get(owner).error or spent_time(top.state, store):
         return family is not None
-    queued = store.queue.queued_children(parent)
+    queued = store.queue.queued_children(owner)
     may_spend, are_created = has_budget(family, head, store), all(each.thread for each in family.children)
     ready = [
         each.assignment.thread for each in family.children if each.can_run and each.assignment.thread not in queued
@@ -37,7 +42,7 @@ def queue_next(parent: str, store: Store) -> bool:
     for child in starting:
         store.queue.add(child)
     if not (queued or starting or (family.waits and may_spend and are_created)):
-        store.queue.add(parent, is_urgent=True)
+        store.queue.add(owner, is_urgent=True)
     return True
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from eca.checkpoints.store import Store
 from eca.core.branch import Branch
-from eca.core.children import ChildReport
+from eca.core.children import SUCCEEDED, ChildReport
 from eca.core.records import Check, Result
 from eca.core.state import Relation, Status
 from eca.core.text import head_and_tail, join_names, one_line
@@ -13,6 +13,7 @@ from eca.engine.children.folders import mergeable_changes, unmergeable_work
 from eca.engine.status import branch_so_far, result_of
 
 _MAX_ITEM_ANSWER_CHARS = 400
+_MAX_FAILURE_CHARS = 2000
 _MAX_COMMANDS = 8
 
 
@@ -27,16 +28,24 @@ def report_of(child: Child, relation: Relation, store: Store) -> ChildReport:
     answer = result.answer or ""
     report.answer = head_and_tail(answer, _MAX_ITEM_ANSWER_CHARS) if relation == "item" else answer
     report.warnings, report.proof, report.usage = result.warnings, result.proof, result.usage
+    if relation == "stage" and result.items:
+        report.answer = "\n".join([answer, *(f"- {each.item}: {each.reason or each.status}" for each in result.items)])
     report.evidence = list(_evidence(branch)) if relation == "delegate" else []
-    if assignment.may_write:
+    report.ending_reason = task.ending.reason if task.ending else ""
+    report.blocked_reason = task.claim.blocked_reason if task.claim else ""
+    report.failed_items = [each.item for each in result.items if not each.passed]
+    if assignment.may_write and relation != "stage":
         report.changes, report.through = mergeable_changes(thread, branch.changes(), store), branch.head
         if left := unmergeable_work(thread, store):
             role = store.options(head.state).role
             folder = role.copy_folder if role and role.copy_folder else thread.workspace
             report.left_behind = f"No merge can take {join_names(left)}. That work of {thread.id} is kept in {folder}."
-    if task.checked and result.status is Status.VERIFIED:
-        check = branch.get(task.checked, Check)
+    check = branch.get(task.checked, Check) if task.checked else None
+    if check and check.ok and not check.void and result.status in (Status.VERIFIED, Status.ANSWERED):
         report.check, report.check_results = check.command, check.tests
+    elif check and check.has_failed and result.status in SUCCEEDED and store.options(head.state).expects_failure:
+        output = head_and_tail(check.text, _MAX_FAILURE_CHARS)
+        report.answer = f"{answer}\n\nThe check `{check.command}` printed:\n{output}"
     return report
 
 

@@ -7,15 +7,11 @@ from eca.checkpoints.store import Store
 from eca.checkpoints.threads import Thread
 from eca.config.options import ThreadOptions
 from eca.core.errors import UsageError
-from eca.core.state import Split
-from eca.core.text import valid_unicode
+from eca.core.state import MAX_ATTEMPTS, Split
 from eca.engine.args import RunArgs
 from eca.engine.children.folders import require_copies
+from eca.nodes.children.items import checked_items
 from eca.workspace.commits import branch_for_commits
-
-MAX_ATTEMPTS = 20
-MAX_ITEMS = 5_000
-MAX_ITEM_CHARS = 4_000
 
 
 def split_for(args: RunArgs, thread: Thread, options: ThreadOptions, store: Store, secret: str) -> Split | None:
@@ -53,16 +49,6 @@ def is_split_alike(split: Split | None, args: RunArgs, store: Store) -> bool:
 def _checked_items(args: RunArgs, secret: str) -> list[str]:
     if args.attempts > 1 or args.flags.get("review"):
         raise UsageError("An item cannot have children of its own, so --each does not go with --attempts or --review.")
-    lines = (valid_unicode(each).strip() for each in args.each or ())
-    items = list(dict.fromkeys(filter(None, lines)))
-    if not items:
+    if not (items := checked_items(args.each or (), "the list for --each", secret)):
         raise UsageError("The list for --each is empty. Put one item on each line.")
-    if len(items) > MAX_ITEMS:
-        raise UsageError(f"The list for --each has {len(items):,} items, and may have {MAX_ITEMS:,}. Split it up.")
-    for number, item in enumerate(items, 1):
-        if len(item) > MAX_ITEM_CHARS or "\0" in item or (secret and secret in item):
-            raise UsageError(
-                f"Item {number} for --each is over {MAX_ITEM_CHARS:,} characters, or holds a NUL or the API key. "
-                "Put one short item on each line."
-            )
     return items

@@ -139,10 +139,8 @@ def _add_step(store: Store, parent: Thread, head: Step, branch: Branch, applied:
             warnings.append(
                 f"These items have not succeeded: {join_names(failed, 5)}. Run `eca resume {parent.id} --retry`."
             )
-        status, proof = (
-            Status.FAILED if failed else Status.UNVERIFIED,
-            Proof(level="none", reason="No check has run since."),
-        )
+        status = Status.FAILED if failed else Status.UNVERIFIED
+        proof = Proof(level="none", reason="No check has run since.")
         if state.task.split:
             append(tally)
         append(
@@ -155,7 +153,9 @@ def _add_step(store: Store, parent: Thread, head: Step, branch: Branch, applied:
             )
         )
         state.task.ending = Ending(status=status, reason=warnings[0])
-    elif head.next in ("prove", "quality_gate", "review", "finish"):
+    elif state.task.waiting and state.task.waiting.gate:
+        raise UsageError(f"Thread {parent.id} waits at a gate, which shows its changes so far. First settle that.")
+    elif head.agent_next in ("prove", "quality_gate", "review", "finish"):
         raise UsageError(f"Thread {parent.id} stopped after its check. First run `eca resume {parent.id}`.")
     state.head = branch.head
     summary = f"Applied {applied.thread}: {join_names(file_names(applied.changes), 5)}"

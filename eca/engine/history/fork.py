@@ -10,7 +10,7 @@ from eca.checkpoints.threads import Thread
 from eca.config.harness import Harness
 from eca.core.errors import EcaError, UsageError
 from eca.core.git import git
-from eca.core.records import Briefing, Evidence, Jump
+from eca.core.records import Briefing, Evidence, FileChanges, Jump, Result
 from eca.core.state import State
 from eca.core.text import join_names
 from eca.engine.setup import check_workspace
@@ -29,16 +29,25 @@ class Forked:
         return f"in {self.workspace}" if self.workspace else "on a worker"
 
 
-def fork(store: Store, parent: Thread, at: Step, name: str, into: Path | None, harness: Harness | None) -> Forked:
+def fork(
+    store: Store,
+    parent: Thread,
+    at: Step,
+    name: str,
+    into: Path | None,
+    harness: Harness | None,
+    result: str | None = None,
+) -> Forked:
+    """Create the thread `name` from the step `at`. `result` takes the place of the tool result at that step."""
     if store.threads.find(name):
         raise UsageError(f"Thread {name} already exists. Choose another name with --thread.")
-    state = at.state
+    state, edited = at.state, None if result is None else _edited_result(at, result, store)
     thread = replace(
         parent, id=name, created=time.time(), error=None, restoring=None, parent=parent.id, forked_at=at.number
     )
     thread.relation = "fork"
     if parent.repository and not into:  # a worker will create the fork's folder
-        _add_thread(store, thread, parent, at, state, harness)
+        _add_thread(store, thread, parent, at, state, harness, edited)
         return Forked(name, "", [])
 
     role = store.options(state).role
@@ -51,7 +60,7 @@ def fork(store: Store, parent: Thread, at: Step, name: str, into: Path | None, h
     thread.workspace, thread.repository, thread.ref = str(folder), None, None
     try:
         with checking_out(store, state.snapshot, folder, original, commit) as left_out:
-            _add_thread(store, thread, parent, at, state, harness)
+            _add_thread(store, thread, parent, at, state, harness, edited)
     except OSError as error:
         raise EcaError(f"Cannot make {folder}: {error.strerror}. Name another folder with --into.") from error
     warnings = [f"{path} was not copied: {reason}." for path, reason in left_out.skipped.items()]
@@ -62,10 +71,16 @@ def fork(store: Store, parent: Thread, at: Step, name: str, into: Path | None, h
     return Forked(name, thread.workspace, warnings)
 
 
-def _add_thread(store: Store, thread: Thread, parent: Thread, at: Step, state: State, harness: Harness | None) -> None:
+def _add_thread(
+    store: Store, thread: Thread, parent: Thread, at: Step, state: State, harness: Harness | None, edited: Result | None
+) -> None:
     with store.database.transaction(sync=True):
         store.threads.get(parent.id)  # raises if the parent has been removed meanwhile
         store.threads.add(thread)
+        summary, shared = f"Forked from {parent.id} at step {at.number}", at
+        if edited:
+            summary += ", with an edited result"
+            shared = _replace_result(edited, at, state, store)
         store.log.append(state.head, jump := Jump())
         options = store.options(state)
         former = {*state.former_workspaces, options.workspace, parent.workspace}
@@ -74,7 +89,33 @@ def _add_thread(store: Store, thread: Thread, parent: Thread, at: Step, state: S
         state.head = jump.id
         state.harness = store.blobs.put_value(harness) if harness else state.harness
         with_harness = f", with the harness {harness.id}" if harness else ""
-        add_step(store, thread.id, at, state, f"Forked from {parent.id} at step {at.number}{with_harness}", [jump.ref])
+        cited = [each.ref for each in (edited, jump) if each]
+        add_step(store, thread.id, shared, state, summary + with_harness, cited, number=at.number + 1)
+
+
+def _edited_result(at: Step, text: str, store: Store) -> Result:
+    """The step's tool result with another text. Of the rest, it keeps only what the call really changed."""
+    branch = store.branch(at.state)
+    real = next((each for each in branch.latest(Result) if each.ref in at.evidence), None)
+    if not (real and real.source in ("tool", "person", "edited") and at.next):
+        raise UsageError(f"Step {at.number} has no tool result to replace. Choose a `run_tool` or `record` step.")
+    kept = {name: getattr(real, name) for name in (*FileChanges.model_fields, "call", "seen", "commit")}
+    return Result(**kept, text=text, source="edited")
+
+
+def _replace_result(edited: Result, at: Step, state: State, store: Store) -> Step:
+    """Branch the log from before the real result, so that nothing in the fork can reach it.
+
+    Returns the last step that the fork still shares.
+    """
+    branch = store.branch(state)
+    shared = next(step for step in reversed(store.steps.branch(at)) if step.state.head < edited.id)
+    later = [each.model_copy() for each in branch.since(edited.id + 1) if not isinstance(each, Jump)]
+    state.head = branch.before(edited.id)[-1].id
+    for record in (Jump(), edited, *later):
+        store.log.append(state.head, record)
+        state.head = record.id
+    return shared
 
 
 def _default_folder(workspace: Path, name: str) -> Path:

@@ -18,10 +18,11 @@ from eca.checkpoints.threads import Thread
 from eca.config.harness import Harness
 from eca.config.settings import Settings
 from eca.core.branch import Branch, R
-from eca.core.records import Record, Result
+from eca.core.records import Note, Record, Result
 from eca.core.state import Ruling
 from eca.engine.args import RunArgs
 from eca.engine.children.runner import Children
+from eca.engine.history.request_changes import RequestChanges, text_diff
 from eca.engine.steps import graph_of
 from eca.graph.definition import Graph
 from eca.graph.machine import Machine, Transition
@@ -41,6 +42,12 @@ class Difference:
     what: str
 
 
+@dataclass
+class Replayed:
+    path: Difference | None = None
+    request: Difference | None = None  # what the model would be sent differs, as this diff shows
+
+
 class _Differs(Exception):
     pass
 
@@ -49,17 +56,17 @@ class _SegmentEnded(Exception):
     """The recording has ended, or its next step is an input."""
 
 
-def replay(
-    store: Store, steps: Sequence[Step], harness: Harness | None, show: Callable[[Step], None]
-) -> Difference | None:
+def replay(store: Store, steps: Sequence[Step], harness: Harness | None, show: Callable[[Step], None]) -> Replayed:
     """Replay from the first step, and compare each later step. A given `harness` replaces the recorded one."""
-    recording = store.branch(steps[-1].state)
+    recording, found = store.branch(steps[-1].state), Replayed()
     with tempfile.TemporaryDirectory() as scratch:
         for first, *expected in _segments(steps):
             show(first)
-            if expected and (found := _replay_segment(store, recording, first, expected, harness, Path(scratch), show)):
-                return found
-    return None
+            if expected:
+                found.path = _replay_segment(store, recording, first, expected, harness, Path(scratch), show, found)
+            if found.path:
+                break
+    return found
 
 
 def _segments(steps: Sequence[Step]) -> Iterator[Sequence[Step]]:
@@ -76,21 +83,26 @@ def _replay_segment(
     harness: Harness | None,
     scratch: Path,
     show: Callable[[Step], None],
+    found: Replayed,
 ) -> Difference | None:
     def compare(transition: Transition) -> None:
         _compare(transition, expected[0], recording, graph)
+        is_request = expected[0].agent_node in ("plan", "act")
+        if not found.request and (diff := journal.changed_note or (is_request and requests.in_latest_request(run))):
+            found.request = Difference(expected[0], diff)
         show(expected.pop(0))
         if not expected:
             raise _SegmentEnded
 
     state = first.state
     graph = graph_of(state, store)
+    journal, requests = _Playback(recording, state.head), RequestChanges(store, store.harness(state))
     run = RunContext(
         options=store.options(state),
         harness=harness or store.harness(state),
         settings=Settings(),
         store=store,
-        journal=_Playback(recording, state.head),
+        journal=journal,
         snapshots=Snapshots(store, scratch),
         jobs=Jobs(scratch, {}),
         memory=_ReadOnlyMemory(store.database, "", scratch),
@@ -118,7 +130,8 @@ def _permission_at(step: Step) -> Permission:
     return Permission(
         reads_only=bool(call and call.reads_only),
         forbidden="it was refused" if is_refused else "",
-        needs_approval=step.next == "approve_tool",
+        needs_approval=(asks := bool(call and call.ruling is Ruling.APPROVE)),
+        always_asks=asks,
     )
 
 
@@ -139,6 +152,14 @@ class _Playback(Journal):
     def __init__(self, recording: Branch, head: int) -> None:
         Branch.__init__(self, recording.before(head + 1))
         self._recording = recording.records
+        self.changed_note = ""
+
+    def write(self, record: R) -> R:
+        recorded = super().write(record)
+        is_note = isinstance(record, Note) or (isinstance(record, Result) and record.source == "gate")
+        if is_note and isinstance(record, Note | Result) and isinstance(recorded, Note | Result):
+            self.changed_note = self.changed_note or text_diff("a note", recorded.text, record.text)
+        return recorded
 
     def _recorded(self, kind: type[Record]) -> Record | None:
         return next(iter(self._recording[len(self.records) : len(self.records) + 1]), None)
@@ -151,7 +172,7 @@ class _Playback(Journal):
 
 
 class _ReadOnlyMemory(Memory):
-    def index_result(self, result: Result) -> None:
+    def learn_from(self, result: Result) -> None:
         """Store nothing, so that a replay cannot bring back a fact that the user told eca to forget."""
 
 

@@ -13,12 +13,15 @@ from eca.core.children import Applied
 from eca.core.errors import EcaError
 from eca.core.faults import fault_point
 from eca.core.files import file_names
-from eca.core.records import Evidence, Jump, Overwritten, Unwatched
+from eca.core.records import Evidence, Intent, Jump, Overwritten, Unwatched
+from eca.core.state import Ending, Status
 from eca.core.text import count, join_names
 from eca.engine.children.family import stop_children
 from eca.engine.children.queued import cancel_with_children
+from eca.engine.status import branch_so_far
 from eca.engine.steps import add_step
 from eca.processes.jobs import Jobs
+from eca.processes.named import Processes
 from eca.workspace import restore
 from eca.workspace.ignored import NOT_KEPT_BECAUSE
 from eca.workspace.restore_plan import RestorePlan, path_histories, plan_restore
@@ -53,7 +56,38 @@ class Rewound:
         )
 
 
-def rewind(store: Store, thread: Thread, target: Step, settings: Settings, *, force: bool) -> Rewound:
+@dataclass(frozen=True)
+class RewindPreview:
+    """What a rewind would do."""
+
+    restored: list[str]
+    removed: list[str]
+    edited: list[str]  # the user's own edits among those, which only a forced rewind overwrites
+    warnings: list[str]  # what it would leave, and what it would stop
+
+
+def preview(store: Store, thread: Thread, target: Step, settings: Settings) -> RewindPreview:
+    branch = branch_so_far(store.steps.head(thread.id), store)
+    histories = path_histories(branch.records, store.branch(_with_unfinished_call(target, store).state).records)
+    if thread.repository:
+        plan = RestorePlan(changes=[each.change for each in histories if not each.change.why_not_covered])
+    else:
+        keep = Snapshots.for_branch(store, branch, thread.folder(), settings.secret).keep
+        plan, forced = (plan_restore(histories, thread.folder(), keep, force=each) for each in (False, True))
+        plan.changes += (each for each in forced.changes if each.path in plan.conflicts)
+    warnings = list(_not_reverted_warnings(plan))
+    if isinstance(last := branch.records[-1], Intent) and (last.job or last.changes):
+        warnings.append("A call was under way when the thread stopped. What it changed is not listed here.")
+    if running := [each.name for each in Processes(store.home.processes(thread.id), {}).running()]:
+        warnings.append(f"These background processes would be stopped: {join_names(running)}.")
+    restored = sorted(set(file_names(each for each in plan.changes if each.after)))
+    removed = sorted(set(file_names(each for each in plan.changes if not each.after)))
+    return RewindPreview(restored, removed, list(plan.conflicts), warnings)
+
+
+def rewind(
+    store: Store, thread: Thread, target: Step, settings: Settings, *, force: bool, keeps_processes: bool = False
+) -> Rewound:
     head = store.steps.head(thread.id)
     if thread.repository:  # nobody else edits its files, and the next worker restores them from the snapshot
         histories = path_histories(store.branch(head.state).records, store.branch(target.state).records)
@@ -88,6 +122,7 @@ def rewind(store: Store, thread: Thread, target: Step, settings: Settings, *, fo
     if plan.conflicts:
         raise EditConflict(join_names(plan.conflicts, 50))
 
+    stopped = [] if keeps_processes else Processes(store.home.processes(thread.id), {}).stop_running()
     jump = Jump(changes=plan.changes, left=plan.left)
     edits = Overwritten(changes=plan.edits, snapshot=snapshots.take()) if plan.edits else None
     with store.database.transaction(sync=True):
@@ -95,12 +130,29 @@ def rewind(store: Store, thread: Thread, target: Step, settings: Settings, *, fo
         _add_jump(store, thread, head, target, jump)
     fault_point("rewind.recorded")
     warnings = [*finish_rewind(store, thread), *_not_reverted_warnings(plan)]
+    warnings += [f"Stopped the thread's background processes: {join_names(stopped)}."] if stopped else []
     warnings += [TOO_LARGE] if any(TOO_LARGE in each.warnings for each in abandoned) else []
     if kept := file_names(target_branch.changes(step.state.head + 1)):
         warnings.append(
             f"The unfinished call changed {join_names(kept, 50)}. To revert that, rewind to an earlier step."
         )
     return _rewound(step, head, jump, warnings)
+
+
+def abandon_task(store: Store, thread: Thread, settings: Settings) -> list[str]:
+    """Drop the thread's unfinished task and its open todos, and keep its files. Returns warnings."""
+    head, warnings = store.steps.head(thread.id), []
+    if head.next:
+        warnings = rewind(store, thread, head, settings, force=False, keeps_processes=True).warnings
+    state = (head := store.steps.head(thread.id)).state
+    for todo in state.todos:
+        todo.status = "skipped" if todo.is_open else todo.status
+    if head.next and not head.is_workflow:  # if it is resumed, it only ends
+        state.after, state.task.waiting = None, None
+        state.task.ending = Ending(status=Status.BLOCKED, reason="The task was abandoned.")
+    if state != head.state:
+        add_step(store, thread.id, head, state, "Abandoned the task")
+    return warnings
 
 
 def _with_unfinished_call(step: Step, store: Store) -> Step:

@@ -26,6 +26,7 @@ from eca.core.records import (
 from eca.engine.views.threads import Details
 from eca.models.context.request import build_request
 from eca.models.protocols.quirks import wire_body
+from eca.models.protocols.wire import WireOptions
 from eca.tools.catalogue import Toolbox
 from eca.workspace.diffs import patch
 
@@ -41,15 +42,17 @@ class StepDetails(Details):
     def within(cls, thread: Thread, step: Step, store: Store) -> "StepDetails":
         state = step.state
         branch, harness = store.branch(state), store.harness(state)
-        reply = next(branch.latest(Reply)) if step.node in ("plan", "act") else None
+        reply = next(branch.latest(Reply)) if step.agent_node in ("plan", "act") else None
         if reply:
             tools = json.loads(store.blobs.get(reply.tools))
             request = build_request(Branch(branch.before(reply.id)), harness, tools, reply.target)
-            body = wire_body(request, reply.target, reply.quirks, stream=reply.streamed)
+            request = request.without_reasoning() if reply.forgot_reasoning else request
+            options = WireOptions(store.blobs.get, reply.streamed, reply.effort, reply.known_window)
+            body = wire_body(request, reply.target, reply.quirks, options)
         else:
             target = store.options(state).target
             tools = Toolbox(harness, next(branch.latest(Extensions), None), store.active_agent(state)).schemas
-            body = wire_body(build_request(branch, harness, tools, target), target, (), stream=True)
+            body = wire_body(build_request(branch, harness, tools, target), target, (), WireOptions(store.blobs.get))
         cited = list(filter(None, (branch.find(id_of(ref)) for ref in step.evidence)))
         open_index = state.task.call.index if state.task.call else None
         index = next((each.call for each in cited if isinstance(each, Result)), open_index)

@@ -13,9 +13,12 @@ from eca.checkpoints.threads import Thread
 from eca.core.children import Attempt, ChildReports, Item
 from eca.core.files import file_names
 from eca.core.records import Compaction, Outcome, Proof, Record, Reply, Request, id_of
+from eca.core.stages import StageResult
 from eca.core.state import Mode, Status, Todo, Usage, Waiting
+from eca.engine.breakpoints import Breakpoints
 from eca.engine.children.family import Child, Family
-from eca.engine.status import branch_so_far, latest_tally, status_of, waiting_at
+from eca.engine.status import branch_so_far, latest_tally, stage_results, status_of, waiting_at
+from eca.engine.steps import spent_time
 
 
 class Listing(BaseModel):
@@ -27,15 +30,19 @@ class Listing(BaseModel):
     title: str
     updated: datetime
     parent: str | None
-    relation: str | None  # to the parent: fork, delegate, review, attempt or item
+    relation: str | None  # to the parent: fork, delegate, review, attempt, item or stage
     forked_at: int | None
     repository: str | None  # the repository that workers clone, if the thread runs on workers
 
     @classmethod
     def of(cls, thread: Thread, head: Step, store: Store) -> "Listing":
+        if (status := status_of(thread, head, store)) is Status.INTERRUPTED:
+            # A run that has ended since `thread` and `head` were read looks interrupted, so read them again.
+            thread, head = store.threads.get(thread.id), store.steps.head(thread.id)
+            status = status_of(thread, head, store)
         return cls(
             id=thread.id,
-            status=status_of(thread, head, store),
+            status=status,
             workspace=thread.workspace,
             title=thread.title,
             updated=_utc(head.at),
@@ -72,6 +79,9 @@ class Details(Listing):
     waiting_all: list[Waiting]
     attempts: list[Attempt]
     items: list[Item]
+    workflow: str | None
+    stages: list[StageResult]
+    breakpoints: list[str]
     model_requests: int
     context_tokens: int  # the tokens of the latest model request and its reply; 0 right after a compaction
     context_window: int | None
@@ -104,7 +114,7 @@ class Details(Listing):
             waiting=waiting_at(step, store),
             answer=outcome.answer if outcome else None,
             changed_files=file_names(branch.changes(state.task.request)),
-            warnings=outcome.warnings if outcome else [thread.error] if thread.error else [],
+            warnings=outcome.warnings if outcome else list(filter(None, [thread.error or spent_time(state, store)])),
             notes=outcome.notes if outcome else [],
             proof=outcome.proof if outcome else None,
             children=[each.id for each in store.threads.children(thread.id)],
@@ -112,6 +122,9 @@ class Details(Listing):
             waiting_all=family.waits if family else [],
             attempts=tally.attempts,
             items=tally.items,
+            workflow=state.task.workflow.name if state.task.workflow else None,
+            stages=stage_results(step, branch),
+            breakpoints=Breakpoints(store.home, thread).nodes,
             model_requests=state.task.steps,
             context_tokens=last_sized.usage.tokens if isinstance(last_sized, Reply) else 0,
             context_window=options.window(state),
@@ -133,7 +146,9 @@ class Checkpoint(BaseModel):
     why: str
     at: datetime
     rewound: bool
+    in_workflow: bool  # its node is then a stage, or one that begins or finishes the workflow
     usage: Usage | None
+    seconds: float | None = None  # for how long its node ran
     children: dict[str, Status] = {}  # those that the step waited for, with how each ended
 
     @classmethod
@@ -148,13 +163,16 @@ class Checkpoint(BaseModel):
             why=step.why,
             at=_utc(step.at),
             rewound=rewound,
+            in_workflow=step.is_workflow,
             usage=step.usage,
+            seconds=step.seconds,
             children=dict(children),
         )
 
 
 def children_at(step: Step, store: Store) -> dict[str, Status]:
-    cited = store.log.get_many([id_of(ref) for ref in step.evidence]) if step.node in ("run_children", "review") else {}
+    may_have_waited = step.is_workflow or step.node in ("run_children", "review")
+    cited = store.log.get_many([id_of(ref) for ref in step.evidence]) if may_have_waited else {}
     return {
         child.thread: child.status
         for each in cited.values()

@@ -9,6 +9,7 @@ from typing import Any
 from eca.checkpoints.steps import Step
 from eca.checkpoints.store import Store
 from eca.core.records import Briefing, Check, Compaction, Note, Record, Reply, Request, Result
+from eca.core.stages import Visit
 from eca.core.state import Usage
 from eca.engine.views.threads import Listing
 
@@ -67,6 +68,12 @@ def _turn(record: Record) -> dict[str, Any] | None:
                 "source": "system",
                 "message": f"Check: {record.command}",
                 "observation": {"results": [{"content": record.text}]},
+            }
+        case Visit():
+            where = f" in thread {record.thread}" if record.thread else ""
+            return {
+                "source": "system",
+                "message": f"Stage {record.stage} {record.result.status}{where}. {record.reason}".strip(),
             }
         case Compaction():
             return {"source": "system", "message": f"The context was compacted.\n{record.summary}".strip()}

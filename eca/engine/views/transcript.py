@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from eca.checkpoints.steps import Step
 from eca.checkpoints.store import Store
+from eca.core.hooks import HookRun
 from eca.core.records import (
     Briefing,
     Decision,
@@ -19,6 +20,7 @@ from eca.core.records import (
     TestEvidence,
     Verdict,
 )
+from eca.core.stages import StageCommand, StageWork, Visit
 from eca.engine.views.inspection import EvidenceView
 from eca.engine.views.threads import Checkpoint, Listing
 
@@ -49,13 +51,25 @@ def _blocks(record: Record, store: Store) -> Iterator[str]:
             for call in record.calls:
                 yield f"Calls `{call.name}`:"
                 yield _fenced(json.dumps(call.values, indent=2, ensure_ascii=False), "json")
-        case Result() | TestEvidence():
-            title = {"check": "Check", "tests": "Wider tests"}.get(record.kind, "Result")
+        case Result() | TestEvidence() | StageCommand() | StageWork() | HookRun():
+            title = {
+                "hook": "Hook",
+                "check": "Check",
+                "tests": "Wider tests",
+                "stage_command": "Command",
+                "stage_work": "Changes",
+            }.get(record.kind, "Result")
             yield f"**{title}** ({record.ref}, {record.outcome})"
             yield _fenced(f"$ {record.command}\n{record.text}" if record.command else record.text)
             yield _fenced(EvidenceView.of(record, store).diff, "diff")
         case Briefing() | Note() if record.text:
             yield from (f"**Harness** ({record.ref})", _fenced(record.text))
+        case Visit():
+            yield f"## Stage {record.stage}: {record.result.status}" + (
+                f" (thread {record.thread})" if record.thread else ""
+            )
+            yield _prose(record.reason)
+            yield _prose(store.blobs.get(record.output).decode()) if record.thread and record.output else ""
         case ProofResult():
             yield from (f"**Proof** ({record.ref})", *map(_prose, record.proof.lines()))
         case Decision():

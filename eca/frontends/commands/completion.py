@@ -46,3 +46,14 @@ def agent_names(context: click.Context, parameter: click.Parameter, typed: str) 
 
     stored = AgentStore(Home(), Path.cwd()).all()
     return [each.name for each in stored if each.agent and each.name.lower().startswith(typed.lower())]
+
+
+def workflow_names(context: click.Context, parameter: click.Parameter, typed: str) -> list["CompletionItem"]:
+    """Complete the name of a workflow or, if none matches, of a file."""
+    from click.shell_completion import CompletionItem
+
+    from eca.core.home import Home
+    from eca.workflows.library import Library
+
+    names = {each.name for each in Library(Home(), Path.cwd()).files() if each.name.startswith(typed)}
+    return [*map(CompletionItem, sorted(names))] or [CompletionItem(typed, type="file")]

@@ -1,17 +1,18 @@
-"""The `eca eval` command, which scores a harness on a suite."""
+"""The commands that make a suite of tasks, and score eca on one."""
 
 import json
 import shlex
 import sys
 from collections.abc import Generator
 from contextlib import closing
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from eca.frontends.commands.options import budget_options, endpoint_options, harness_option, json_option
+from eca.frontends.commands.options import FOLDER, budget_options, endpoint_options, flags, harness_option, json_option
 from eca.frontends.commands.shared import open_engine, warn
 
 if TYPE_CHECKING:
@@ -25,8 +26,9 @@ _SCORE_SETTINGS = {"sandbox", "max_steps", "max_tokens", "max_cost", "context_wi
 @click.command("eval")
 @click.argument("name", metavar="SUITE")
 @harness_option
+@flags(["workflow", "inputs", "attempts"])
 @click.option("--jobs", "-j", type=click.IntRange(1, 64), default=4, show_default=True, help="Tasks to run at once.")
-@click.option("--repeat", type=click.IntRange(1, 100), default=1, show_default=True, help="Attempts at each task.")
+@click.option("--repeat", type=click.IntRange(1, 100), default=1, show_default=True, help="Trials of each task.")
 @click.option("--task", "only", metavar="NAME", multiple=True, help="Run only this task. May be repeated.")
 @click.option(
     "--out", type=click.Path(file_okay=False, path_type=Path), help="The output folder.  [default: under eca-evals/]"
@@ -52,7 +54,7 @@ def eval(
     as_json: bool,
     **given: Any,
 ) -> None:
-    """Score a harness with tests that the agent never sees.
+    """Score a model, a harness or a workflow with tests that the agent never sees.
 
     SUITE is `starter`, a folder of tasks, or a file of SWE-bench records. The model's commands need no approval. To
     continue a run that was stopped, run the same command again.
@@ -63,35 +65,38 @@ def eval(
     from eca.engine.setup import check_endpoint, check_workspace, resolve_settings
     from eca.evaluation.report import Summary
     from eca.evaluation.results import MeasuredHarness, Results
-    from eca.evaluation.runner import Evaluation, RunFolder, conditions_hash
+    from eca.evaluation.runner import Evaluation, RunFolder, conditions_hash, process_options
     from eca.evaluation.suites import load_suite
     from eca.frontends.terminal import harnesses, pieces, reports
     from eca.frontends.terminal.escaping import printable
+    from eca.workflows.library import Library
 
-    suite, flags = load_suite(name), RunArgs.of(given | {"yes": True, "verify": "", "tests": ""}).flags
+    suite, args = load_suite(name), RunArgs.of(given | {"yes": True, "verify": "", "tests": ""})
     for task in set(only) - suite.tasks.keys():
         raise UsageError(f"The suite {suite.name} has no task {task!r}.{suggest(task, suite.tasks)}")
     with open_engine() as engine:
         # Each task is its own project, so the current folder's settings are not used.
-        check_endpoint(settings := resolve_settings(engine.home, engine.home.path, flags), engine.home)
-        flags["model"], flags["sandbox"] = settings.model, settings.sandbox
+        check_endpoint(settings := resolve_settings(engine.home, engine.home.path, args.flags), engine.home)
+        args.flags["model"], args.flags["sandbox"] = settings.model, settings.sandbox
         chosen = Manifests(engine.home, Path.cwd()).load(harness or settings.harness)
+        workflow = Library(engine.home, Path.cwd()).find(args.workflow).resolve() if args.workflow else None
+        args = replace(args, harness=chosen, workflow=str(workflow) if workflow else None)
         conditions = Results(
             suite=suite.name,
             suite_hash=suite.hash,
             model=settings.model,
-            options=settings.model_dump(include=_SCORE_SETTINGS, exclude_defaults=True),
+            options=settings.model_dump(include=_SCORE_SETTINGS, exclude_defaults=True) | process_options(args),
             harness=MeasuredHarness(**chosen.identity),
             began=datetime.now(UTC),
         )
         path = out or Path("eca-evals", f"{suite.name}-{Path(chosen.id).name}-{conditions_hash(conditions)}")
         folder = RunFolder(check_workspace(path, engine.home))
-        flags["hide"] = [str(suite.path), str(folder.path)]
+        args.flags["hide"] = sorted(map(str, {*suite.answers, folder.path}))
         if not settings.sandbox:
             warn("The model's commands run as your user, without approval. Add --sandbox to confine them.")
         print(printable(f"Working in {path}. If the run stops, repeat this command to continue."), file=sys.stderr)
         wanted = [(task, attempt + 1) for attempt in range(repeat) for task in only or suite.tasks]
-        evaluation = Evaluation(engine, suite, chosen, flags, folder, settings.secret, repos)
+        evaluation = Evaluation(engine, suite, args, folder, settings.secret, repos)
         _show_progress(evaluation.run(conditions, wanted, jobs), len(wanted))
 
     results, missing = folder.results()
@@ -106,10 +111,53 @@ def eval(
             else f"To archive the results: eca harness record {shlex.quote(str(path))}"
         )
         next_action = f"{missing} did not finish. Run the same command again." if missing else next_action
-        reports.show(
-            [pieces.line(f"{chosen.id} on {suite.name}"), *harnesses.summary(summary), pieces.line(next_action)]
+        title = ", ".join(
+            [f"{chosen.id} on {suite.name}", *(" ".join(map(str, each)) for each in process_options(args).items())]
         )
+        reports.show([pieces.line(title), *harnesses.summary(summary), pieces.line(next_action)])
     sys.exit(1 if missing else 0)
+
+
+@click.command("make-suite")
+@click.argument("repository", metavar="REPO", type=FOLDER)
+@click.option("--tests", metavar="CMD", required=True, help="The command that runs the project's tests.")
+@click.option(
+    "--out", metavar="DIR", required=True, type=click.Path(file_okay=False, path_type=Path), help="The suite's folder."
+)
+@click.option("--count", type=click.IntRange(1, 1000), default=20, show_default=True, help="Tasks to make.")
+def make_suite(repository: Path, tests: str, out: Path, count: int) -> None:
+    """Make a suite for `eca eval` from a repository's history.
+
+    Each task is a commit whose tests fail before it and pass after it. To continue, run the same command again.
+    """
+    from eca.config.flags import Flags
+    from eca.core import text
+    from eca.core.errors import EcaError
+    from eca.core.home import Home
+    from eca.engine.setup import resolve_settings
+    from eca.evaluation.history.making import SuiteMaker
+    from eca.evaluation.scoring import Scorer
+    from eca.frontends.terminal import harnesses, pieces, reports
+
+    home, output = Home(), ""
+    maker = SuiteMaker(
+        repository.resolve(), tests, out, Scorer(home, resolve_settings(home, home.path, Flags()).secret)
+    )
+    print("Each commit takes three runs of the tests. If this stops, repeat it to continue.", file=sys.stderr)
+    for tried in maker.make(count):
+        reports.show([harnesses.tried_commit(tried)])
+        output = output or tried.output
+    if not (made := len(maker.files())):
+        raise EcaError(
+            "No commit changes both code and tests, says what it does, and has tests that pass only with it. "
+            "Check --tests, and that it loads the code of the folder that it runs in. A shallow clone lacks history."
+            + (f"\nThe tests printed:\n{output}" if output else "")
+        )
+    shortfall = f", as no more of the {count} could be found" if made < count else ""
+    summary = (
+        f"{out} has {text.count(made, 'task')}{shortfall}. Read their texts, and run: eca eval {shlex.quote(str(out))}"
+    )
+    reports.show([pieces.line(summary)])
 
 
 def _show_progress(trials: Generator["Trial | EcaError", None, None], total: int) -> None:

@@ -6,7 +6,8 @@ from typing import Any
 
 import click
 
-from eca.frontends.commands.options import combine, harness_option, run_options, thread_argument
+from eca.frontends.commands.completion import thread_ids
+from eca.frontends.commands.options import combine, harness_option, json_option, run_options, thread_argument
 from eca.frontends.commands.shared import open_engine, warn
 
 _fork_options = combine(
@@ -31,7 +32,7 @@ def replay(thread: str, start: str | None, live: bool, name: str | None, into: P
 
     A replay uses the recorded replies, results and answers, so it needs no network and changes nothing. It exits 0 if
     the graph takes the same path, and otherwise names the first step that differs. With --harness, it shows where that
-    harness would have taken another path.
+    harness would have taken another path. It also shows the first request that would now differ.
     """
     if live:
         from eca.frontends.commands.sessions import drive
@@ -44,9 +45,9 @@ def replay(thread: str, start: str | None, live: bool, name: str | None, into: P
     if name or into or any(flags.values()):
         raise click.UsageError("Without --live, only --from, --harness and --json apply.")
     with open_engine() as engine:
-        difference = engine.replay(thread, start, harness, printer.show)
-        printer.show_result(engine.result(thread), difference)
-    sys.exit(1 if difference else 0)
+        replayed = engine.replay(thread, start, harness, printer.show)
+        printer.show_result(engine.result(thread), replayed)
+    sys.exit(1 if replayed.path else 0)
 
 
 @click.command()
@@ -54,12 +55,13 @@ def replay(thread: str, start: str | None, live: bool, name: str | None, into: P
 @click.option("--at", required=True, metavar="STEP", help="A step number or checkpoint id from `eca history`.")
 @_fork_options
 @harness_option
-def fork(thread: str, at: str, name: str | None, into: Path | None, harness: str | None) -> None:
+@click.option("--result", metavar="TEXT", help="Put this text in place of that step's tool result.")
+def fork(thread: str, at: str, name: str | None, into: Path | None, harness: str | None, result: str | None) -> None:
     """Create a new thread from a step of this one.
 
     The fork gets its own folder, with the files as they were at that step. This command does not run the fork.
     """
-    _fork(thread, at, name, into, harness, quiet=False)
+    _fork(thread, at, name, into, harness, result, quiet=False)
 
 
 @click.command()
@@ -70,14 +72,18 @@ def fork(thread: str, at: str, name: str | None, into: Path | None, harness: str
     is_flag=True,
     help="Overwrite files that you have edited since that step. Undoing the rewind restores your edits.",
 )
-def rewind(thread: str, to: str, force: bool) -> None:
+@click.option("--dry-run", is_flag=True, help="Only say what would be restored, removed and left.")
+def rewind(thread: str, to: str, force: bool, dry_run: bool) -> None:
     """Take a thread, and the files that it changed, back to a step.
 
     This command does not run the thread. A rewind can be undone.
     """
-    from eca.frontends.terminal import reports
+    from eca.frontends.terminal import comparison, reports
 
     with open_engine() as engine:
+        if dry_run:
+            reports.show(comparison.rewind_preview(engine.preview_rewind(thread, to)))
+            return
         rewound = engine.rewind(thread, to, force=force)
         for warning in rewound.warnings:
             warn(warning)
@@ -106,11 +112,32 @@ def apply(thread: str, replace: bool) -> None:
     reports.show([line(merged.summary), *([undo] if merged.changed_files else [])])
 
 
-def _fork(thread: str, at: str, name: str | None, into: Path | None, harness: str | None, *, quiet: bool) -> str:
+@click.command()
+@click.argument("first", metavar="A", shell_complete=thread_ids)
+@click.argument("second", metavar="B", shell_complete=thread_ids)
+@json_option
+def compare(first: str, second: str, as_json: bool) -> None:
+    """Show where two threads part, and then their steps, outcomes, cost and changes."""
+    from eca.frontends.terminal import comparison, reports
+
+    with open_engine() as engine:
+        reports.present(engine.compare(first, second), comparison.comparison, as_json=as_json)
+
+
+def _fork(
+    thread: str,
+    at: str,
+    name: str | None,
+    into: Path | None,
+    harness: str | None,
+    result: str | None = None,
+    *,
+    quiet: bool,
+) -> str:
     from eca.frontends.terminal import reports
 
     with open_engine() as engine:
-        forked = engine.fork(thread, at, name, into, harness)
+        forked = engine.fork(thread, at, name, into, harness, result)
         for warning in forked.warnings:
             warn(warning)
         if not quiet:

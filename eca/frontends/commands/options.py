@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from types import UnionType
 from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
 import click
 
 from eca.config.flags import BudgetFlags, EndpointFlags, Options, ThreadFlags
-from eca.frontends.commands.completion import agent_names, thread_ids
+from eca.frontends.commands.completion import agent_names, thread_ids, workflow_names
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -48,11 +49,13 @@ def _flag(name: str) -> Callable[[Any], Any]:
         name,
         type=click.Choice(get_args(kind), case_sensitive=False) if is_choice else _TYPES.get(flag.path or kind),
         is_flag=kind is bool or None,
-        multiple=get_origin(kind) is list,
+        multiple=all(
+            get_origin(each) in (list, dict) for each in (get_args(kind) if get_origin(kind) is UnionType else [kind])
+        ),
         default=None,
         metavar=flag.metavar,
         help=flag.help,
-        shell_complete=agent_names if name == "agent" else None,
+        shell_complete={"agent": agent_names, "workflow": workflow_names}.get(name),
     )
 
 
@@ -63,9 +66,9 @@ harness_option = _flag("harness")
 endpoint_options = combine(flags(EndpointFlags.__annotations__))
 budget_options = combine(flags(BudgetFlags.__annotations__))
 thread_options = combine(flags(ThreadFlags.__annotations__))
-split_options = combine(flags(["attempts", "each", "commit"]))
+split_options = combine(flags(["attach", "attempts", "each", "commit", "workflow", "inputs"]))
 run_options = combine(
     thread_options,
-    _flag("trace"),
+    flags(["break_before", "no_break", "trace"]),
     click.option("--json", "as_json", is_flag=True, help="Print events as JSON Lines, and never prompt."),
 )

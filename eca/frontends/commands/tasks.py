@@ -26,6 +26,7 @@ _continue_options = combine(flags(["restore"]), run_options)
     help="A name for the new thread, or a finished thread to follow up.",
 )
 @click.option("--once", is_flag=True, help="If the thread already has this task, resume it or repeat its result.")
+@flags(["abandon"])
 @split_options
 @_continue_options
 def run(task: str | None, thread: str | None, once: bool, **options: Any) -> None:
@@ -34,6 +35,8 @@ def run(task: str | None, thread: str | None, once: bool, **options: Any) -> Non
         raise click.UsageError('Give a task, as in: eca run "Fix the failing test"')
     if once and thread is None:
         raise click.UsageError("--once needs --thread ID, so that a repeated command can find the same thread.")
+    if options["abandon"] and (once or task is None or thread is None):
+        raise click.UsageError("--abandon needs a new task and --thread ID, and does not go with --once.")
     if task is None:
         _drive(thread, options, methodcaller("resume"))
     else:
@@ -43,21 +46,22 @@ def run(task: str | None, thread: str | None, once: bool, **options: Any) -> Non
 
 @click.command()
 @thread_argument
-@flags(["retry"])
+@flags(["step", "retry", "workflow", "inputs"])
 @_continue_options
 def resume(thread: str, **options: Any) -> None:
-    """Continue a thread from its last checkpoint."""
+    """Continue a thread from its last checkpoint. With --workflow, the thread first adopts that corrected file."""
     _drive(thread, options, lambda session: session.resume())
 
 
 @click.command()
 @thread_argument
 @click.option("--always", is_flag=True, help="Allow commands like this one in this project from now on.")
+@click.option("--command", metavar="CMD", help="Run this in place of the waiting command, and tell the model.")
 @_at_option
 @_continue_options
-def approve(thread: str, always: bool, **options: Any) -> None:
+def approve(thread: str, always: bool, command: str | None, **options: Any) -> None:
     """Approve a thread's pending call or phase, and continue."""
-    _drive(thread, options, lambda session: session.approve(always=always))
+    _drive(thread, options, lambda session: session.approve(always=always, command=command))
 
 
 @click.command()

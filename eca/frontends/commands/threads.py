@@ -1,21 +1,48 @@
 """Commands that read threads without changing them: threads, show, history, diff and export."""
 
 import sys
+from functools import partial
+from pathlib import Path
 
 import click
 
 from eca.frontends.commands.options import json_option, thread_argument
 from eca.frontends.commands.shared import open_engine, warn
 
+# Written out, because `eca --help` must not load the module that defines them.
+_STATUSES = [
+    "verified",
+    "answered",
+    "unverified",
+    "failed",
+    "blocked",
+    "limit",
+    "waiting",
+    "error",
+    "interrupted",
+    "running",
+    "queued",
+]
+
 
 @click.command()
+@click.option(
+    "--status",
+    "statuses",
+    type=click.Choice(_STATUSES, case_sensitive=False),
+    multiple=True,
+    metavar="STATUS",
+    help="List only the threads with this status, such as waiting. Can be repeated.",
+)
+@click.option("--here", is_flag=True, help="List only the threads of this project.")
 @json_option
-def threads(as_json: bool) -> None:
-    """List the threads, with each fork under its parent."""
+def threads(statuses: tuple[str, ...], here: bool, as_json: bool) -> None:
+    """List the threads, with each fork or child under its parent."""
     with open_engine() as engine:
         from eca.frontends.terminal import reports
 
-        reports.present(engine.threads(), reports.threads, as_json=as_json)
+        found = engine.threads(statuses, Path.cwd() if here else None)
+        reports.present(found, partial(reports.threads, is_filtered=bool(statuses or here)), as_json=as_json)
 
 
 @click.command()

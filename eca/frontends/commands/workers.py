@@ -25,7 +25,7 @@ def submit(task: str, repo: str, ref: str | None, thread: str | None, as_json: b
     """Queue a task for the workers, and print its thread's id.
 
     Stdin is read in the same way as for `run`. A worker cannot see this machine's files, so -C, --trace and --env-file
-    are refused.
+    are refused. So is --provider, which each worker sets for itself.
     """
     from eca.engine.args import RunArgs
     from eca.engine.repository import Repository
@@ -34,7 +34,7 @@ def submit(task: str, repo: str, ref: str | None, thread: str | None, as_json: b
     source, text = Repository.of(repo, ref), read_task_and_items(task, flags)
     with (
         _shared_engine() as engine,
-        engine.session(thread or engine.new_id(), RunArgs.of(flags), lambda _: None) as session,
+        engine.session(thread, RunArgs.of(flags), lambda _: None) as session,
     ):
         result = session.start(text, source=source)
     if source.had_credentials:

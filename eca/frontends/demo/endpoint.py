@@ -1,4 +1,4 @@
-"""A Chat Completions endpoint on loopback that replies from a fixed script, whatever the request says."""
+"""A Chat Completions endpoint on loopback that replies from fixed scripts."""
 
 import json
 import threading
@@ -29,15 +29,20 @@ SCRIPT: list[tuple[str, str, dict[str, Any]]] = [
     ),
     ("", "submit_result", {"summary": "Quantities now count, and shipping is free from exactly 50.00."}),
 ]
+# The same, for the thread of the workflow's first stage.
+NOTES_SCRIPT: list[tuple[str, str, dict[str, Any]]] = [
+    ("", "write", {"path": "NOTES.md", "content": "Quantities now count, and shipping is free from 50.00.\n"}),
+    ("", "submit_result", {"summary": "Wrote the notes.", "unverified_reason": "They are only text."}),
+]
 
 
 class ScriptedEndpoint(HTTPServer):
-    """The HTTP server. `requested_turns` records which reply of SCRIPT each request asked for."""
+    """The HTTP server. `requested_turns` records which scripted reply each request asked for."""
 
     def __init__(self) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
-        self.requested_turns: list[int] = []
+        self.requested_turns: list[tuple[bool, int]] = []
 
 
 @contextmanager
@@ -57,8 +62,10 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         messages = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["messages"]
         turn = sum(message["role"] == "tool" for message in messages)
-        self.server.requested_turns.append(turn)
-        text, tool, arguments = SCRIPT[min(turn, len(SCRIPT) - 1)]
+        is_for_notes = "Write the release notes" in messages[1]["content"]
+        self.server.requested_turns.append((is_for_notes, turn))
+        script = NOTES_SCRIPT if is_for_notes else SCRIPT
+        text, tool, arguments = script[min(turn, len(script) - 1)]
         call = {"index": 0, "id": f"call{turn:05}", "function": {"name": tool, "arguments": json.dumps(arguments)}}
         choice = {"index": 0, "delta": {"content": text, "tool_calls": [call]}, "finish_reason": "tool_calls"}
         self.send_response(200)

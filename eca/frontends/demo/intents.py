@@ -40,6 +40,7 @@ _UNITS = (
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _NUMBERS = {word: n for n, word in enumerate(_UNITS.split())} | {w: 20 + 10 * n for n, w in enumerate(_TENS.split())}
 _NUMBER = rf"\b(?:(?:{_TENS.replace(' ', '|')})[ -](?:{'|'.join(_UNITS.split()[1:10])})|{'|'.join(_NUMBERS)})\b"
+UNNAMED = "last result"  # the name of a result that is remembered without one
 LATEST = "@"  # the placeholder for the latest result in an expression
 # Rewrites that turn English into arithmetic, applied in this order.
 _REWRITES = {
@@ -96,7 +97,7 @@ def _parse_clause(clause: str) -> Iterator[UserIntent | None]:
     if found := next(filter(None, map(matches, _RECALLS)), None):
         yield UserIntent("recall", _clean_name(found[1]))
     elif found := matches(rf"{_REMEMBER}(?: {_IT})?(?: (?:as|under) (.+))?") or matches(rf"(?:call|name) {_IT} (.+)"):
-        yield UserIntent("remember", name=_clean_name(found[1] or "last result"))
+        yield UserIntent("remember", name=_clean_name(found[1] or UNNAMED))
     elif found := matches(rf"{_REMEMBER} (?!that )(.+) (?:as|under) (.+)"):
         first = _parse_question(found[1])
         yield from [first] if first else []

@@ -3,13 +3,15 @@
 import json
 import re
 from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
 
 from eca.core.events import Emit
 from eca.core.records import Reply, Target
 from eca.core.state import Usage
-from eca.frontends.demo.intents import LATEST, UserIntent, parse_intents
-from eca.models.context.request import Message, ModelRequest
+from eca.frontends.demo.intents import LATEST, UNNAMED, UserIntent, parse_intents
 from eca.models.draft import Draft, DraftCall
+from eca.models.messages import Message, ModelRequest
 
 _MAX_INTENTS = 5  # with the final answer, that makes six model requests
 _MAX_CHARS = 2000
@@ -20,6 +22,13 @@ _HELP_TEXT = (
 )
 
 
+class _Turn(NamedTuple):
+    """One message of the user, and the results of the calls that it has led to."""
+
+    parsed: Sequence[UserIntent | None]
+    results: list[str]
+
+
 class Planner:
     """Replies with one tool call for each intent in the user's message, and then with a summary of the results."""
 
@@ -28,16 +37,13 @@ class Planner:
 
     def ask(self, request: ModelRequest) -> Reply:
         draft, messages = Draft(self._emit, usage=Usage(cost=0), finish="stop"), request.messages
-        start = max(
-            (n for n, each in enumerate(messages) if each["role"] == "user" and _without_notes(each)), default=0
-        )
-        message, results = _without_notes(messages[start]), _results(messages[start:])
-        parsed = parse_intents(message) if len(message) <= _MAX_CHARS else [None]
-        intents = [intent for intent in parsed if intent] if len(parsed) <= _MAX_INTENTS else []
+        turns = _turns(messages)
+        parsed, results = turns[-1]
+        intents = [intent for intent in parsed if intent]
         lines = [_report(intent, result) for intent, result in zip(intents, results, strict=False)]
         if len(results) < len(intents):
             intent = intents[len(results)]
-            if arguments := _arguments(intent, results or _results(messages)):
+            if arguments := _arguments(intent, _latest_result(turns)):
                 draft.calls = [DraftCall(f"demo{len(messages):05}", intent.tool, [json.dumps(arguments)])]
                 return draft.reply(self._target)
             lines.append("There is no earlier result to use.")
@@ -47,21 +53,41 @@ class Planner:
         return draft.reply(self._target)
 
 
+def _turns(messages: Sequence[Message]) -> list[_Turn]:
+    starts = [n for n, each in enumerate(messages) if each.role == "user" and _without_notes(each)] or [0]
+    turns = []
+    for start, end in pairwise([*starts, len(messages)]):
+        text = _without_notes(messages[start])
+        parsed = parse_intents(text) if len(text) <= _MAX_CHARS else [None]
+        results = [_without_notes(each) for each in messages[start:end] if each.role == "tool"]
+        turns.append(_Turn(parsed if len(parsed) <= _MAX_INTENTS else [None], results))
+    return turns
+
+
+def _latest_result(turns: Sequence[_Turn]) -> str:
+    """What "it" means in the next intent. After a clause that was not understood, "it" means nothing."""
+    latest = ""
+    for parsed, results in turns:
+        left = list(results)
+        for intent in parsed:
+            if intent and not left:
+                break
+            result = left.pop(0) if intent else ""
+            latest = latest if intent and intent.tool == "remember" else result
+    return latest
+
+
 def _without_notes(message: Message) -> str:
     """Return a message's text without the <harness> notes that eca adds."""
-    return re.sub(r"(?s)<harness>\n.*?\n</harness>", "", message["content"]).strip()
+    return re.sub(r"(?s)<harness>\n.*?\n</harness>", "", message.text).strip()
 
 
-def _results(messages: Sequence[Message]) -> list[str]:
-    return [_without_notes(each) for each in messages if each["role"] == "tool"]
-
-
-def _arguments(intent: UserIntent, results: Sequence[str]) -> dict[str, str] | None:
+def _arguments(intent: UserIntent, latest: str) -> dict[str, str] | None:
     """Return the arguments of the intent's tool call, or None if the call needs an earlier result and has none."""
-    latest = next((each for each in reversed(results) if not each.startswith("Remembered")), "")
     value = re.fullmatch(r"(?:[^\[].* = |It is )(.+?)\.?", latest)
     if intent.tool == "remember":
-        content = intent.subject or (value and f"{intent.name} is {value[1]}")
+        # A fact must come from the user's words or an output, and the user has not said the default name.
+        content = intent.subject or (value and (latest if intent.name == UNNAMED else f"{intent.name} is {value[1]}"))
         return {"content": content, "key": intent.name} if content else None
     if intent.tool == "calculator" and LATEST in intent.subject:
         return {"expression": intent.subject.replace(LATEST, f"({value[1]})")} if value else None
@@ -70,12 +96,14 @@ def _arguments(intent: UserIntent, results: Sequence[str]) -> dict[str, str] | N
 
 def _report(intent: UserIntent, result: str) -> str:
     """Describe a tool's result for the user."""
-    if intent.tool == "remember" and result.startswith("Remembered"):
+    if intent.tool == "remember":
+        if not result.startswith("Remembered"):
+            return 'I could not remember that. Say it in full, as in "Remember that my score is 7".'
         return f"Remembered: {intent.subject}." if intent.subject else f"Remembered as {intent.name}."
     if intent.tool != "recall":
         return result
-    facts = re.findall(r"(?m)^\[m\d+\] \(.*?\).*?: (.*)", result)
-    if matching := [fact for fact in facts if _stems(intent.subject) <= _stems(fact)]:
+    facts = re.findall(r"(?m)^\[m\d+\] \(.*?\)(.*?): (.*)", result)
+    if matching := [fact for key, fact in facts if _stems(intent.subject) <= _stems(f"{key} {fact}")]:
         return f"I remember: {'; '.join(matching)}."
     return f"I remember nothing{intent.subject and ' about '}{intent.subject}. {_HELP_TEXT}"
 

@@ -30,24 +30,22 @@ def run_demo() -> None:
         project.run("run", _TASK, "--thread=demo", "--mode=plan", "--verify", _CHECK, "--allow=python3", expect=3)
 
         _narrate("2. Approve. The model will claim success too early, and eca's own run of the check will catch it.")
-        process = project.start("approve", "demo")
-        while not project.runs.exists() and process.poll() is None:
-            time.sleep(0.05)
-        time.sleep(0.5)
-        process.kill()
-        process.wait()
-        console().show_cursor()
-        _narrate(
-            f"3. kill -9 {process.pid}, in the middle of that command. The command keeps running under its supervisor."
-        )
+        killed = project.kill_in_command("approve", "demo", log="runs")
+        _narrate(f"3. kill -9 {killed}, in the middle of that command. The command keeps running under its supervisor.")
         project.run("threads")
-
         _narrate("4. Resume. eca collects the command's result and continues from that step.")
         project.run("resume", "demo")
 
-        runs, turns = len(project.runs.read_text().split()), model.requested_turns
+        _narrate("5. A workflow is your own process as a graph. This one is killed in its stage `build`.")
+        project.run("workflow", "check", "release.yaml")
+        killed = project.kill_in_command("run", "1.1", "--thread=release", "--workflow=release.yaml", log="builds")
+        _narrate(f"6. kill -9 {killed}. The workflow resumes inside that stage, and then waits at its gate.")
+        project.run("resume", "release", expect=3)
+        project.run("approve", "release")
+
+        runs, turns = [count(project.runs(log), "time") for log in ("runs", "builds")], model.requested_turns
         _narrate(
-            f"The command that was running during the kill ran {count(runs, 'time')}. "
+            f"The commands that were running during the kills ran {' and '.join(runs)}. "
             f"Of {len(turns)} model requests, {len(turns) - len(set(turns))} were repeats.\n"
             'For your own model, set ECA_MODEL, ECA_BASE_URL and ECA_API_KEY, then: eca run "TASK"'
         )
@@ -57,7 +55,7 @@ class _DemoProject:
     """The demo's temporary workspace and environment, in which it runs `eca` commands."""
 
     def __init__(self, folder: Path, url: str) -> None:
-        self.runs = folder / "runs"
+        self._folder = folder
         self._workspace = folder / "basket"
         self._workspace.mkdir()
         for source in Path(__file__).with_name("project").glob("*.txt"):
@@ -83,6 +81,20 @@ class _DemoProject:
             stdin=subprocess.DEVNULL,
             stderr=subprocess.STDOUT,
         )
+
+    def kill_in_command(self, *arguments: str, log: str) -> int:
+        """Run eca, and kill it once a command has written to the file `log`. Returns the process's id."""
+        process = self.start(*arguments)
+        while not (self._folder / log).exists() and process.poll() is None:
+            time.sleep(0.05)
+        time.sleep(0.5)
+        process.kill()
+        process.wait()
+        console().show_cursor()
+        return process.pid
+
+    def runs(self, log: str) -> int:
+        return len((self._folder / log).read_text().split())
 
     def run(self, *arguments: str, expect: int = 0) -> None:
         if (code := self.start(*arguments).wait()) != expect:

@@ -8,8 +8,8 @@ from rich.text import Text
 from eca.config.settings import DEMO
 from eca.core import events
 from eca.core.state import Status
-from eca.core.text import count, join_names, one_line, uncoloured
-from eca.frontends.terminal import children, pieces
+from eca.core.text import count, duration, join_names, one_line, uncoloured
+from eca.frontends.terminal import children, pieces, stages
 from eca.frontends.terminal.pieces import line
 
 _MAX_DIFF_LINES = 60
@@ -29,7 +29,7 @@ class Cards:
         match event:
             case events.Started():
                 model = "demo (a deterministic planner)" if event.model == DEMO else event.model
-                yield line((f"thread {event.thread} · {model} · {event.workspace}", "dim"))
+                yield line((f"thread {event.thread} · {model or 'no model'} · {event.workspace}", "dim"))
             case events.CallStarted():
                 self._subject = "" if event.tool in _QUIET_TOOLS else one_line(event.subject, _MAX_LINE_CHARS)
                 yield line(("› ", "cyan"), (event.tool, "bold"), f" {self._subject}".rstrip())
@@ -43,18 +43,24 @@ class Cards:
                 yield from self.output.end()
                 name = "tests" if event.wider else "check"
                 failure = f"✗ {name} failed" + (f" with exit code {event.exit_code}" if event.exit_code else "")
-                yield line("  ", (f"✓ {name} passed", "green") if event.ok else (failure, "red"))
+                if event.as_expected:
+                    yield line("  ", ("✓ check failed, as this stage expects", "green"))
+                else:
+                    yield line("  ", (f"✓ {name} passed", "green") if event.ok else (failure, "red"))
             case events.Proving():
                 yield line(
                     ("› ", "magenta"), ("prove", "bold magenta"), f" {event.command}", (f", {event.side}", "dim")
                 )
             case events.ChildProgress():
                 yield from children.change_of_status(event)
+            case events.StageProgress():
+                yield from self.output.end()
+                yield from stages.change_of_stage(event)
             case events.TodosChanged():
                 yield from pieces.todos(event.todos)
             case events.Retrying():
                 wait = f"Retry {event.attempt} of {event.attempts}" + (
-                    f" in {event.seconds:.1f} s" if event.seconds else ""
+                    f" in {duration(event.seconds)}" if event.seconds else ""
                 )
                 yield line((f"{event.message}. {wait}.", "yellow"))
             case events.Steered():
@@ -83,6 +89,7 @@ class Cards:
 
 def outcome(result: events.Stopped, *facts: str) -> Iterator[Text]:
     """Render a run's notes, warnings and status line. The changed files are listed after the first of `facts`."""
+    yield from stages.visits(result.stages)
     yield from children.attempts(result.attempts)
     yield from children.items(result.items, only_failed=True)
     yield from (line((text, "green")) for text in result.notes)

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from rich.text import Text
 
 from eca.core.text import count, join_names, one_line
+from eca.evaluation.history.making import Tried
 from eca.evaluation.intervals import Estimate
 from eca.evaluation.lineage import GeneChange, HarnessEntry
 from eca.evaluation.report import Comparison, Row, Summary
@@ -64,13 +65,19 @@ def differences(changed: Sequence[GeneChange]) -> Iterator[Text]:
 def trial(ended: Trial) -> Text:
     """Render the one-line result of a trial."""
     mark = {True: ("✓", "green"), False: ("✗", "red"), None: ("·", "dim")}[ended.passed]
-    facts = f"  {ended.status}, {count(ended.steps or 0, 'model request')}, thread {ended.thread}"
+    status = f"{ended.status}, proved" if ended.proof == "proved" else ended.status
+    facts = f"  {status}, {count(ended.steps or 0, 'model request')}, thread {ended.thread}"
     attempt = f" (attempt {ended.attempt})" if ended.attempt > 1 else ""
     return line(mark, f" {ended.task}", attempt, (facts, "dim"))
 
 
+def tried_commit(tried: Tried) -> Text:
+    mark = ("·", "dim") if tried.problem else ("✓", "green")
+    return line(mark, f" {tried.commit[:10]} {tried.subject}", (f"  {tried.problem}".rstrip(), "dim"))
+
+
 def summary(scores: Summary) -> Iterator[Text]:
-    """Render a pass rate, the average usage per trial, and how many trials were falsely verified."""
+    """Render a pass rate, the average usage per trial, and how many trials were wrongly verified or proved."""
     size = count(scores.tasks, "task")
     if scores.trials > scores.tasks:
         size += f", {count(scores.trials, 'trial')}"
@@ -79,10 +86,9 @@ def summary(scores: Summary) -> Iterator[Text]:
     used = [(scores.steps, "{:.1f} model requests"), (scores.tokens, "{:,.0f} tokens"), (scores.cost, "${:.4f}")]
     if known := ", ".join(form.format(value) for value, form in used if value is not None):
         yield line(("  per trial  ", "dim"), known)
-    if scores.pass_rate:
-        yield line(
-            ("  verified   ", "dim"), f"{scores.verified}, of which {scores.falsely_verified} failed the hidden tests"
-        )
+    claims = [("verified", scores.verified, scores.falsely_verified), ("proved", scores.proved, scores.falsely_proved)]
+    for name, made, wrong in claims if scores.pass_rate else ():
+        yield line((f"  {name:<11}", "dim"), f"{made}, of which {wrong} failed the hidden tests")
 
 
 def report(rows: Sequence[Row]) -> Iterator[Text]:
@@ -101,6 +107,8 @@ def report(rows: Sequence[Row]) -> Iterator[Text]:
                 ("  parent     ", "dim"),
                 f"{row.harness.parent} has no record with matching settings, tasks, model and flags",
             )
+        for name, comparison in row.against.items():
+            yield from _comparison(comparison, name)
         if row.failure_modes:
             yield line(("  failures   ", "dim"), ", ".join(f"{tag} ({n})" for tag, n in row.failure_modes.items()))
             yield from (
@@ -109,8 +117,8 @@ def report(rows: Sequence[Row]) -> Iterator[Text]:
         yield line(("  records    ", "dim"), " ".join(row.records), "\n")
 
 
-def _comparison(comparison: Comparison, parent: str) -> Iterator[Text]:
-    text = f"{_estimate(comparison.pass_rate, '+')} against {parent} on {count(comparison.tasks, 'task')}: "
+def _comparison(comparison: Comparison, baseline: str) -> Iterator[Text]:
+    text = f"{_estimate(comparison.pass_rate, '+')} against {baseline} on {count(comparison.tasks, 'task')}: "
     yield line(("  change     ", "dim"), text, (comparison.verdict, _VERDICT_STYLES[comparison.verdict]))
     facts = [f"{comparison.tokens:+,.0f} tokens per trial"] if comparison.tokens is not None else []
     facts += [f"{comparison.cost:+.4f} USD per trial"] if comparison.cost is not None else []

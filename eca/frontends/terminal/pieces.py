@@ -78,12 +78,15 @@ def diff(patch: str, indent: str = "  ") -> Iterator[Text]:
 
 def question(waiting: Waiting) -> Iterator[Text]:
     """Render the question or approval that a thread waits for."""
-    yield line(
-        ("? ", "bold yellow"), (waiting.prompt, "bold"), (f"  asks {waiting.thread}" if waiting.thread else "", "dim")
-    )
+    if waiting.gate:  # the diff may be long, so the question comes after it, where it stays on the screen
+        yield from diff(waiting.detail)
+    # A gate's text may hold a whole plan, below its question.
+    prompt, _, more = waiting.prompt.strip().partition("\n") if waiting.gate else (waiting.prompt, "", "")
+    asker = f"  asks {asker}" if (asker := waiting.thread or waiting.gate) else ""
+    yield line(("? ", "bold yellow"), (prompt, "bold"), (asker, "dim"), f"\n{more}" if more else "")
     if waiting.detail.startswith("--- "):
         yield from diff(waiting.detail)
-    else:
+    elif not waiting.gate:
         yield from (line("  ", text) for text in waiting.detail.split("\n") if waiting.detail)
     for number, option in enumerate(waiting.options, 1):
         yield line(f"  {number}. " if waiting.is_numbered else "  - ", option)
@@ -106,7 +109,9 @@ def continue_commands(commands: Iterable[str]) -> Iterator[Text]:
 
 
 def usage(used: Usage) -> str:
-    cached = f" ({used.cached_tokens:,} cached)" if used.cached_tokens else ""
+    counts = {"cached": used.cached_tokens, "written to the cache": used.cache_write_tokens}
+    cached = ", ".join(f"{tokens:,} {name}" for name, tokens in counts.items() if tokens)
+    cached = cached and f" ({cached})"
     cost = f", ${used.cost:.4f}" if used.cost is not None else ""
     about = "about " if used.estimated else ""
     return f"{about}{used.input_tokens:,} tokens in{cached}, {used.output_tokens:,} out{cost}"

@@ -7,16 +7,20 @@ import sys
 from collections.abc import Sequence
 from typing import Self
 
+from rich.console import Group
 from rich.status import Status as Spinner
 from rich.text import Text
 
 from eca.core import events
+from eca.core.state import Status
 from eca.core.text import one_line
 from eca.frontends.terminal import children, pieces
+from eca.frontends.terminal.bell import should_ring
 from eca.frontends.terminal.cards import Cards, outcome
 from eca.frontends.terminal.escaping import printable
 from eca.frontends.terminal.markdown import BlockSplitter, markdown
 from eca.frontends.terminal.pieces import line
+from eca.frontends.terminal.stages import LiveStages
 
 
 class Progress:
@@ -31,6 +35,8 @@ class Progress:
         self._cards = Cards(first_lines=10, last_lines=10)
         self._output = self._cards.output
         self._blocks = BlockSplitter()
+        self._stages = LiveStages()
+        self._opening: list[events.Event] = []  # shown once, though each answer starts a run that repeats them
 
     def __enter__(self) -> Self:
         return self
@@ -39,9 +45,12 @@ class Progress:
         self._spinner.stop()
 
     def show(self, event: events.Event) -> None:
+        self._stages.follow(event)
         match event:
-            case _ if events.is_from_child(event):
+            case _ if self._stages.hides(event):
                 pass
+            case events.Started() | events.Notice(type="warning") if event in self._opening:
+                self._spin("")
             case events.Delta(type="output"):
                 self._print(*self._output.add(event.text))
                 self._spin(self._output.latest)
@@ -54,13 +63,17 @@ class Progress:
             case events.StepSaved():
                 pass
             case _:
+                if isinstance(event, events.Started | events.Notice) and not any(
+                    isinstance(each, events.Started) for each in self._opening
+                ):
+                    self._opening.append(event)
                 self.flush()
                 if not isinstance(event, events.CheckStarted | events.CheckEnded | events.Proving):
                     self._flush_commentary()
                 self._print(*self._cards.describe(event))
                 if isinstance(event, events.ChildProgress):
                     self._spin(children.progress(event))
-                elif isinstance(
+                elif self._stages.lines() or isinstance(
                     event, events.Started | events.CallStarted | events.CheckStarted | events.Proving | events.Retrying
                 ):
                     self._spin("")
@@ -71,6 +84,17 @@ class Progress:
         self._end_line()
         if rest := self._blocks.end():
             self._print(*markdown(rest, self.console))
+
+    def ring(self, status: Status, seconds: float) -> None:
+        """Ring the terminal's bell if a run that took `seconds` should be noticed."""
+        if self.console.is_terminal and should_ring(status, seconds):
+            self.console.bell()
+
+    def show_settled(self, message: str) -> None:
+        """Erase the line that asks for an answer, and say why."""
+        if self.console.is_terminal:
+            self.console.file.write("\r\x1b[K")
+        self._print(line((message, "yellow")))
 
     def show_result(self, result: events.Stopped, commands: Sequence[str]) -> None:
         """Print the end of a run: the answer, any open question, the status, and the commands that continue it."""
@@ -116,9 +140,12 @@ class Progress:
     def _spin(self, text: str) -> None:
         if self.console.is_terminal:
             self._end_line()
-            self._spinner.update(line((one_line(text, max(10, self.console.width - 4)), "dim")))
+            activity = line((one_line(text, max(10, self.console.width - 4)), "dim"))
+            self._spinner.update(Group(activity, self._stages) if self._stages.lines() else activity)
             self._spinner.start()
 
     def _print(self, *lines: Text) -> None:
-        if lines:
+        if lines and self.console.is_terminal:
             self.console.print(Text("\n").join(lines))
+        elif lines:  # with no colours there is nothing to render
+            print(*(each.plain for each in lines), sep="\n", file=self.console.file, flush=True)

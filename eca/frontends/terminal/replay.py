@@ -9,7 +9,7 @@ from rich.text import Text
 from eca.core.events import Stopped
 from eca.core.records import Evidence, Note, Record, Reply
 from eca.core.text import count, head_and_tail, uncoloured
-from eca.engine.history.replay import Difference
+from eca.engine.history.replay import Replayed
 from eca.engine.views.threads import Checkpoint
 from eca.frontends.terminal import pieces, reports
 from eca.frontends.terminal.pieces import line
@@ -36,18 +36,22 @@ class ReplayPrinter:
         else:
             self._console.print(Text("\n").join([*reports.history([step]), *_indented(output)]))
 
-    def show_result(self, result: Stopped, difference: Difference | None) -> None:
+    def show_result(self, result: Stopped, replayed: Replayed) -> None:
         """Print the first step that differs, or confirm that the replay took the same path."""
-        if difference:
+        if difference := replayed.path:
             step = difference.step
             self._console.print(
                 line((f"Step {step.number} ({step.node}) differs: ", "bold red"), f"{difference.what}.")
             )
         else:
             self._console.print(line((f"The same path, in {count(self._steps, 'step')}.", "bold green")))
+        if request := replayed.request:
+            self._console.print(line((f"The requests differ, first at step {request.step.number}:", "bold yellow")))
+            self._console.print(Text("\n").join(map(line, request.what.splitlines())))
         if self._as_json:
-            differs = {"step": difference.step.number, "what": difference.what} if difference else None
-            print(json.dumps({**result.model_dump(mode="json"), "difference": differs}))
+            named = {"difference": difference, "request_difference": request}
+            found = {name: each and {"step": each.step.number, "what": each.what} for name, each in named.items()}
+            print(json.dumps(result.model_dump(mode="json") | found))
 
 
 def _indented(output: str) -> Iterator[Text]:

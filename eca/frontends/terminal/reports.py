@@ -1,6 +1,7 @@
 """Renders the reports that commands such as `eca threads`, `eca show` and `eca history` print."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, TypeVar
@@ -13,7 +14,7 @@ from eca.core.state import Status
 from eca.core.text import count, join_names, one_line, uncoloured
 from eca.engine.status import how_to_continue
 from eca.engine.views.threads import Checkpoint, Details, Listing
-from eca.frontends.terminal import children, pieces
+from eca.frontends.terminal import children, pieces, stages
 from eca.frontends.terminal.escaping import json_text
 from eca.frontends.terminal.pieces import line
 from eca.graph.agent import AGENT
@@ -41,13 +42,13 @@ def present_patch(patch: str) -> None:
     show(pieces.diff(patch, indent=""))
 
 
-def threads(listings: Sequence[Listing]) -> Iterator[Text]:
+def threads(listings: Sequence[Listing], *, is_filtered: bool = False) -> Iterator[Text]:
     """Render one line for each thread, with each fork or child under its parent."""
     if not listings:
-        yield line('No threads yet. Start one with: eca run "TASK"')
-    forks = defaultdict(list)
+        yield line("No thread matches." if is_filtered else 'No threads yet. Start one with: eca run "TASK"')
+    forks, listed = defaultdict(list), {each.id for each in listings}
     for each in listings:
-        forks[each.parent].append(each)
+        forks[each.parent if each.parent in listed else None].append(each)
     rows = [row for root in forks[None] for row in _with_forks(root, forks)]
     width = max((len(prefix + each.id) for prefix, each in rows), default=0)
     for prefix, each in rows:
@@ -81,21 +82,24 @@ def _with_forks(
 def details(thread: Details) -> Iterator[Text]:
     """Render a thread's state, todos, answer and open question, for `eca show`."""
     yield line((thread.id, "bold"), " ", (thread.status, pieces.STATUS_STYLES[thread.status]))
+    is_split = thread.items or thread.attempts or thread.workflow
     facts = {
         "task": one_line(thread.task, 300),
+        "workflow": thread.workflow,
         "parent": thread.parent and f"{thread.parent} ({thread.relation})",
         "children": ", ".join(f"{number} {status}" for status, number in thread.progress.items())
-        or ("" if thread.items or thread.attempts else join_names(thread.children)),
+        or ("" if is_split else join_names(thread.children)),
         "repository": thread.repository,
         "workspace": thread.workspace,
         "runs with": f"{thread.model}, {thread.mode} mode, harness {thread.harness}",
         "agent": thread.agent,
         "queued": one_line(thread.queued or "", 300),
         "step": f"{thread.step} ({thread.node or 'input'})" + (f", next {thread.next}" if thread.next else ""),
+        "stops at": ", ".join(thread.breakpoints),
         "phase": thread.phase,
         "check": thread.check,
         "changed": join_names(thread.changed_files, 30),
-        "this task": "" if thread.items or thread.attempts else count(thread.model_requests, "model request"),
+        "this task": "" if is_split else count(thread.model_requests, "model request"),
         "window": f"{thread.context_window:,} tokens" if thread.context_window else None,
         "usage": pieces.usage(thread.usage),
     }
@@ -103,6 +107,7 @@ def details(thread: Details) -> Iterator[Text]:
     yield from pieces.todos(thread.todos)
     if thread.answer:
         yield line(f"\n{thread.answer}")
+    yield from stages.visits(thread.stages)
     yield from children.attempts(thread.attempts)
     yield from children.items(thread.items)
     yield from (line((text, "green")) for text in thread.notes)
@@ -134,11 +139,18 @@ def step_details(at: "StepDetails") -> Iterator[Text]:
         "The request that this step sent" if at.request_sent else "The conversation at this step, which sent no request"
     )
     yield line((f"\n{title}", "bold"), (" (--json prints it exactly, with the tools' schemas)", "dim"))
-    yield from (line(json.dumps(item, indent=2, ensure_ascii=False)) for item in at.request.get("input", ()))
+    yield from (line(_abridged(item)) for item in (*at.request.get("system", ()), *at.request.get("input", ())))
     for message in at.request.get("messages", ()):
-        yield line((f"\n[{message['role']}]", "cyan"), f"\n{message['content']}" if message.get("content") else "")
+        content = message.get("content") or ""
+        parts = [content] if isinstance(content, str) else [each.get("text") or _abridged(each) for each in content]
+        yield line((f"\n[{message['role']}]", "cyan"), *(f"\n{part}" for part in parts if part))
         for call in message.get("tool_calls", ()):
             yield line(("› " + call["function"]["name"], "bold"), f" {call['function']['arguments']}")
+
+
+def _abridged(value: object) -> str:
+    """JSON, without the data of images and signatures."""
+    return re.sub(r"([\w+/]{40})[\w+/]{400,}=*", r"\1…", json.dumps(value, indent=2, ensure_ascii=False))
 
 
 def evidence(view: "EvidenceView") -> Iterator[Text]:
@@ -163,13 +175,14 @@ def history(checkpoints: Sequence[Checkpoint]) -> Iterator[Text]:
     """Render each step with its node and summary, and the reason for the next node if there was a choice."""
     screen = pieces.console()
     for each in checkpoints:
-        label = line((f"{each.step:>4} ", "dim"), (f"{each.node or 'input':<14}", "cyan" if each.node else "bold"))
+        label = line((f"{each.step:>4} ", "dim"), (f"{each.node or 'input':<13} ", "cyan" if each.node else "bold"))
         had_a_choice = each.node is None or len(AGENT.edges.get(each.node, ())) > 1
+        route = (each.next or "") if each.in_workflow else each.why if had_a_choice else ""
         description = line(
             ("(rewound) " if each.rewound else "") + one_line(each.summary, 120),
             (f" [{' '.join(each.evidence)}]" if each.evidence else "", "magenta"),
             (f" ({pieces.usage(each.usage)})" if each.usage else "", "dim"),
-            (f" → {each.why}" if had_a_choice else "", "dim"),
+            (f" → {route}" if route else "", "dim"),
         )
         # When the output is piped, each step stays on one line so that grep can find it.
         rows = description.wrap(screen, max(20, screen.width - len(label))) if screen.is_terminal else [description]

@@ -15,10 +15,11 @@ from eca.core.locks import Busy
 from eca.core.text import valid_unicode
 from eca.engine.background import interrupt_all
 from eca.engine.history.rewind import EditConflict
-from eca.frontends.web import read_routes, run_route, write_routes
+from eca.frontends.web import event_route, project_routes, read_routes, run_route, write_routes
 from eca.frontends.web.cockpit import Cockpit
 from eca.frontends.web.guard import GuardMiddleware
 
+PRIVATE_ROUTERS = (read_routes.router, event_route.router, write_routes.router, project_routes.router)
 _STATUS_CODES = {NotFound: 404, UsageError: 400, Busy: 409, EditConflict: 409}
 
 
@@ -41,7 +42,7 @@ def application(cockpit: Cockpit) -> ASGIApp:
     app = FastAPI(openapi_url=None, telemetry={"auto_configure": False})  # traced URLs could contain the token
     app.state.cockpit = cockpit
     app.include_router(run_route.router, prefix="/api")
-    for router in (read_routes.router, write_routes.router):
+    for router in PRIVATE_ROUTERS:
         app.include_router(router, prefix="/api", dependencies=[Depends(cockpit.access.require)])
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("page"), html=True))
     for kind in (EcaError, OSError, RequestValidationError):

@@ -6,6 +6,7 @@ from fastapi import APIRouter, Request
 from pydantic import BaseModel, StringConstraints
 
 from eca.core.state import Status
+from eca.engine.args import RunArgs
 from eca.engine.setup import check_text
 from eca.engine.views.timeline import TimelineEntry
 from eca.frontends.web.cockpit import CockpitDep
@@ -34,7 +35,7 @@ def run(body: RunRequest, request: Request, cockpit: CockpitDep) -> RunResponse:
     else:
         cockpit.require_model()
         cockpit.access.require(request)
-        result = cockpit.start(body.message, None)[1].result()
+        result = cockpit.start(body.message, RunArgs())[1].result()
     reply = result.answer or (result.waiting.prompt if result.waiting else "\n".join(result.warnings))
     trace = cockpit.engine.timeline(result.thread)
     return RunResponse(reply=reply, trace=trace, status=result.status, thread=result.thread)

@@ -34,7 +34,7 @@ class Box:
 
     @property
     def name(self) -> str:
-        return self.id.strip("_")
+        return self.id.strip("_") if self.kind is Kind.TERMINAL else self.id
 
     @property
     def label(self) -> str:
@@ -66,10 +66,15 @@ class Diagram:
     @classmethod
     def of(cls, graph: Graph, trail: Trail | None = None) -> "Diagram":
         compiled = compile_graph(graph, lambda name, state: state).get_graph()
-        edges = [(edge.source, edge.target) for edge in compiled.edges]
-        order = reading_order(list(compiled.nodes), edges)
+        reasons = _reasons(graph, trail)
+        edges = [(edge.source, edge.target) for edge in compiled.edges if (edge.source, edge.target) in reasons]
+        # A workflow is drawn in the order of its file.
+        order = (
+            reading_order(list(compiled.nodes), edges)
+            if graph.gates is None
+            else [START, *filter(None, graph.edges), END]
+        )
         boxes = {node: _box(node, place, graph, trail) for place, node in enumerate(order)}
-        reasons = _reasons(graph)
         edges.sort(key=lambda edge: (boxes[edge[0]].place, list(reasons).index(edge)))
         arrows = [
             Arrow(boxes[source], boxes[target], reasons[source, target], trail.taken[source, target] if trail else 0)
@@ -85,14 +90,21 @@ def count_label(count: int) -> str:
 def _box(node: str, place: int, graph: Graph, trail: Trail | None) -> Box:
     if node in (START, END):
         return Box(node, place, Kind.TERMINAL, visits=0, current=False)
-    kind = Kind.INTERRUPT if node in graph.interrupts else Kind.PLAIN
+    kind = Kind.INTERRUPT if node in (graph.interrupts if graph.gates is None else graph.gates) else Kind.PLAIN
     return Box(node, place, kind, trail.visits(node) if trail else 0, trail is not None and trail.current == node)
 
 
-def _reasons(graph: Graph) -> dict[tuple[str, str], str]:
-    """Join the reasons of all edges between the same two nodes, because LangGraph keeps only one such edge."""
+def _reasons(graph: Graph, trail: Trail | None) -> dict[tuple[str, str], str]:
+    """Join the reasons of all edges between the same two nodes, because LangGraph keeps only one such edge.
+
+    If the thread went that way, only the reasons for which it did are given.
+    """
     reasons: dict[tuple[str, str], list[str]] = {}
     for source, edges in graph.edges.items():
+        taken = [edge for edge in edges if trail and (source, edge.why) in trail.reasons]
+        targets = {edge.to for edge in taken}
         for edge in edges:
-            reasons.setdefault((source or START, edge.to or END), []).append(edge.why)
+            is_in_path = edge.is_rare and trail and trail.taken[source or START, edge.to or END]
+            if edge in taken or (edge.to not in targets and (is_in_path or not edge.is_rare)):
+                reasons.setdefault((source or START, edge.to or END), []).append(edge.why)
     return {edge: ", or ".join(whys) for edge, whys in reasons.items()}

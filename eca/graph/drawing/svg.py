@@ -5,13 +5,8 @@ from html import escape
 
 from eca.graph.drawing.diagram import WAIT_LABEL, Arrow, Box, Diagram, Kind, count_label
 from eca.graph.drawing.palette import DARK, LIGHT, Palette
+from eca.graph.drawing.stairs import Stairs
 
-_MARGIN = 32
-_BOX_HEIGHT = 30
-_STEP_X, _STEP_Y = 44, 48
-_PORT = 20  # the distance from a box's corner to where its arrows arrive
-_BEND_RADIUS = 12
-_ARROWHEAD = 8
 _CHAR_WIDTH = 8  # no common monospace font is wider at 13px
 _LEGEND_ROW = 24
 
@@ -29,10 +24,10 @@ text { font: 13px ui-monospace, SFMono-Regular, Menlo, Consolas, "DejaVu Sans Mo
 
 
 def draw(diagram: Diagram) -> Iterator[str]:
-    stairs = _Stairs(diagram)
+    stairs = Stairs(box_width=max(len(box.label) for box in diagram.boxes) * _CHAR_WIDTH + 32)
+    unused = "idle" if diagram.caption else ""
     legend = list(_legend(diagram))
-    left, top = stairs.corner(diagram.boxes[-1])
-    width, height = left + stairs.box_width + _MARGIN, top + _BOX_HEIGHT + _MARGIN
+    width, height = stairs.size(diagram.boxes[-1])
     size = f'width="{width}" height="{height}"'
     yield f'<svg xmlns="http://www.w3.org/2000/svg" {size} viewBox="0 0 {width} {height}" role="img">'
     yield f"<title>{escape(diagram.caption or 'The graph of eca')}</title>"
@@ -41,74 +36,47 @@ def draw(diagram: Diagram) -> Iterator[str]:
     yield f'<rect class="page" {size} rx="12"/>'
     # Edges overlap in places, so draw the taken ones last, on top.
     for arrow in sorted(diagram.arrows, key=lambda arrow: bool(arrow.taken)):
-        yield stairs.edge(arrow)
-    yield from (stairs.count(arrow) for arrow in diagram.arrows if arrow.taken)
-    yield from map(stairs.node, diagram.boxes)
+        yield _edge(arrow, stairs, unused)
+    yield from (_count(arrow, stairs) for arrow in diagram.arrows if arrow.taken)
+    yield from (_node(box, stairs, unused) for box in diagram.boxes)
     for index, entry in enumerate(legend):
-        y = height - _MARGIN - (len(legend) - index) * _LEGEND_ROW + _LEGEND_ROW // 2
-        yield f'<g class="key" transform="translate({_MARGIN} {y})">{entry}</g>'
+        y = height - stairs.margin - (len(legend) - index) * _LEGEND_ROW + _LEGEND_ROW // 2
+        yield f'<g class="key" transform="translate({stairs.margin} {y})">{entry}</g>'
     yield "</svg>"
 
 
-class _Stairs:
-    """Lays the nodes out on a diagonal, and draws the SVG elements."""
+def _node(box: Box, stairs: Stairs, unused: str) -> str:
+    (x, y), width, height = stairs.corner(box), stairs.box_width, stairs.box_height
+    state = "current" if box.current else "visited" if box.visits else unused
+    radius = height // 2 if box.kind is Kind.TERMINAL else 6
+    return _group(
+        f"node {box.kind} {state}",
+        f"{box.name} {WAIT_LABEL}" if box.kind is Kind.INTERRUPT else box.name,
+        f'<rect x="{x}" y="{y}" width="{width}" height="{height}" rx="{radius}"/>',
+        f'<text x="{x + width // 2}" y="{y + height // 2 + 4}">{escape(box.label)}</text>',
+    )
 
-    def __init__(self, diagram: Diagram) -> None:
-        self.box_width = max(len(box.label) for box in diagram.boxes) * _CHAR_WIDTH + 32
-        self._unused = "idle" if diagram.caption else ""
 
-    def corner(self, box: Box) -> tuple[int, int]:
-        return _MARGIN + box.place * _STEP_X, _MARGIN + box.place * _STEP_Y
+def _edge(arrow: Arrow, stairs: Stairs, unused: str) -> str:
+    line, head = stairs.shapes(arrow)
+    return _group(
+        f"edge {'taken' if arrow.taken else unused}",
+        _tooltip(arrow),
+        "" if arrow.source == arrow.target else f'<path class="reach" d="{line}"/>',
+        f'<path d="{line}"/><polygon points="{head}"/>',
+    )
 
-    def node(self, box: Box) -> str:
-        x, y = self.corner(box)
-        state = "current" if box.current else "visited" if box.visits else self._unused
-        radius = _BOX_HEIGHT // 2 if box.kind is Kind.TERMINAL else 6
-        return _group(
-            f"node {box.kind} {state}",
-            f"{box.name} {WAIT_LABEL}" if box.kind is Kind.INTERRUPT else box.name,
-            f'<rect x="{x}" y="{y}" width="{self.box_width}" height="{_BOX_HEIGHT}" rx="{radius}"/>',
-            f'<text x="{x + self.box_width // 2}" y="{y + _BOX_HEIGHT // 2 + 4}">{escape(box.label)}</text>',
-        )
 
-    def edge(self, arrow: Arrow) -> str:
-        start, x, y, end = self._route(arrow)
-        if arrow.source == arrow.target:
-            loop = f"M{start} {y + 8}C{x + 8} {y + 16} {x + 8} {y - 16} {start + _ARROWHEAD} {y - 8}"
-            head = f'<polygon points="{start + _ARROWHEAD},{y - 12} {start + _ARROWHEAD},{y - 4} {start},{y - 8}"/>'
-            return _group(
-                f"edge {'taken' if arrow.taken else self._unused}", _tooltip(arrow), f'<path d="{loop}"/>', head
-            )
-        sign = 1 if arrow.is_forward else -1
-        bend, neck = sign * _BEND_RADIUS, end - sign * _ARROWHEAD
-        path = f"M{start} {y}H{x - bend}q{bend} 0 {bend} {bend}V{neck}"
-        return _group(
-            f"edge {'taken' if arrow.taken else self._unused}",
-            _tooltip(arrow),
-            f'<path class="reach" d="{path}"/><path d="{path}"/>',
-            f'<polygon points="{x - 4},{neck} {x + 4},{neck} {x},{end}"/>',
-        )
-
-    def count(self, arrow: Arrow) -> str:
-        """Draw how often an edge was taken. The number is on the edge's corner, where no other edge overlaps it."""
-        _, x, y, _ = self._route(arrow)
-        half = 5 + 4 * len(str(arrow.taken))
-        return _group(
-            "count",
-            _tooltip(arrow),
-            f'<rect x="{x - half}" y="{y - 9}" width="{2 * half}" height="18" rx="9"/>',
-            f'<text x="{x}" y="{y + 4}">{arrow.taken}</text>',
-        )
-
-    def _route(self, arrow: Arrow) -> tuple[int, int, int, int]:
-        """Return the x where an edge starts, the x and y of its corner, and the y where it ends."""
-        (left, top), (target_left, target_top) = self.corner(arrow.source), self.corner(arrow.target)
-        middle = top + _BOX_HEIGHT // 2
-        if arrow.source == arrow.target:  # a loop on the right side
-            return left + self.box_width, left + self.box_width + _PORT, middle, middle
-        if arrow.is_forward:
-            return left + self.box_width, target_left + self.box_width - _PORT, middle, target_top
-        return left, target_left + _PORT, middle, target_top + _BOX_HEIGHT
+def _count(arrow: Arrow, stairs: Stairs) -> str:
+    """Draw how often an edge was taken. The number is on the edge's corner, where no other edge overlaps it."""
+    _, x, y, _ = stairs.route(arrow)
+    half = 5 + 4 * len(str(arrow.taken))
+    return _group(
+        "count",
+        _tooltip(arrow),
+        f'<rect x="{x - half}" y="{y - 9}" width="{2 * half}" height="18" rx="9"/>',
+        f'<text x="{x}" y="{y + 4}">{arrow.taken}</text>',
+    )
 
 
 def _legend(diagram: Diagram) -> Iterator[str]:

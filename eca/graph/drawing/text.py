@@ -34,7 +34,9 @@ def draw(diagram: Diagram) -> Iterator[str]:
 class _Stairs(Canvas):
     def __init__(self, diagram: Diagram) -> None:
         super().__init__()
-        self._inside = max(len(box.name) for box in diagram.boxes) + 4
+        longest = max(len(box.name) for box in diagram.boxes)
+        room = COLUMNS - 2 - (_PORT + 1) * (len(diagram.boxes) - 1)
+        self._inside = longest + (4 if longest + 4 <= room else 2)  # two columns are for the current node's mark
         self._step = max(_PORT + 1, (COLUMNS - self._inside - 2) // (len(diagram.boxes) - 1))
         self._unused_turn = _UNUSED_TURN if diagram.caption else _TURN
         for box in diagram.boxes:

@@ -75,8 +75,9 @@ class Auditor:
 
         Three words in a row count as a quotation. Fewer words must be a whole line, or a count of tests.
         """
-        if output := next((ref for ref in cited if isinstance(self._branch.find(id_of(ref)), Evidence)), None):
-            return output
+        for record in (self._branch.find(id_of(ref)) for ref in cited):
+            if isinstance(record, Evidence) and record.outcome != "edited":
+                return record.ref
         parts = [words for part in re.split(r"[\n`\"'()]|: |->|=>|\u2192", evidence) if (words := _words(part))]
         runs = {
             " ".join(words[at : at + _MIN_QUOTE_WORDS])

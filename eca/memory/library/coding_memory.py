@@ -6,13 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from functools import wraps
 from os import PathLike
-from pathlib import Path
 from typing import Any, Concatenate, Literal, ParamSpec, Self, TypeVar
 
 from pydantic import AliasChoices, BaseModel, Field, NonNegativeInt, ValidationError, validate_call
 
 from eca.core.database import open_database
 from eca.core.errors import UsageError, describe_errors
+from eca.core.files import expand_home
 from eca.core.home import Home
 from eca.core.records import Check, Finding, Result, Said, Verdict
 from eca.core.state import Todo, TodoStatus
@@ -83,8 +83,8 @@ class CodingMemory:
         *,
         embedder: str = "",
     ) -> None:
-        self._root = Path(project_root).expanduser().resolve()
-        folder = (self._root / Path(workspace).expanduser()).resolve()
+        self._root = expand_home(project_root).resolve()
+        folder = (self._root / expand_home(workspace)).resolve()
         # A memory stored inside its project is keyed by a relative path, so that the project can be moved.
         project = valid_unicode(
             str(folder.relative_to(self._root) if folder.is_relative_to(self._root) else self._root)

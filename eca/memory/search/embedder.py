@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
-from pathlib import Path
 
 from sqlalchemy import select
 
 from eca.core.database import Database
 from eca.core.errors import UsageError, how_to_install
+from eca.core.files import expand_home
 from eca.core.tables import EMBEDDING
 from eca.memory.search.catalogue import Passage
 
@@ -59,7 +59,7 @@ class Embedder:
         return mean / np.linalg.norm(mean)
 
     def _file(self, name: str) -> str:
-        folder = Path(self.name).expanduser()
+        folder = expand_home(self.name)
         return str(folder / name) if folder.is_dir() else hf_hub_download(self.name, name)
 
 

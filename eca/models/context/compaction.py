@@ -5,12 +5,14 @@ Only the model's view changes; the log keeps everything.
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
+from itertools import accumulate
 
 from eca.core.errors import EcaError
-from eca.core.records import Compaction, Reply
-from eca.models.context.request import ModelRequest
+from eca.core.images import MAX_IMAGES
+from eca.core.records import Compaction, Reply, Request, Result
 from eca.models.context.summary import summarise
 from eca.models.context.view import View
+from eca.models.messages import ModelRequest
 
 _RESULT_CAPS = (8000, 4000, 2000, 1000, 500, 250)  # characters kept per result if the latest turn is too large
 
@@ -20,10 +22,12 @@ def compact(view: View, pinned_text: Callable[[int], str], ask: Callable[[ModelR
 
     `pinned_text(cut)` returns the text that must stay in view after a cut at that record, whatever the summary says.
     """
-    assert view.window
     rules, current = view.harness.context, view.branch.compaction
     unchanged = current.model_copy(update={"usage": None})
-    if view.tokens() <= view.window * rules.compact_at:
+    if view.has_too_many_images():  # drop half, so that the next few do not change the start of the request again
+        unchanged.images = _start_of_latest_images(view, MAX_IMAGES // 2)
+    tokens = view.tokens(unchanged) if unchanged.images > current.images else view.tokens()
+    if view.window is None or tokens <= view.window * rules.compact_at:
         return unchanged
 
     for candidate, share in _candidates(view, unchanged):
@@ -39,7 +43,7 @@ def compact(view: View, pinned_text: Callable[[int], str], ask: Callable[[ModelR
                 view, candidate.cut, min(wanted, room // 2 if share == 1 else room), ask
             )
             return candidate
-    if view.tokens() <= view.window:
+    if tokens <= view.window:
         return unchanged
     raise _cannot_fit(view, pinned_text)
 
@@ -57,8 +61,10 @@ def _candidates(view: View, base: Compaction) -> Iterator[tuple[Compaction, floa
     folds = "compact_observations" in rules.strategy
 
     def variant(**changes: int) -> Compaction:
-        return base.model_copy(update={"through": head, "cap": 0, **changes})
+        return base.model_copy(update={"through": head, "cap": 0, "images": max(base.images, last), **changes})
 
+    if any(view.request().images):  # first drop the images that the model has already seen
+        yield variant(), rules.compact_to
     if folds:
         # Aim well below the threshold, or compactions would be too frequent for the provider's cache to pay off.
         yield variant(fold=max(base.fold, tail)), rules.compact_to
@@ -68,7 +74,15 @@ def _candidates(view: View, base: Compaction) -> Iterator[tuple[Compaction, floa
     for share in (rules.compact_at, 1):
         for cap in (0, *_RESULT_CAPS):
             yield variant(cut=last if last > turns[0] else base.cut, cap=cap), share
+    yield variant(cut=last if last > turns[0] else base.cut, cap=_RESULT_CAPS[-1], images=head + 1), 1
     yield variant(cut=head + 1), 1  # the model's own last reply is too large
+
+
+def _start_of_latest_images(view: View, most: int) -> int:
+    """The first record from which on there are at most this many images, or else the latest record that has any."""
+    records = [each for each in view.branch.records if isinstance(each, Request | Result) and each.images]
+    totals = accumulate(len(each.images) for each in reversed(records))
+    return records[-max(1, sum(total <= most for total in totals))].id
 
 
 def _tail_start(view: View, turns: list[int]) -> int:

@@ -8,44 +8,29 @@ compactions each request extends the previous one, so that prompt caches hit.
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator
 from copy import deepcopy
-from dataclasses import dataclass
-from typing import Any
 
 from eca.config.harness import Harness
 from eca.core.branch import Branch
 from eca.core.files import digest
-from eca.core.records import Briefing, Call, Compaction, Note, Outcome, Record, Reply, Request, Result, Steering, Target
+from eca.core.records import (
+    Briefing,
+    Compaction,
+    Note,
+    Outcome,
+    Record,
+    Reply,
+    Request,
+    Result,
+    Steering,
+    Target,
+)
 from eca.core.text import count, head_and_tail
-from eca.models.context.sizing import weigh_message, weigh_text
-
-Message = dict[str, Any]  # in the Chat Completions format
-Schemas = Sequence[dict[str, Any]]
+from eca.models.messages import Message, ModelRequest, Part, Schemas
 
 _PORTABLE_ID = re.compile(r"[A-Za-z0-9]{9}")  # Mistral's rule, which suits every other provider too
 _MIN_FOLD_CHARS = 240
-
-
-@dataclass(frozen=True)
-class ModelRequest:
-    """The messages and tool schemas of one model request, before conversion to a provider's wire format."""
-
-    messages: list[Message]
-    tools: Schemas = ()
-    internal: bool = False  # made for eca's own use, such as a summary, so the reply is not streamed to the user
-    weights: Sequence[float] = ()  # token estimates already computed for the first messages
-
-    @property
-    def weight(self) -> int:
-        """The estimated size of the request in tokens."""
-        rest = map(weigh_message, self.messages[len(self.weights) :])
-        return round(weigh_text(json.dumps(self.tools, separators=(",", ":"))) + sum([*self.weights, *rest]))
-
-    def cannot_fit_in(self, tokens: int) -> bool:
-        """Whether the messages hold more text than any tokenizer could pack into this many tokens."""
-        texts = (each["content"] for each in self.messages if isinstance(each["content"], str))
-        return sum(len(" ".join(text.split())) for text in texts) > 8 * tokens + 2000
 
 
 class RequestBuilder:
@@ -59,7 +44,7 @@ class RequestBuilder:
     ) -> ModelRequest:
         """Build the next request. Pass `compaction` to try it out in place of the branch's latest compaction."""
         briefing = next((each.text for each in branch.records if isinstance(each, Briefing)), "")
-        inputs = harness, target, compaction or branch.compaction, briefing
+        inputs = harness, target, compaction or branch.compaction, briefing, digest(json.dumps(tools).encode())
         if not self._conversation or self._conversation.inputs != inputs:
             self._conversation = _Conversation(*inputs)
         return self._conversation.catch_up(branch, tools)
@@ -72,9 +57,10 @@ def build_request(branch: Branch, harness: Harness, tools: Schemas, target: Targ
 class _Conversation:
     """The messages built so far. They stay valid for as long as `inputs` does not change."""
 
-    def __init__(self, harness: Harness, target: Target, compaction: Compaction, briefing: str) -> None:
-        self.inputs = harness, target, compaction.model_copy(), briefing
-        self.messages: list[Message] = [{"role": "system", "content": harness.prompt.system.strip()}]
+    def __init__(self, harness: Harness, target: Target, compaction: Compaction, briefing: str, tools: str) -> None:
+        self.inputs = harness, target, compaction.model_copy(), briefing, tools
+        self._tools = tools  # their digest
+        self.messages: list[Message] = [Message("system", (harness.prompt.system.strip(),))]
         self._harness = harness
         self._target = target
         self._compaction = compaction
@@ -99,9 +85,12 @@ class _Conversation:
         return ModelRequest(list(closed.messages), tools, weights=list(closed._weights))
 
     def add(self, record: Record) -> None:
+        if isinstance(record, Reply) and record.forgot_reasoning:
+            self.messages = [each.without_reasoning() for each in self.messages]
+            self._weights = [each.weight for each in self.messages[:-1]]
         match record:
             case Result():
-                self._add_result(record.call, self._result_text(record))
+                self._add_result(record.call, self._result_text(record), *self._images(record))
             case Reply(fault=None):
                 self.close_calls()
                 self._add_reply(record)
@@ -112,7 +101,8 @@ class _Conversation:
                 self.add_note(self._harness.note("steering", text=record.text))
             case Request():
                 self.close_calls()
-                self._add_user(record.text)
+                files = (self._harness.note("attached", name=name, text=text) for name, text in record.files.items())
+                self._add_user(*files, *self._images(record), record.text)
             case Note():
                 self.add_note(record.text)
             case Outcome():
@@ -125,7 +115,7 @@ class _Conversation:
         tagged = f"<harness>\n{text}\n</harness>"
         if self._open_calls:
             self._held_notes.append(text)
-        elif self.messages[-1]["role"] == "tool" and not self._last_was_sent:
+        elif self.messages[-1].role == "tool" and not self._last_was_sent:
             # A user message here would end the model's turn, and reasoning models would discard their reasoning.
             self._extend_last(tagged)
         else:
@@ -136,27 +126,36 @@ class _Conversation:
         for index in list(self._open_calls):
             self._add_result(index, self._harness.note("not_run"))
 
-    def _add_user(self, text: str) -> None:
-        role = self.messages[-1]["role"]
+    def _add_user(self, *parts: Part) -> None:
+        role = self.messages[-1].role
         if role == "user" and not self._last_was_sent:
-            self._extend_last(text)
+            self._extend_last(*parts)
             return
         if role in ("user", "tool"):
-            self._append({"role": "assistant", "content": self._answer or "(stopped)"})
-        self._append({"role": "user", "content": text})
+            self._append(Message("assistant", (self._answer or "(stopped)",)))
+        self._append(Message("user", parts))
 
     def _add_reply(self, reply: Reply) -> None:
-        same_target = reply.target == self._target  # a model cannot use another's reasoning, and may reject it
-        message: Message = {"role": "assistant", "content": reply.text or None, **(reply.opaque if same_target else {})}
+        same_target, calls = reply.target == self._target, []
         for index, call in enumerate(reply.calls):
             usable = call.id not in self._call_ids and (same_target or _PORTABLE_ID.fullmatch(call.id))
             self._open_calls[index] = call_id = call.id if usable else digest(f"{reply.id} {index}".encode())[:9]
             self._call_ids.add(call_id)
-            message.setdefault("tool_calls", []).append(_wire_call(call, call_id, same_target=same_target))
-        self._append(message)
+            calls.append(call if usable else call.model_copy(update={"id": call_id}))
+        message = Message("assistant", (reply.text,), tuple(calls), reply.opaque if same_target else {})
+        # Reasoning is signed for one model and for all that came before it, so a provider may refuse it after a change.
+        is_valid = same_target and reply.id > self._compaction.id and reply.tools in ("", self._tools)
+        self._append(message if is_valid else message.without_reasoning())
 
-    def _add_result(self, index: int, text: str) -> None:
-        self._append({"role": "tool", "tool_call_id": self._open_calls.pop(index), "content": text})
+    def _images(self, record: Request | Result) -> Iterator[Part]:
+        is_dropped = record.id < self._compaction.images
+        for image in record.images:
+            yield self._harness.note("image_dropped" if is_dropped else "image", name=image.name)
+            if not is_dropped:
+                yield image
+
+    def _add_result(self, index: int, *parts: Part) -> None:
+        self._append(Message("tool", parts, call_id=self._open_calls.pop(index)))
         while self._held_notes and not self._open_calls:
             self.add_note(self._held_notes.pop(0))
 
@@ -169,18 +168,13 @@ class _Conversation:
                 return note("folded", outcome=result.outcome, lines=lines, ref=result.ref)
             if compaction.cap and result.id <= compaction.through:
                 text = head_and_tail(text, compaction.cap)
-        return f"{text}\n{note('cut', ref=result.ref)}" if result.full or text is not result.text else text
+        is_cut = (result.full and not result.url) or text is not result.text
+        return f"{text}\n{note('cut', ref=result.ref)}" if is_cut else text
 
-    def _extend_last(self, text: str) -> None:
-        """Append text to the last message. The message is copied, because an earlier request may still hold it."""
-        self.messages[-1] = self.messages[-1] | {"content": f"{self.messages[-1]['content']}\n\n{text}"}
+    def _extend_last(self, *parts: Part) -> None:
+        self.messages[-1] = self.messages[-1].extended(*parts)
 
     def _append(self, message: Message) -> None:
-        self._weights.append(weigh_message(self.messages[-1]))
+        self._weights.append(self.messages[-1].weight)
         self.messages.append(message)
         self._last_was_sent, self._answer = False, ""
-
-
-def _wire_call(call: Call, call_id: str, *, same_target: bool) -> dict[str, Any]:
-    function = {"name": call.name, "arguments": call.arguments}
-    return {"id": call_id, "type": "function", "function": function, **(call.opaque if same_target else {})}

@@ -7,7 +7,8 @@ Tokenizers differ between models, so estimates only fill the gaps between the co
 
 import string
 from functools import lru_cache
-from typing import Any
+
+from eca.core.records import Image
 
 # By class of character. Plain words take few tokens; digits, capitals and symbols take many more, so an estimate
 # from length alone would be wrong.
@@ -23,7 +24,8 @@ _CLASS_OF_BYTE = bytes(
     next((n for n, chars in enumerate(_TOKENS_PER_BYTE) if chr(byte) in chars), len(_TOKENS_PER_BYTE))
     for byte in range(256)
 )
-_OVERHEAD_TOKENS = 6  # for each message or call
+OVERHEAD_TOKENS = 6  # for each message or call
+_PIXELS_PER_TOKEN = 750  # Anthropic's figure; the others count about as many tokens, or fewer
 _ENCRYPTED_BYTES_PER_TOKEN = 8  # encrypted reasoning is far longer than the tokens that it encodes
 
 
@@ -36,13 +38,9 @@ def weigh_text(text: str) -> float:
     )
 
 
-def weigh_message(message: dict[str, Any]) -> float:
-    total = float(_OVERHEAD_TOKENS)
-    for key, value in message.items():
-        if key == "tool_calls":
-            total += sum(2 * _OVERHEAD_TOKENS + weigh_text(call["function"]["arguments"]) for call in value)
-        elif isinstance(value, str):
-            total += weigh_text(value)
-        elif value:
-            total += len(str(value)) / _ENCRYPTED_BYTES_PER_TOKEN
-    return total
+def weigh_image(image: Image) -> float:
+    return OVERHEAD_TOKENS + image.width * image.height / _PIXELS_PER_TOKEN
+
+
+def weigh_opaque(value: object) -> float:
+    return weigh_text(value) if isinstance(value, str) else len(str(value or "")) / _ENCRYPTED_BYTES_PER_TOKEN

@@ -6,9 +6,9 @@ from eca.core.errors import EcaError
 from eca.core.records import Call, Note, Recalled, Record, Reply, Request, Result
 from eca.core.state import Usage
 from eca.core.text import head_and_tail, one_line
-from eca.models.context.request import ModelRequest
 from eca.models.context.sizing import weigh_text
 from eca.models.context.view import View
+from eca.models.messages import ModelRequest
 
 _INPUT_SHARE = 0.6  # of the window, for the text to be summarised
 _WORDS_PER_TOKEN = 0.5
@@ -31,7 +31,7 @@ def summarise(view: View, cut: int, tokens: int, ask: Callable[[ModelRequest], R
         text = "\n\n".join(filter(None, [earlier.summary, shorten_to_fit(parts, budget, view)]))
         prompt = view.harness.note("summarise", words=int(tokens * _WORDS_PER_TOKEN), transcript=text)
         try:
-            reply = ask(ModelRequest([{"role": "user", "content": prompt}], internal=True))
+            reply = ask(ModelRequest.asking(prompt, internal=True))
         except EcaError:
             pass
         else:
@@ -63,6 +63,8 @@ def _transcript(records: Sequence[Record]) -> Iterator[str]:
         match record:
             case Request():
                 yield f"User: {record.text}"
+                yield from (f"Attached {name}: {text}" for name, text in record.files.items())
+                yield from (f"Attached the image {image.name}" for image in record.images)
             case Recalled():
                 pass  # memory recalls it again if it is still relevant
             case Note():

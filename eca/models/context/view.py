@@ -4,8 +4,10 @@ from dataclasses import dataclass, field
 
 from eca.config.harness import Harness, ToolsGene
 from eca.core.branch import Branch
+from eca.core.images import MAX_IMAGES
 from eca.core.records import Compaction, Record, Reply, Request, Target
-from eca.models.context.request import ModelRequest, RequestBuilder, Schemas
+from eca.models.context.request import RequestBuilder
+from eca.models.messages import ModelRequest, Schemas
 
 _CHARS_PER_TOKEN = 3
 
@@ -50,12 +52,17 @@ class View:
         return round(weight * max(1, last.counted / last.weight if last else 1))
 
     def needs_compaction(self) -> bool:
-        """Whether the request fills enough of the window to need compaction."""
+        """Whether the request has too many images, or fills enough of the window to need compaction."""
+        if self.has_too_many_images():
+            return True
         if self.window is None:
             return False
         latest = next(each for each in self.branch.latest(Record) if isinstance(each, Compaction | Reply | Request))
         # Straight after a compaction the request is as small as it will get.
         return not isinstance(latest, Compaction) and self.tokens() > self.window * self.harness.context.compact_at
+
+    def has_too_many_images(self) -> bool:
+        return len(list(self.request().images)) > MAX_IMAGES
 
     def _last_counted_reply(self) -> Reply | None:
         last = next(self.branch.latest(Reply), None)

@@ -1,22 +1,67 @@
 """The Chat Completions protocol, including the ways in which providers deviate from it."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from eca.core.records import Call
 from eca.core.state import Usage
-from eca.models.context.request import ModelRequest
 from eca.models.draft import Draft, DraftCall
 from eca.models.failures import from_body
+from eca.models.messages import Message, ModelRequest, Part
 from eca.models.protocols.finish_reasons import classify
+from eca.models.protocols.wire import Body, WireOptions, reported_cost
 
 _REASONING_FIELDS = ("reasoning_content", "reasoning")
 
 
-def body(request: ModelRequest) -> dict[str, Any]:
+def body(request: ModelRequest, options: WireOptions) -> Body:
     """Build the fields of the request body that are specific to this protocol."""
-    tools = [{"type": "function", "function": schema} for schema in request.tools]
-    return {"messages": request.messages, **({"tools": tools} if tools else {})}
+    fields = {
+        "tools": [{"type": "function", "function": schema} for schema in request.tools],
+        "reasoning_effort": options.effort,
+        "stream_options": options.stream and {"include_usage": True},
+    }
+    return {"messages": list(_messages(request, options)), **{name: value for name, value in fields.items() if value}}
+
+
+def _messages(request: ModelRequest, options: WireOptions) -> Iterator[Body]:
+    """A tool's message cannot hold an image, so the images of a turn's results follow in a user message."""
+    images: list[Part] = []
+    for message in request.messages:
+        if images and message.role != "tool":
+            yield {"role": "user", "content": _content(images, options)}
+            images = []
+        if "chat" not in message.converted:
+            message.converted["chat"] = _message(message, options)
+        yield message.converted["chat"]
+        if message.images and message.role == "tool":
+            images += (part for image in message.images for part in (image.name, image))
+    if images:
+        yield {"role": "user", "content": _content(images, options)}
+
+
+def _message(message: Message, options: WireOptions) -> Body:
+    if message.role == "assistant":
+        calls = {"tool_calls": list(map(_call, message.calls))} if message.calls else {}
+        return {"role": "assistant", "content": message.text or None, **message.opaque, **calls}
+    if message.role == "tool":
+        return {"role": "tool", "tool_call_id": message.call_id, "content": message.text}
+    return {"role": message.role, "content": _content(message.parts, options) if message.images else message.text}
+
+
+def _content(parts: Iterable[Part], options: WireOptions) -> list[Body]:
+    return [
+        {"type": "text", "text": part}
+        if isinstance(part, str)
+        else {"type": "image_url", "image_url": {"url": options.data_url(part)}}
+        for part in parts
+    ]
+
+
+def _call(call: Call) -> Body:
+    function = {"name": call.name, "arguments": call.arguments}
+    return {"id": call.id, "type": "function", "function": function, **call.opaque}
 
 
 def read(chunks: Iterable[Mapping[str, Any]], draft: Draft) -> None:
@@ -106,10 +151,14 @@ def _read_call(piece: Mapping[str, Any], draft: Draft, calls_by_index: dict[int 
 def _usage(usage: Mapping[str, Any]) -> Usage:
     details = usage.get("prompt_tokens_details") or {}
     cached = details.get("cached_tokens") or usage.get("prompt_cache_hit_tokens") or usage.get("cached_tokens")
-    cost = usage.get("cost")
+    prompt = usage.get("prompt_tokens") or 0
     return Usage(
-        input_tokens=usage.get("prompt_tokens") or 0,
+        input_tokens=prompt,
         cached_tokens=cached or 0,
-        output_tokens=usage.get("completion_tokens") or 0,
-        cost=cost if isinstance(cost, int | float) else None,
+        cache_write_tokens=details.get("cache_write_tokens") or usage.get("cache_creation_input_tokens") or 0,
+        # Gemini and xAI leave reasoning out of the completion, but charge for it as output.
+        output_tokens=max(
+            usage.get("completion_tokens") or 0, (usage.get("total_tokens") or 0) - prompt if prompt else 0
+        ),
+        cost=reported_cost(usage),
     )

@@ -8,7 +8,7 @@ Finish = Literal["complete", "cut_off", "malformed", "refused", "unknown"]
 _REASONS: dict[Finish, str] = {
     "complete": "stop tool_calls function_call end_turn tool_use stop_sequence eos eos_token end complete tool_call",
     "cut_off": "length model_length max_tokens max_output_tokens model_context_window_exceeded",
-    "malformed": "malformed_function_call unexpected_tool_call function_call_filter",
+    "malformed": "malformed_function_call unexpected_tool_call function_call_filter schema_enforcement_failed",
     "refused": (
         "content_filter content_filtered refusal safety recitation blocklist prohibited_content spii sensitive "
         "guardrail_intervened"

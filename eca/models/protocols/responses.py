@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from eca.core.state import Usage
-from eca.models.context.request import Message, ModelRequest
 from eca.models.draft import Draft, DraftCall
 from eca.models.failures import from_body
+from eca.models.messages import Message, ModelRequest
+from eca.models.protocols.wire import Body, WireOptions, reported_cost
 
 Item = dict[str, Any]
 
@@ -18,15 +19,15 @@ _REPLAYED = {
 }
 
 
-def body(request: ModelRequest) -> dict[str, Any]:
+def body(request: ModelRequest, options: WireOptions) -> Body:
     """Build the fields of the request body that are specific to this protocol."""
     # `strict` defaults to true, which would make every optional argument required.
     tools = [{"type": "function", **schema, "strict": False} for schema in request.tools]
     return {
-        "input": [item for message in request.messages for item in _items(message)],
+        "input": [item for message in request.messages for item in _items(message, options)],
         "store": False,
         "include": ["reasoning.encrypted_content"],
-        "reasoning": {"summary": "auto"},
+        "reasoning": {"summary": "auto", **({"effort": options.effort} if options.effort else {})},
         **({"tools": tools} if tools else {}),
     }
 
@@ -52,18 +53,34 @@ def read(events: Iterable[Mapping[str, Any]], draft: Draft) -> None:
                 _read_final_response(event, done, draft)
 
 
-def _items(message: Message) -> Iterator[Item]:
-    if message["role"] == "tool":
-        yield {"type": "function_call_output", "call_id": message["tool_call_id"], "output": message["content"]}
+def _items(message: Message, options: WireOptions) -> Iterator[Item]:
+    if message.role == "tool":
+        yield {"type": "function_call_output", "call_id": message.call_id, "output": _content(message, options)}
         return
     calls = [
-        {"type": "function_call", "call_id": each["id"], **each["function"]} for each in message.get("tool_calls", ())
+        {"type": "function_call", "call_id": each.id, "name": each.name, "arguments": each.arguments}
+        for each in message.calls
     ]
-    if "output" in message:
-        yield from (item | calls.pop(0) if item["type"] == "function_call" else item for item in message["output"])
-    elif message["content"]:
-        yield {"type": "message", "role": message["role"], "content": message["content"]}
+    if "output" in message.opaque:
+        for item in message.opaque["output"]:
+            if item["type"] != "function_call":
+                yield item
+            elif calls:  # there are fewer if one was streamed twice
+                yield item | calls.pop(0)
+    elif message.text:
+        yield {"type": "message", "role": message.role, "content": _content(message, options)}
     yield from calls
+
+
+def _content(message: Message, options: WireOptions) -> str | list[Item]:
+    if not message.images:
+        return message.text
+    return [
+        {"type": "input_text", "text": part}
+        if isinstance(part, str)
+        else {"type": "input_image", "image_url": options.data_url(part), "detail": "auto"}
+        for part in message.parts
+    ]
 
 
 def _read_final_response(response: Mapping[str, Any], done: list[Item], draft: Draft) -> None:
@@ -85,11 +102,13 @@ def _read_final_response(response: Mapping[str, Any], done: list[Item], draft: D
     for reason in _finish_reasons(response, output):
         draft.set_finish(reason)
     usage = response.get("usage") or {}
+    details = usage.get("input_tokens_details") or {}
     draft.usage = Usage(
         input_tokens=usage.get("input_tokens") or 0,
-        cached_tokens=(usage.get("input_tokens_details") or {}).get("cached_tokens") or 0,
+        cached_tokens=details.get("cached_tokens") or 0,
+        cache_write_tokens=details.get("cache_write_tokens") or 0,
         output_tokens=usage.get("output_tokens") or 0,
-        cost=usage.get("cost"),
+        cost=reported_cost(usage),
     )
 
 

@@ -8,6 +8,7 @@ from eca.core.state import State
 from eca.core.text import join_names
 from eca.nodes.children.waiting import child_id
 from eca.nodes.context import RunContext
+from eca.nodes.effects.hook_input import tool_hooks
 from eca.nodes.screening.admission import admit
 from eca.tools.context import ToolError
 from eca.tools.proposals import Delegation
@@ -27,7 +28,8 @@ def calls_to_run_together(state: State, run: RunContext) -> Iterator[Assignment]
             continue
         try:
             if not (tool and tool.effect is Effect.DELEGATE) or (
-                index != first and admit(call, state, run).needs_approval
+                index != first
+                and (admit(call, state, run).needs_approval or tool_hooks("PreToolUse", call, state, run))
             ):
                 return
             wanted = tool(run.tool_context(state), call.values)

@@ -5,10 +5,11 @@ from contextlib import closing
 
 from eca.core.children import SUCCEEDED, ChildReport, Merge, MergePlan
 from eca.core.files import Change
-from eca.core.records import Intent, Request
+from eca.core.records import Intent, Request, is_failure
 from eca.core.state import State, Status
 from eca.core.text import join_names, one_line
 from eca.memory.facts import share_facts
+from eca.nodes.children.items import with_item
 from eca.nodes.context import RunContext
 from eca.nodes.effects.background import record_background_changes
 from eca.nodes.effects.copy_runs import run_in_copy
@@ -70,8 +71,9 @@ def failure_of(script: str, child: ChildReport, side: Side, copy: Baseline, run:
     is_pinned = script in (run.options.verify, run.options.tests)
     command = Command.for_check(script, run.harness.verification.check_seconds, is_pinned=is_pinned)
     ran = run_in_copy(command, side, copy, run, {} if child.item is None else {"ECA_ITEM": child.item})
-    why = f"could not be run: {ran.problem}" if ran.problem else "fails"
-    return "" if ran.ok else f"`{one_line(script)}` {why}"
+    expects_failure = run.options.expects_failure
+    why = f"could not be run: {ran.problem}" if ran.problem else "does not fail" if expects_failure else "fails"
+    return "" if (is_failure(ran.exit_code) if expects_failure else ran.ok) else f"`{one_line(script)}` {why}"
 
 
 def _plan(child: ChildReport, run: RunContext) -> MergePlan:
@@ -98,15 +100,9 @@ def _check_merged(child: ChildReport, changes: Sequence[Change], state: State, r
 
 def _commit(child: ChildReport, changes: Sequence[Change], branch: str, state: State, run: RunContext) -> list[str]:
     task = run.journal.get(state.task.request, Request).text
-    subject = one_line(with_item(task, child.item), 72)
+    subject = one_line(with_item(task.split("{{item}}"), child.item), 72)
     try:
         commit_alone(changes, subject, child.thread, branch, run.workspace, run.store.blobs)
     except CannotCommit as error:
         return [f"The changes of {child.thread} were applied, but committing them failed: {error}"]
     return []
-
-
-def with_item(task: str, item: str | None) -> str:
-    if item is None:
-        return task
-    return task.replace("{{item}}", item) if "{{item}}" in task else f"{task}\n\nItem: {item}"

@@ -35,10 +35,7 @@ def end_items(state: State, run: RunContext) -> None:
     if failed:
         names = join_names(list(map(one_line, failed)), 5)
         reason = f"{len(failed)} of {count(len(items), 'item')} did not succeed: {names}."
-        ending = Ending(
-            status=Status.FAILED,
-            reason=f"{reason} To run them again, also with other flags, use `eca resume {run.thread.id} --retry`.",
-        )
+        ending = Ending(status=Status.FAILED, reason=f"{reason}{_how_to_retry(run)}")
     elif unchecked:
         ending = Ending(
             status=Status.UNVERIFIED, reason=f"Not verified: no check passed for {join_names(unchecked, 5)}."
@@ -80,10 +77,18 @@ def end_attempts(
         reason = (
             f"No attempt passed, so nothing was applied. `eca apply ID` takes an attempt's work. {' '.join(reasons)}"
         )
-        reason += f" To try again, also with other flags, run `eca resume {run.thread.id} --retry`."
-        ending = Ending(status=Status.FAILED, reason=reason)
+        ending = Ending(status=Status.FAILED, reason=f"{reason}{_how_to_retry(run)}")
     proof = winner.proof if winner and is_applied else None
     _end(ending, winner.answer if winner else "", proof, [each.status for each in attempts], state, run)
+
+
+def _how_to_retry(run: RunContext) -> str:
+    """A stage is retried by its workflow, which gives the command."""
+    return (
+        ""
+        if run.thread.is_stage
+        else f" To try again, also with other flags, run `eca resume {run.thread.id} --retry`."
+    )
 
 
 def _item(child: ChildReport, merge: Merge) -> Item:

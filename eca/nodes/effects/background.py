@@ -23,7 +23,7 @@ def record_background_changes(state: State, run: RunContext) -> Unwatched | None
     ended: list[str] = []
 
     def find_changes() -> Unwatched | None:
-        if not run.jobs.had_background() or run.journal.is_behind():
+        if run.journal.is_behind():
             return None
         ended.extend(run.jobs.ended_background())  # before the snapshot, so that it has all their changes
         return run.ownership.background_changes(run.journal)

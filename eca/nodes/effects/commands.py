@@ -1,7 +1,8 @@
 """Runs a command exactly once. Its intent is journalled first, and names a job that can be found again after a kill."""
 
-import secrets
 import time
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -9,12 +10,14 @@ from eca.core.branch import Branch
 from eca.core.events import Delta
 from eca.core.files import Change, file_names
 from eca.core.git import has_own_commits, head_commit
+from eca.core.hooks import HookRun
 from eca.core.records import Evidence, FileChanges, Intent, TestEvidence, Unwatched, WiderTests
+from eca.core.stages import StageCommand
 from eca.core.state import State
 from eca.core.text import join_names, uncoloured
 from eca.nodes.context import RunContext
 from eca.nodes.effects.background import record_background_changes
-from eca.nodes.effects.outputs import apply_to_state, fit_output
+from eca.nodes.effects.outputs import apply_to_state, fit_output, store_stage_output
 from eca.nodes.effects.reports import TestReports
 from eca.processes.jobs import Exit
 from eca.processes.sandbox import sandbox_prefix
@@ -25,6 +28,7 @@ from eca.workspace.copies.paths import environment_for
 from eca.workspace.ignored import ROUTINE_FILES
 from eca.workspace.snapshots import TOO_LARGE
 
+_MAX_HOOK_CHARS = 100_000
 E = TypeVar("E", bound=Evidence)
 T = TypeVar("T", bound=TestEvidence)
 
@@ -43,9 +47,9 @@ def run_command(command: Command, blank: E, state: State, run: RunContext, *, re
     def run_and_collect() -> E:
         nonlocal was_interrupted, ended
         try:
-            prefix = [*_copy_prefix(run, reads_only=reads_only), *sandbox_for(run)]
-            prefix += reports.command_prefix(_environment(run), run_all=is_wider) if reports else []
-            exit = _run(intent, command, prefix, run)
+            prefix = reports.command_prefix(_environment(run), run_all=is_wider) if reports else []
+            argv = argv_for(replace(command, script=intent.command), run, prefix, reads_only=reads_only)
+            exit = _run(intent.job, argv, command, run, is_shown=not isinstance(blank, HookRun))
         except KeyboardInterrupt:
             run.jobs.stop_all()
             if not run.jobs.has_started(intent.job) or run.jobs.is_running(intent.job):
@@ -72,10 +76,13 @@ def run_command(command: Command, blank: E, state: State, run: RunContext, *, re
         }
         if isinstance(blank, TestEvidence):
             filled["tests"] = reports and reports.store(printed, run.seen_workspace)
-            filled["seconds"], filled["outdated_by"] = (
-                round(time.time() - intent.at, 1),
-                _outdating(changed, run.journal),
-            )
+            filled["seconds"] = round(time.time() - intent.at, 1)
+            filled["outdated_by"] = _outdating(changed, run.journal)
+        if isinstance(blank, HookRun):
+            for name, stream in (("stdout", exit.stdout or ""), ("stderr", exit.stderr)):
+                filled[name] = fit_output(stream, _MAX_HOOK_CHARS, run)[0]
+        if isinstance(blank, StageCommand):
+            filled["output"] = store_stage_output(exit, run.settings, run.store.blobs)
         return blank.model_copy(update=dict(changed) | filled)
 
     evidence = run.journal.once(type(blank), run_and_collect)
@@ -120,10 +127,14 @@ def _journal_intent(command: Command, state: State, run: RunContext, *, reads_on
         is_new = True
         snapshot = None if reads_only else run.snapshots.take()
         inputs = run.ownership.inputs_not_in_snapshot(command.script, snapshot) if snapshot else []
-        return Intent(job=secrets.token_hex(8), command=command.script, snapshot=snapshot, inputs=inputs)
+        return Intent(job=run.jobs.reserve(), command=command.script, snapshot=snapshot, inputs=inputs)
 
     def changed_since_intent() -> Unwatched | None:
-        if is_new or not intent.snapshot or run.jobs.has_started(intent.job) or run.journal.is_behind():
+        if is_new or run.journal.is_behind():
+            return None
+        if not (reads_only or run.jobs.is_known(intent.job)):
+            run.jobs.mark_lost(intent.job)
+        if not intent.snapshot or run.jobs.has_started(intent.job):
             return None
         if (snapshot := run.snapshots.take()) == intent.snapshot:
             return None
@@ -138,15 +149,20 @@ def _journal_intent(command: Command, state: State, run: RunContext, *, reads_on
     return intent
 
 
-def _run(intent: Intent, command: Command, prefix: list[str], run: RunContext) -> Exit:
-    script = run.with_own_paths(intent.command) if run.seen_workspace == run.workspace else intent.command
-    return run.jobs.run(
-        intent.job,
-        [*prefix, "bash", *command.shell_options, "-c", "--", script],
-        run.workspace,
-        command.seconds,
-        show=lambda text: run.emit(Delta(type="output", text=run.settings.redact(text))),
-    )
+def argv_for(command: Command, run: RunContext, prefix: Sequence[str] = (), *, reads_only: bool = False) -> list[str]:
+    """The words that run a command in the thread's copy and sandbox, if it has those."""
+    script = run.with_own_paths(command.script) if run.seen_workspace == run.workspace else command.script
+    confinement = [*_copy_prefix(run, reads_only=reads_only), *sandbox_for(run)]
+    return [*confinement, *prefix, "bash", *command.shell_options, "-c", "--", script]
+
+
+def _run(job: str, argv: list[str], command: Command, run: RunContext, *, is_shown: bool) -> Exit:
+    def show(text: str) -> None:
+        if is_shown:
+            run.emit(Delta(type="output", text=run.settings.redact(text)))
+
+    more = {"variables": command.variables, "keeps_stdout": command.keeps_stdout, "stdin": command.stdin}
+    return run.jobs.run(job, argv, run.workspace, command.seconds, show, **more)
 
 
 def _forked_from(run: RunContext) -> Path | None:
@@ -176,9 +192,7 @@ def _copy_prefix(run: RunContext, *, reads_only: bool) -> list[str]:
 def sandbox_for(run: RunContext) -> list[str]:
     if not run.options.sandbox:
         return []
-    flags = run.options.flags
-    hidden = [Path(each) for each in (flags.get("env_file"), *flags.get("hide", ())) if each]
-    return sandbox_prefix(run.seen_workspace, run.store.home.path, run.jobs.scratch(), hidden)
+    return sandbox_prefix(run.seen_workspace, run.store.home.path, run.jobs.scratch(), run.options.hidden)
 
 
 def _footer(exit: Exit, command: Command, changes: list[Change], run: RunContext) -> str:

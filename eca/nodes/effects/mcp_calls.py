@@ -5,12 +5,14 @@ Unlike a command, such a call cannot be found again after a kill, so its outcome
 
 from eca.config.servers import find_servers
 from eca.core.faults import fault_point
+from eca.core.images import BadImage, fit_image
 from eca.core.records import Call, Intent, Result, ToolOffer
 from eca.core.state import State
 from eca.nodes.context import RunContext
 from eca.nodes.effects.background import record_background_changes
 from eca.nodes.effects.outputs import fit_output
 from eca.tools.mcp.errors import NoAnswer, Unreachable
+from eca.tools.mcp.results import ToolResult
 
 
 def call_server(offer: ToolOffer, call: Call, blank: Result, state: State, run: RunContext) -> Result:
@@ -25,7 +27,8 @@ def call_server(offer: ToolOffer, call: Call, blank: Result, state: State, run: 
         try:
             if not is_new:
                 raise NoAnswer("eca was stopped while the call was under way")
-            output, ok = _send(offer, call, run)
+            result = _send(offer, call, run)
+            output, ok = result.text + _add_images(result, blank, run), result.ok
         except Unreachable as error:
             output, ok = f"Not run: `{offer.name}` cannot be reached: {error}. Do without it.", False
         except NoAnswer as error:
@@ -40,7 +43,18 @@ def call_server(offer: ToolOffer, call: Call, blank: Result, state: State, run: 
     return run.journal.once(Result, send_and_collect)
 
 
-def _send(offer: ToolOffer, call: Call, run: RunContext) -> tuple[str, bool]:
+def _add_images(answer: ToolResult, result: Result, run: RunContext) -> str:
+    """Add the answer's images to the result, and return a line for each that cannot be shown."""
+    problems = ""
+    for number, data in enumerate(answer.images, 1):
+        try:
+            result.images.append(run.store.blobs.put_image(fit_image(str(number), data)))
+        except BadImage as error:
+            problems += f"\nImage {number} cannot be shown: {error}."
+    return problems
+
+
+def _send(offer: ToolOffer, call: Call, run: RunContext) -> ToolResult:
     if not offer.server:
         return run.servers.call_host_tool(offer.tool, call.values)
     if not (server := find_servers(run.store.home, run.project).by_name.get(offer.server)):

@@ -20,6 +20,7 @@ from eca.core.files import Change, changed_at, earliest_ctime, net_changes
 from eca.core.records import Briefing, FileChanges, Intent, Jump, Owner, Record, Unwatched
 from eca.core.text import valid_unicode
 from eca.processes.jobs import Jobs
+from eca.processes.named import Processes
 from eca.workspace.ignored import is_routine
 from eca.workspace.snapshots import Snapshots
 
@@ -86,10 +87,13 @@ class Ownership:
 
     def background_changes(self, branch: Branch) -> Unwatched | None:
         """Find the file changes since the latest snapshot, if a background process may have been running meanwhile."""
-        if not self.jobs.had_background():
+        has_unnamed = self.jobs.had_background()
+        if not (has_unnamed or (folder := self.store.home.processes(self.thread.owner)).exists()):
             return None
         taken = (each for each in branch.latest(Record) if isinstance(each, Briefing | Intent | FileChanges))
         if not (last := next((each for each in taken if each.snapshot), None)):
+            return None
+        if not (has_unnamed or Processes(folder, {}).any_ran_since(last.at)):
             return None
         found = self.snapshots.since(last.snapshot, int(last.at * 1e9))
         changes = found.changes

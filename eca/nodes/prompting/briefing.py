@@ -5,21 +5,19 @@ import platform
 from collections.abc import Iterator
 from pathlib import Path
 
-from eca.config.instructions import instruction_files
+from eca.config.instructions import Instructions
 from eca.config.privacy import Privacy
 from eca.core.events import Notice
 from eca.core.git import git, head_commit
-from eca.core.home import Home
 from eca.core.ignore import Rules, children
 from eca.core.records import Briefing
-from eca.core.text import decode, head_and_tail, join_names, valid_unicode
+from eca.core.text import join_names, valid_unicode
 from eca.nodes.context import RunContext
 from eca.nodes.prompting.toolchain import describe_toolchain
 from eca.workspace.snapshots import TOO_LARGE
 
 _MAX_ENTRIES = 60
 _MAX_STATUS_LINES = 15
-_MAX_INSTRUCTION_CHARS = 32_000
 
 
 def make_briefing(run: RunContext) -> Briefing:
@@ -27,15 +25,16 @@ def make_briefing(run: RunContext) -> Briefing:
     snapshot = run.snapshots.take()
     if snapshot is None:
         run.emit(Notice(type="warning", text=TOO_LARGE))
-    text = (
-        ""
-        if next(run.journal.latest(Briefing), None)
-        else "\n".join(_describe(run.workspace, run.seen_workspace, run.store.home))
-    )
-    return Briefing(text=run.settings.redact(valid_unicode(text)), snapshot=snapshot, commit=head_commit(run.workspace))
+    briefing = Briefing(snapshot=snapshot, commit=head_commit(run.workspace))
+    if not next(run.journal.latest(Briefing), None):
+        files = list(Instructions(run.store.home, run.workspace, run.project).at_start())
+        text = "\n\n".join(["\n".join(_describe(run.workspace, run.seen_workspace)), *map(str, files)])
+        briefing.text = run.settings.redact(valid_unicode(text))
+        briefing.instructions = [valid_unicode(each.name) for each in files]
+    return briefing
 
 
-def _describe(workspace: Path, seen_as: Path, home: Home) -> Iterator[str]:
+def _describe(workspace: Path, seen_as: Path) -> Iterator[str]:
     privacy = Privacy(workspace)
     entries, _ = children(workspace, Rules.above(workspace).adding(workspace))
     names = [
@@ -48,7 +47,6 @@ def _describe(workspace: Path, seen_as: Path, home: Home) -> Iterator[str]:
     yield f"Top level: {join_names(names, _MAX_ENTRIES) or '(empty)'}"
     yield _git_state(workspace, privacy)
     yield from describe_toolchain(seen_as)  # a child's own folder lacks the ignored ones, such as .venv
-    yield from _instructions(workspace, home, privacy)
 
 
 def _git_state(workspace: Path, privacy: Privacy) -> str:
@@ -60,10 +58,3 @@ def _git_state(workspace: Path, privacy: Privacy) -> str:
     last = (git(workspace, "log", "-1", "--no-show-signature", "--format=%h %<(80,trunc)%s") or "none").strip()
     uncommitted = join_names(changes, _MAX_STATUS_LINES) or "nothing"
     return f"Git: {branch.removeprefix('## ')}. Last commit: {last}. Uncommitted: {uncommitted}"
-
-
-def _instructions(workspace: Path, home: Home, privacy: Privacy) -> Iterator[str]:
-    for title, path in instruction_files(home, workspace):
-        if not privacy.is_secret(path):
-            text = decode(path.read_bytes(), path).strip()
-            yield f"\n{title}. Follow them.\n{head_and_tail(text, _MAX_INSTRUCTION_CHARS)}"

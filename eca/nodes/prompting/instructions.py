@@ -11,11 +11,17 @@ from eca.nodes.context import RunContext
 
 def current_instructions(state: State, run: RunContext) -> Iterator[str]:
     options, note = run.options, run.harness.note
-    yield note(f"mode_{options.mode}")
+    yield note("mode_verdict" if options.gives_verdict else f"mode_{options.mode}")
     for old in state.former_workspaces:
         yield note("moved", old=old, new=options.workspace)
     if options.role and options.role.relation == "delegate":
         yield note("role_delegate")
+    if options.role and options.role.stage and options.role.is_checked:
+        yield note("role_stage", stage=options.role.stage.id)
+    if options.writes is not None:
+        yield note("stage_writes", allowed=", ".join(options.writes) or "none")
+    if options.expects_failure:
+        yield note("stage_expects_failure")
     if options.sandbox:
         yield note("sandbox")
     if options.verify:

@@ -8,10 +8,13 @@ from dataclasses import replace
 from eca.core.records import Call
 from eca.core.state import Mode, Ruling, State
 from eca.nodes.context import RunContext
+from eca.nodes.effects.fetching import stored_page
 from eca.nodes.screening.claims import new_commands
+from eca.nodes.screening.subjects import subject_of
 from eca.permissions.calls import Permission, Permissions, paths_in
+from eca.permissions.tool_rules import Subject
 from eca.tools.context import ToolError
-from eca.tools.proposals import Command, Delegation
+from eca.tools.proposals import Command, Delegation, Fetch
 from eca.tools.registry import Effect, Tool
 from eca.workspace.copies.paths import with_path_replaced
 
@@ -71,17 +74,35 @@ def _permission_by_rules(call: Call, state: State, run: RunContext) -> Permissio
 def _permission_in(
     permissions: Permissions, call: Call, with_paths: Callable[[str], str], state: State, run: RunContext
 ) -> Permission:
-    tool = run.tool(call.name)
+    agent, workspace = run.toolbox.agent, permissions.context.workspace
     if state.task.claim:
+        scripts = [with_paths(each) for each in new_commands(state, run).values()]
         return Permission.for_all(
-            [permissions.for_command(with_paths(each)) for each in new_commands(state, run).values()]
+            [
+                permissions.restricted(permissions.for_command(each), Subject("bash", workspace, each), agent)
+                for each in scripts
+            ]
         )
+    permission = _unrestricted(permissions, call, with_paths, state, run)
+    if not (agent or permissions.tool_rules.deny or permissions.tool_rules.ask):
+        return permission
+    return permissions.restricted(permission, subject_of(call, run.tool(call.name), permissions.context), agent)
+
+
+def _unrestricted(
+    permissions: Permissions, call: Call, with_paths: Callable[[str], str], state: State, run: RunContext
+) -> Permission:
+    tool = run.tool(call.name)
+    if tool.effect is Effect.FETCH:
+        page = tool(run.tool_context(state), call.values)
+        assert isinstance(page, Fetch)
+        return Permission(reads_only=True) if stored_page(page, run) else permissions.for_fetch(page.host)
     if tool.effect is Effect.COMMAND:
         command = tool(run.tool_context(state), call.values)
         assert isinstance(command, Command)
         return permissions.for_command(with_paths(command.script))
     if tool.effect is Effect.DELEGATE:
-        if run.options.role:
+        if run.options.role and not run.thread.is_stage:
             raise ToolError("A subagent cannot delegate. Do the work yourself.")
         wanted = tool(run.tool_context(state), call.values)
         assert isinstance(wanted, Delegation)

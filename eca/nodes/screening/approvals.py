@@ -9,8 +9,9 @@ from pydantic import JsonValue
 from eca.core.records import Call
 from eca.core.state import Phase, ProofMode, Waiting
 from eca.permissions.calls import Permission, paths_in
-from eca.tools.registry import Tool
+from eca.tools.registry import Effect, Tool
 
+_RUNS_ON = "It runs in the background, also after the task, until it is stopped."
 _RUNS_AGAIN = "It runs twice or more: here, and then in a copy of the project, to compare without the change."
 
 
@@ -26,26 +27,30 @@ def approval_for_check(check: str | None, tests: str | None, permission: Permiss
     roles = {"the check": check, "the wider tests": tests}
     wanted = " and ".join(f"`{command}` as {role}" for role, command in roles.items() if command)
     detail = "" if proof == "off" else _RUNS_AGAIN
-    return Waiting(
-        kind="tool", prompt=f"Run {wanted}?", reason=permission.reason, detail=detail, rules=permission.rules
-    )
+    return _waiting(f"Run {wanted}?", detail, permission).model_copy(update={"command": check or ""})
 
 
 def approval_for_call(call: Call, tool: Tool, permission: Permission) -> Waiting:
     """Build the approval request for a call. Nothing is shortened, so the person sees all that they approve."""
     values = tool.decoded(call.values)
-    if tool.approval_reason:
+    if tool.effect is Effect.FETCH:
+        prompt, detail = f"Fetch {values['url']}?", ""
+    elif tool.approval_reason or not (values.keys() & {"command", "code"} or any(paths_in(values))):
         prompt, detail = f"Allow {call.name}?", json.dumps(values, indent=2, ensure_ascii=False) if values else ""
     elif "command" in values:
-        prompt, detail = f"Run `{values['command']}`?", ""
+        prompt, detail = f"Run `{values['command']}`?", _RUNS_ON if values.get("background") else ""
     elif "code" in values:
         prompt, detail = f"Run this {values.get('language')} code?", str(values["code"])
     else:
-        prompt, detail = (
-            f"Allow {call.name} on {', '.join(dict.fromkeys(paths_in(values)))}?",
-            "\n".join(_preview(values)),
-        )
-    return Waiting(kind="tool", prompt=prompt, reason=permission.reason, detail=detail, rules=permission.rules)
+        prompt = f"Allow {call.name} on {', '.join(dict.fromkeys(paths_in(values)))}?"
+        detail = "\n".join(_preview(values))
+    command = values.get("command") if call.name == "bash" else ""
+    return _waiting(prompt, detail, permission).model_copy(update={"command": str(command)})
+
+
+def _waiting(prompt: str, detail: str, permission: Permission) -> Waiting:
+    reason, rules, always_asks = permission.reason, permission.rules, permission.always_asks
+    return Waiting(kind="tool", prompt=prompt, reason=reason, detail=detail, rules=rules, always_asks=always_asks)
 
 
 def _preview(values: JsonValue) -> Iterator[str]:

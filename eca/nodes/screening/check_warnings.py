@@ -46,7 +46,10 @@ def check_warnings(
         yield f"Files that can configure the test run were changed: {join_names(settings)}"
     if passed is None:
         last = next((each for each in run.journal.latest(Check) if not each.void and each.ending != "stopped"), None)
-        if last and not last.ok and not (task.ending and task.ending.status is Status.FAILED):
+        is_known = run.options.expects_failure or (
+            task.ending and task.ending.status in (Status.FAILED, Status.VERIFIED)
+        )
+        if last and not last.ok and not is_known:
             yield f"The last check, `{last.command}`, failed ({last.ref}) and has not passed since."
         return
     if SHOWS_FAILURES.search(passed.text):

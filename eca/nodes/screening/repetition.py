@@ -25,7 +25,7 @@ Exchange = tuple[Call, Result]
 
 def find_repetition(call: Call, state: State, run: RunContext) -> Repetition | None:
     def earlier() -> Iterable[Exchange]:
-        return (each for each in run.journal.exchanges(state.task.request) if each[1].source != "guard")
+        return (each for each in run.journal.exchanges(state.task.request) if _is_outcome(each[1]))
 
     if "question" in call.values and (answered := _earlier_answer(call, earlier())):
         advice = run.harness.note("asked_before", answer=answered.text)
@@ -68,6 +68,11 @@ def _earlier_answer(call: Call, newest_first: Iterable[Exchange]) -> Result | No
         if result.source == "person" and "question" in asked.values and _question_words(asked) == _question_words(call):
             return result
     return None
+
+
+def _is_outcome(result: Result) -> bool:
+    """False for a call that the guard refused, and for a command that was cut short by a signal or a lost machine."""
+    return result.source != "guard" and not (result.command and result.ending in ("stopped", "unknown"))
 
 
 def _is_refusal(result: Result) -> bool:

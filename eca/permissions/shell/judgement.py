@@ -1,6 +1,6 @@
 """Judging a whole script, by combining the verdicts on its calls."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from eca.config.options import Guard
@@ -24,7 +24,16 @@ class Judgement:
     git_leak: str = ""  # a sentence about a private file that git would show, unless a rule allows the call
 
 
-def judge(script: str, context: ShellContext, *, allow: Sequence[str], deny: Sequence[str], guard: Guard) -> Judgement:
+def judge(
+    script: str,
+    context: ShellContext,
+    *,
+    allow: Sequence[str],
+    deny: Sequence[str],
+    guard: Guard,
+    is_allowed: Callable[[Invocation], bool] = lambda call: False,
+) -> Judgement:
+    """`is_allowed` says whether a rule other than those in `allow` covers a part."""
     try:
         calls, warning = trace(script, context.workspace)
     except TooComplex as limit:
@@ -40,7 +49,7 @@ def judge(script: str, context: ShellContext, *, allow: Sequence[str], deny: Seq
         reason = reason or (program_problem.text if program_problem else redirect_problem)
         command = without_timers(call.args)[:2]
         probe.follows_git_add |= command == ("git", "add")
-        if program_problem and not any(allows(rule, call) for rule in allow):
+        if program_problem and not (is_allowed(call) or any(allows(rule, call) for rule in allow)):
             uncovered.append((program_problem.text, None if program_problem.is_leak else suggest(call)))
             if program_problem.is_leak and command[0] == "git":
                 git_leak = f"{program_problem.text} Leave that file out, as in `git diff -- . ':!FILE'`."

@@ -1,24 +1,30 @@
 """Keeps the connections to MCP servers open from one task to the next, and restarts a server that has died."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from pydantic import JsonValue
 
 from eca.config.servers import Server
 from eca.core.errors import how_to_install
-from eca.core.files import digest
 from eca.core.records import ToolOffer
 from eca.tools.mcp.errors import NoAnswer, Unreachable
+from eca.tools.mcp.results import ToolResult
+from eca.tools.mcp.schemas import safe_name
 
 if TYPE_CHECKING:
     from eca.tools.mcp.connection import Connection
     from eca.tools.registry import Tool
 
 _MAX_DESCRIPTION_CHARS = 2000
+
+
+class ServerListing(NamedTuple):
+    offers: list[ToolOffer]
+    left_out: list[str]  # each names a tool that cannot be offered, and says why
+    instructions: str
 
 
 class Pool:
@@ -42,33 +48,37 @@ class Pool:
             for name, tool in self._host_tools.items()
         )
 
-    def call_host_tool(self, name: str, values: Mapping[str, JsonValue]) -> tuple[str, bool]:
-        """Call one of the calling program's tools. Returns the result's text, and whether the tool succeeded."""
+    def call_host_tool(self, name: str, values: Mapping[str, JsonValue]) -> ToolResult:
+        """Call one of the calling program's tools."""
         if not (tool := self._host_tools.get(name)):
             raise Unreachable("the program that provides it is not running this thread now")
         try:
-            return str(tool.function(**tool.parse(values))), True
+            return ToolResult(str(tool.function(**tool.parse(values))), True, [])
         except (Exception, SystemExit) as error:
-            return f"{type(error).__name__}: {error}", False
+            return ToolResult(f"{type(error).__name__}: {error}", False, [])
 
-    def offers(self, name: str, server: Server, folder: Path) -> Iterator[ToolOffer]:
+    def listing(self, name: str, server: Server, folder: Path) -> ServerListing:
         """Describe a server's tools, connecting to the server if necessary."""
-        for each in self._connection(name, server, folder).tools:
-            yield ToolOffer(
-                name=_callable_name(name, each.name),
+        connection = self._connection(name, server, folder)
+        offers = [
+            ToolOffer(
+                name=safe_name(f"mcp__{name}__{tool}"),
                 server=name,
-                tool=each.name,
-                description=(each.description or "")[:_MAX_DESCRIPTION_CHARS],
-                parameters={"type": "object", "properties": {}, **each.input_schema},
+                tool=tool,
+                description=each.description[:_MAX_DESCRIPTION_CHARS],
+                parameters=each.schema.parameters,
             )
+            for tool, each in connection.tools.items()
+        ]
+        return ServerListing(offers, connection.left_out, connection.instructions)
 
     def call(
         self, offer: ToolOffer, server: Server, folder: Path, values: Mapping[str, JsonValue], seconds: float
-    ) -> tuple[str, bool]:
-        """Call a server's tool. Returns the result's text, and whether the tool succeeded."""
+    ) -> ToolResult:
+        """Call a server's tool."""
         connection = self._connection(offer.server, server, folder)
         try:
-            return connection.call(offer.tool, dict(values), seconds)
+            return connection.call(offer.tool, values, seconds)
         except (NoAnswer, KeyboardInterrupt):
             self._disconnect(offer.server)
             raise
@@ -91,10 +101,3 @@ class Pool:
     def _disconnect(self, name: str) -> None:
         with suppress(Exception):  # closing the connection to a dead server raises
             self._open.pop(name)[1].close()
-
-
-def _callable_name(server: str, tool: str) -> str:
-    """Build the name by which the model calls a tool. Providers accept up to 64 letters, digits, `-` and `_`."""
-    name = f"mcp__{server}__{tool}"
-    safe = re.sub(r"[^A-Za-z0-9_-]", "_", name)
-    return name if name == safe and len(name) <= 64 else f"{safe[:57]}_{digest(name.encode())[:6]}"

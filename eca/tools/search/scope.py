@@ -33,7 +33,7 @@ class Scope:
     def of(cls, context: ToolContext, path: str) -> "Scope":
         root, privacy = context.resolve(path), Privacy(context.workspace)
         if privacy.is_hidden(root):
-            raise ToolError(f"The user has hidden {path} with .ecaignore. Work without it.")
+            raise ToolError(f"The user has hidden {path} with .ecaignore or a deny rule. Work without it.")
         if ".git" in Path(context.name(root)).parts:
             raise ToolError("The .git folder is not searched. Use a git command, such as `git log`.")
         try:
@@ -67,9 +67,10 @@ class Scope:
     def may_search(self, file: str) -> bool:
         """Whether the file's content may be searched.
 
-        A secret file is searched only if the call names it, in which case the call has already been approved.
+        A file that needs approval is searched only if the call names it, in which case it has been approved.
         """
-        return self.may_list(file) and (not self.privacy.is_secret(file) or file == str(self.root))
+        needs_approval = self.privacy.is_secret(file) or self.privacy.has_ask_rule(file)
+        return self.may_list(file) and (not needs_approval or file == str(self.root))
 
     def walk(self) -> Iterator[str]:
         """Yield the regular files below the root that are not ignored. Links are never followed."""

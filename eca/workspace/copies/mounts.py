@@ -12,6 +12,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
+from eca.core.files import expand_home
+
 WRITABLE_ROOT = ("--dev-bind", "/", "/")
 _READ_ONLY_ROOT = ("--ro-bind", "/", "/", "--dev-bind", "/dev", "/dev", "--bind", "/proc", "/proc")
 _TEMPORARY_FOLDERS = ("/tmp", "/var/tmp", "$TMPDIR")
@@ -72,7 +74,7 @@ def overlay(lower: Sequence[Path], layers: Path, target: Path) -> list[str]:
 
 
 def _existing(names: Iterable[str]) -> set[Path]:
-    paths = (Path(os.path.expandvars(name)).expanduser() for name in names)
+    paths = (expand_home(os.path.expandvars(name)) for name in names)
     return {path.resolve() for path in paths if path.is_absolute() and path.is_dir()} - {Path("/")}
 
 

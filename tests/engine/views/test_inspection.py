@@ -1,9 +1,13 @@
 """show, diff and export."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 from markdown_it import MarkdownIt
 
+from eca.core.home import Home
+from eca.engine.engine import Engine
+from eca.engine.views.threads import Listing
 from tests.support.model import DONE, bash, call, say
 
 FLAGS = ("--yes", "--verify", "true")
@@ -19,6 +23,20 @@ def test_show_at_gives_exactly_the_request_that_a_step_sent(world):
     middle = world.json("show", "t", "--at", world.step("record"))
     assert (middle["todos"][0]["status"], middle["request_sent"], middle["changed_files"]) == ("pending", False, [])
     assert "Do the work." in world.eca("show", "t", "--at", steps[0]).out
+
+
+def test_a_run_that_ends_while_it_is_read_is_shown_as_running_or_with_its_answer(world):
+    world.run([say("Yes.")])
+    with Engine(Home(world.home)) as engine, ThreadPoolExecutor() as pool:
+        store = engine.store
+        read_during_the_run = store.steps.find("t", "1")
+        assert Listing.of(store.threads.get("t"), read_during_the_run, store).status == "answered"
+
+        runs, shown = pool.submit(lambda: [world.run([say("Yes.")]) for _ in range(8)]), []
+        while not runs.done():
+            shown.append(engine.show("t"))
+        runs.result()
+    assert {(each.status, each.answer) for each in shown if each.status != "running"} == {("answered", "Yes.")}
 
 
 def test_every_ref_in_the_history_opens_and_a_cut_output_opens_whole(world):

@@ -1,14 +1,19 @@
 """docs/commands.md is the commands' own help. `python -m tests.frontends.commands.test_reference` writes it again."""
 
 import copy
+import json
 from pathlib import Path
 
 import click
 
 from eca.cli import main
+from eca.core.state import Status
 from eca.frontends.commands.options import thread_options
+from eca.frontends.commands.threads import threads
+from eca.workflows.definition import Workflow
 
 PAGE = Path(__file__).parents[3] / "docs" / "commands.md"
+SCHEMA = PAGE.with_name("workflow.schema.json")
 SHARED = click.command(add_help_option=False)(thread_options(lambda: None))
 
 
@@ -34,9 +39,22 @@ def reference():
     return "\n".join([head, *sections(main, "eca"), f"## Options of a thread\n\n```text\n{options}\n```\n"])
 
 
+def schema():
+    return json.dumps(Workflow.model_json_schema(), indent=2) + "\n"
+
+
+def test_the_published_schema_of_workflows_is_that_of_today(world):
+    assert SCHEMA.read_text() == schema() == world.eca("workflow", "schema").out, "run `make reference`"
+
+
+def test_every_status_can_be_filtered_for():
+    assert {*next(each for each in threads.params if each.name == "statuses").type.choices} == {*Status}
+
+
 def test_the_reference_is_the_help_of_today():
     assert PAGE.read_text() == reference(), "run `make reference`"
 
 
 if __name__ == "__main__":
     PAGE.write_text(reference())
+    SCHEMA.write_text(schema())

@@ -80,3 +80,21 @@ def test_ordinary_phrasings_are_understood(message, intents):
 @given(st.lists(st.sampled_from(["remember", "as", "and", "what is", "it", "7", "x", ".", "twenty", "time", "\n"])))
 def test_any_message_gives_some_intent_or_none(words):
     assert parse_intents(" ".join(words))
+
+
+def test_a_result_is_remembered_without_a_name(world):
+    assert demo(world, "Calculate 3 + 4 and remember it").out == "3 + 4 = 7\nRemembered as last result.\n"
+    assert demo(world, "What was the last result?").out == "I remember: 3 + 4 = 7.\n"
+
+
+@pytest.mark.parametrize(
+    "messages",
+    [
+        ["What is 2 + 2? Calculate seven dozen and remember it as x"],
+        ["What is 2 + 2?", "Calculate seven dozen and remember it as x"],
+        ["What is 2 + 2?", "Calculate seven dozen", "Remember it as x"],
+    ],
+)
+def test_a_sum_that_it_cannot_read_is_not_replaced_by_an_earlier_result(world, messages):
+    replies = [demo(world, message, "--thread", "t").out for message in messages]
+    assert "There is no earlier result" in replies[-1] and world.sql("select count(*) from fact") == [(0,)]

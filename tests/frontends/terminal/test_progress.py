@@ -64,3 +64,38 @@ def test_leaving_a_prompt_parks_the_thread(world, in_a_terminal):
 @given(st.text(st.characters(max_codepoint=0xFFFF)))
 def test_printable_text_holds_no_control_character(text):
     assert not re.search("[\x00-\x08\x0b-\x1f\x7f-\x9f]", printable(text).encode().decode())
+
+
+def test_a_wait_can_be_settled_elsewhere_while_run_asks(world, in_a_terminal):
+    world.model.play(bash("touch a"), bash("touch b"), bash("touch c"), bash("touch d"), say("All set."))
+    terminal = in_a_terminal("run", "Task", "--thread=t", "--verify=true")
+    terminal.expect_exact("\a")
+    terminal.expect_exact("[y]es")
+    terminal.send("y")
+    assert world.go("approve").status == "waiting"
+    for expected, typed in [("settled elsewhere", None), ("Run `touch b`?", ""), ("[y]es", "2"), ("why", "not b")]:
+        terminal.expect_exact(expected)
+        if typed is not None:
+            terminal.sendline(typed)
+    terminal.expect_exact("Run `touch c`?")
+    assert "scripted" not in terminal.before
+    terminal.sendline("1")
+    terminal.expect_exact("Run `touch d`?")
+    assert world.go("reject").status == "verified"
+    rest = terminal.read()
+    assert terminal.wait() == 0 and "All set." in rest and "changed a, c" in rest
+
+
+def test_the_stages_of_a_workflow_are_answered_here_or_elsewhere(world, in_a_terminal):
+    world.model.play(bash("touch a"), bash("touch b"), DONE)
+    flow = world.workflow({"id": "make", "task": "Make them"}, {"id": "gate", "approve": "Ship it?"})
+    terminal = in_a_terminal("run", "Task", "--thread=t", "--verify=ls", flow)
+    terminal.expect_exact("Run `touch a`?")
+    terminal.sendline("y")
+    terminal.expect_exact("Run `touch b`?")
+    assert world.go("approve").status == "waiting"
+    terminal.expect_exact("settled elsewhere")
+    terminal.expect_exact("Ship it?")
+    terminal.expect_exact("[y]es")
+    terminal.sendline("y")
+    assert "changed a, b" in terminal.read() and terminal.wait() == 0

@@ -61,7 +61,7 @@ def browser():
 
 @pytest.fixture
 def page(browser):
-    with browser.new_context(viewport={"width": 1360, "height": 860}) as context:
+    with browser.new_context(viewport={"width": 1280, "height": 800}) as context:
         page, errors = context.new_page(), []
         page.on("pageerror", lambda error: errors.append(error))
         yield page

@@ -1,12 +1,8 @@
 import json
-import re
 import signal
-from pathlib import Path
 
-import eca.frontends.web
-from eca.frontends.web import read_routes, write_routes
+from eca.frontends.web.app import PRIVATE_ROUTERS
 from eca.frontends.web.guard import Access
-from eca.graph.agent import AGENT
 from tests.support.model import DONE, bash
 from tests.support.world import KEY, PATIENCE, eventually, is_running
 
@@ -34,8 +30,8 @@ def test_run_follows_its_contract(world, serve):
 def test_every_other_route_needs_the_token_and_none_gives_the_key(world, serve):
     world.run([bash("env"), DONE], "--yes", task=f"My key is {KEY}")
     server = serve()
-    for route in (*read_routes.router.routes, *write_routes.router.routes):
-        (method,), path = route.methods, route.path.format(thread="t", step=2, ref="e1")
+    for route in (route for router in PRIVATE_ROUTERS for route in router.routes):
+        (method,), path = route.methods, route.path.format(thread="t", step=2, ref="e1", other="t", fact="m1")
         for token in ({}, {"token": "wrong"}, {"token": "é"}):
             assert server.stranger.request(method, path, json={}, params=token).status_code == 401, path
         if method == "GET" and "events" not in path:
@@ -99,8 +95,3 @@ def test_a_run_outlives_a_killed_server_and_is_interrupted_by_a_stopped_one(worl
             (world.root / "go").touch()
         eventually(lambda status=status: world.json("threads")[-1]["status"] == status)
         eventually(lambda: not is_running(world.read("../pid")))
-
-
-def test_the_page_has_a_place_for_every_node():
-    script = Path(eca.frontends.web.__file__).with_name("page").joinpath("graph.js").read_text()
-    assert set(re.findall(r"^  (\w+): \[", script, re.MULTILINE)) == set(filter(None, AGENT.edges))

@@ -165,7 +165,7 @@ def test_a_raised_budget_goes_on_from_the_start(world):
 
 def test_an_input_after_the_end_leaves_the_thread_at_finish():
     steps = [(None, "recall"), ("recall", "finish"), ("finish", None)]
-    history = [SimpleNamespace(node=node, next=ahead) for node, ahead in [*steps, (None, None)]]
+    history = [SimpleNamespace(why="", node=node, next=ahead) for node, ahead in [*steps, (None, None)]]
     assert Trail.of("t", history) == Trail.of("t", history[:-1])
     assert Trail.of("t", history).caption == "Thread t ended at finish"
 

@@ -6,9 +6,13 @@ from eca.core.branch import Branch
 from eca.core.records import Briefing, Call, Note, Outcome, Reply, Request, Result, Target
 from eca.core.state import Status
 from eca.models.context.request import RequestBuilder, build_request
+from eca.models.protocols import anthropic, chat
+from eca.models.protocols.wire import WireOptions
+from tests.support.messages import complaints
 from tests.support.model import complaint_about
 
 HARNESS = default_harness()
+OPTIONS = WireOptions(load=None)
 
 TURNS = st.lists(
     st.fixed_dictionaries(
@@ -60,7 +64,10 @@ def logs_at_each_request(turns):
 def test_every_request_is_well_formed_and_extends_the_one_before(turns):
     earlier = []
     for log in logs_at_each_request(turns):
-        messages = build_request(Branch(log), HARNESS, [], Target()).messages
+        request = build_request(Branch(log), HARNESS, [], Target())
+        body = {"model": "", **anthropic.body(request, OPTIONS)}
+        assert not list(complaints(body, {"x-api-key": "", "anthropic-version": ""}))
+        messages = chat.body(request, OPTIONS)["messages"]
         assert complaint_about(messages) is None
         assert messages[: len(earlier)] == earlier
         assert str(messages).count("between") == sum(getattr(each, "text", "") == "between" for each in log)

@@ -150,3 +150,24 @@ def test_an_endpoint_that_silently_drops_context_is_warned_of_once(world):
 
     ended = world.run([few(bash(f"seq {n} 2000")) for n in range(3)] + [few(DONE)])
     assert len(ended.result["warnings"]) == 1 and "truncating" in ended.warnings
+
+
+@pytest.mark.parametrize(
+    ("usage", "expected"),
+    [
+        ({"prompt_tokens": 20, "completion_tokens": 424, "total_tokens": 1016}, {"output_tokens": 996}),
+        ({"cost": 0, "is_byok": True, "cost_details": {"upstream_inference_cost": 0.5}}, {"cost": 0.5}),
+        ({"cost": 0.5, "is_byok": False, "cost_details": {"upstream_inference_cost": 0.5}}, {"cost": 0.5}),
+        ({"prompt_tokens": 90, "prompt_tokens_details": {"cache_write_tokens": 70}}, {"cache_write_tokens": 70}),
+    ],
+)
+def test_everything_that_is_charged_for_is_counted(usage, expected):
+    assert read([delta("stop", content="Hi"), {"usage": usage}]).usage.model_dump(include=set(expected)) == expected
+
+
+@pytest.mark.parametrize(("index", "call_id", "runs"), [(1, "a", 1), (0, "a", 1), (0, None, 1), (1, "b", 2)])
+def test_a_call_that_is_streamed_twice_runs_once(world, index, call_id, runs):
+    pieces = [wire_call("bash", {"command": "echo x >> log"}, index=n, id=i) for n, i in [(0, "a"), (index, call_id)]]
+    chunks = [delta(tool_calls=pieces[:1]), "data:\n\n", "event: ping\n\n", delta("tool_calls", tool_calls=pieces[1:])]
+    world.run([Raw(chunks), DONE], "--yes")
+    assert world.read("log") == "x\n" * runs

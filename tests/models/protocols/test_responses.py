@@ -14,7 +14,7 @@ def kinds(request):
     return [item["type"] for item in request["input"]]
 
 
-def test_it_is_the_default_for_openais_own_endpoint_alone():
+def test_it_is_the_default_for_openai_and_not_for_an_unknown_endpoint():
     assert Settings().target.api == "responses"
     assert Settings(base_url="http://localhost/v1").target.api == Settings(api="chat").target.api == "chat"
 
@@ -105,3 +105,11 @@ def test_an_overflow_that_names_no_limit_is_learned_and_the_task_goes_on(world):
     ended = world.run([*map(step, range(25)), DONE], *API, "--yes", task="Never touch vendor/.")
     assert ended.status == "answered" and "Never touch vendor/." in str(world.model.requests[-1])
     assert 1 <= sum(len(str(request)) > 40_000 for request in world.model.requests) <= 3
+
+
+def test_reasoning_that_cannot_be_decrypted_is_dropped_once(world):
+    refusal = error(400, "The encrypted content could not be verified.", code="invalid_encrypted_content")
+    world.run([response(reasoning("Hm"), ASK), refusal, DONE], *API)
+    assert world.go("answer", "yes").status == "answered"
+    assert kinds(world.model.requests[-1])[2:] == ["function_call", "function_call_output"]
+    assert world.run([refusal], *API, thread="again").status == "error" and len(world.model.requests) == 5

@@ -21,4 +21,4 @@ from tests.support.world import BUGGY
 def test_the_first_request_names_the_likely_test_command_and_stays_small(world, files, told):
     world.write(files)
     world.run([DONE])
-    assert told in world.model.prompt and len(json.dumps(world.model.requests[0])) < 12_000
+    assert told in world.model.prompt and len(json.dumps(world.model.requests[0])) < 13_000

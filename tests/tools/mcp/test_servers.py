@@ -93,6 +93,31 @@ def test_the_users_own_server_starts_in_the_workspace_if_it_says_so(world):
     assert world.read("docs/notes.txt") == "one\n" and "C.UTF-8" in world.model.results[0]
 
 
+def test_a_server_gets_the_proxy_and_certificate_variables_unless_it_sets_its_own(world):
+    proxy = f"http://127.0.0.1:{free_port()}"
+    given = {"HTTPS_PROXY": proxy, "no_proxy": "127.0.0.1", "NODE_EXTRA_CA_CERTS": "/ca.pem"}
+    withheld = {"http_proxy": proxy, "OTHER_TOKEN": "hush"}
+    serve(world, notes=STDIO | {"env": {"HTTP_PROXY": "", "ROOT": "${workspaceFolder}"}})
+    expected = given | dict.fromkeys(withheld) | {"HTTP_PROXY": "", "ROOT": world.work}
+    world.run([call("mcp__notes__variables", names=list(expected)), DONE], "--yes", **given, **withheld)
+    assert world.model.results[0].splitlines() == [f"{name}={value}" for name, value in expected.items()]
+
+
+def test_a_warning_does_not_show_the_proxys_password(world):
+    serve(world, notes={"command": "sh", "args": ["-c", "echo cannot reach $HTTPS_PROXY >&2"]})
+    ended = world.run([DONE], HTTPS_PROXY=f"http://me:hush@127.0.0.1:{free_port()}", NO_PROXY="127.0.0.1")
+    assert "cannot reach http://127.0.0.1" in ended.out and "hush" not in ended.out
+
+
+def test_a_servers_instructions_are_shown_only_with_its_tools(world):
+    serve(world, notes=STDIO)
+    world.write({"../home/agents/local.md": "---\nwithout: [mcp__notes]\n---\n"})
+    world.run([DONE])
+    assert "Keep each note short." in world.model.prompt
+    world.run([DONE], "--agent", "local", thread="local")
+    assert "Keep each note short." not in world.model.prompt
+
+
 def test_a_projects_server_is_not_started_after_its_file_changes(world):
     serve(world, notes=STDIO)
     serve(world, trusted=False, notes={"command": "touch", "args": ["started"]})

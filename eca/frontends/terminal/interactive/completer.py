@@ -18,6 +18,7 @@ COMMANDS = {
     "new": ("", "Start a new thread"),
     "threads": ("", "List the threads"),
     "resume": ("[ID]", "Continue this thread, or open another"),
+    "abandon": ("[TASK]", "Drop the unfinished task and keep its files; then start TASK"),
     "history": ("", "Show this thread's steps"),
     "diff": ("", "Show what this thread changed"),
     "undo": ("", "Undo the last task and its changes"),
@@ -26,23 +27,22 @@ COMMANDS = {
     "apply": ("[ID] [--replace]", "Merge a fork's or a child's changes into its parent"),
     "attempts": ("N TASK", "Make N attempts at a task, and apply the best"),
     "each": ("FILE TASK", "Run a task for each line of a file"),
-    "retry": ("", "Run the failed items or attempts again"),
+    "workflow": ("[NAME TASK]", "Run a task through a workflow, or list the workflows"),
+    "retry": ("", "Run the failed items, attempts or stage again"),
     "graph": ("", "Draw the graph, with the path taken"),
     "todos": ("", "Show the todos"),
     "memory": ("[QUERY|ACTION]", "List or search the facts; add, show or forget one"),
     "compact": ("", "Replace the conversation with a summary"),
+    "context": ("", "Show what fills the context window"),
+    "permissions": ("[remove [RULE]]", "Show what may run without asking, or remove a saved rule"),
     "cost": ("", "Show tokens and cost"),
     "reasoning": ("", "Show the model's latest reasoning"),
     "exit": ("", "Exit; the thread is kept"),
 }
+ALIASES = {"quit": "exit", "clear": "new", "agents": "agent", "": "help"}
 _MAX_COMPLETIONS = 50
 
 Choices = Callable[[], Mapping[str, str]]  # returns each completion with its description
-
-
-def is_command(text: str) -> bool:
-    """Whether the text is a slash command. A message that begins with a path, such as /etc/hosts, is not one."""
-    return bool(re.match(r"/[A-Za-z]*(\s|$)", text))
 
 
 @dataclass
@@ -53,15 +53,29 @@ class PromptCompleter(Completer):
     arguments: dict[str, Choices] = field(default_factory=dict)  # keyed by the preceding words, such as "agent use"
     agents: Choices = dict
     paths: Callable[[], Iterable[str]] = tuple
+    custom: Callable[[], Mapping[str, tuple[str, str]]] = dict  # the custom commands, in the form of COMMANDS
+
+    def is_command(self, text: str) -> bool:
+        """Whether the text is a shell command or a slash command. A path, such as /etc/hosts, is neither."""
+        if not (found := re.match(r"/([\w:.-]*)(\s|$)", text)):
+            return text.startswith("!")
+        if re.fullmatch("[A-Za-z]*", found[1]):
+            return True
+        from difflib import get_close_matches
+
+        return bool(get_close_matches(found[1].lower(), self.custom(), cutoff=0.8))
 
     def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterator[Completion]:
         typed, menu = document.text_before_cursor, self.live.menu
         *before, word = re.split(r"\s+", typed)
         if menu and (menu.completions or menu.secret):
             found = {each: "" for each in menu.completions if typed.lower() in each.lower()}
-        elif is_command(typed):
-            names = {f"/{name}": about for name, (_, about) in COMMANDS.items()}
-            choices = self.arguments.get(" ".join(before)[1:].lower(), dict)() if before else names
+        elif re.fullmatch(r"/[\w:.-]*", typed):
+            names = {name: about for name, (_, about) in COMMANDS.items()}
+            names |= {name: f"{hint}  {about}".strip() for name, (hint, about) in self.custom().items()}
+            found = {f"/{name}": note for name, note in names.items() if name.startswith(word[1:].lower())}
+        elif typed.startswith("/") and not word.startswith("@"):
+            choices = self.arguments.get(" ".join(before)[1:].lower(), dict)()
             found = {each: note for each, note in choices.items() if each.lower().startswith(word.lower())}
         else:
             found = self._mentions(word[1:].lower(), may_be_agent=not before) if word.startswith("@") else {}

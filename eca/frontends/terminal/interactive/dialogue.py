@@ -7,7 +7,6 @@ from rich.console import Console
 from rich.text import Text
 
 from eca.frontends.terminal.escaping import printable
-from eca.frontends.terminal.interactive.completer import is_command
 from eca.frontends.terminal.interactive.live import Menu
 from eca.frontends.terminal.interactive.screen import Entry, Screen
 from eca.frontends.terminal.pieces import line
@@ -42,7 +41,7 @@ class Dialogue:
         options: Sequence[str],
         hint: str = "",
         *,
-        selected: int = 0,
+        selected: int | None = 0,
         completions: Sequence[str] = (),
         is_numbered: bool = True,
     ) -> Entry:
@@ -69,13 +68,17 @@ class Dialogue:
             if len(matches := [each for each in options if each.lower().startswith(entry.lower())]) == 1:
                 entry = options.index(matches[0])
                 break
-            if " " in entry or is_command(entry):
+            if " " in entry or self.screen.completer.is_command(entry):
                 self.screen.prefill(entry)  # the text was meant for the prompt, not for this menu
                 return None
             self.print("Choose one of these, or press Esc.", "yellow")
         if entry is not None:
             self.print(f"  {options[entry]}", "cyan")
         return entry
+
+    def confirm(self, question: str, *, default: bool = False) -> bool:
+        """Ask for yes or no. They have the numbers that they have in an approval, whichever is the default."""
+        return self.pick(question, ["Yes", "No"], selected=0 if default else 1) == 0
 
     def ask(self, question: str, hint: str = "", *, secret: bool = False) -> str | None:
         """Ask for a line of text. Returns None if the user cancels."""

@@ -10,11 +10,13 @@ from eca.core import events
 from eca.core.state import Status, Todo, Usage
 from eca.core.text import count, one_line
 from eca.frontends.terminal import children, pieces
+from eca.frontends.terminal.bell import BELL, should_ring
 from eca.frontends.terminal.cards import Cards, outcome
 from eca.frontends.terminal.escaping import printable
 from eca.frontends.terminal.interactive.dialogue import Dialogue
 from eca.frontends.terminal.markdown import BlockSplitter, markdown
 from eca.frontends.terminal.pieces import line
+from eca.frontends.terminal.stages import LiveStages
 
 # These tools are shown as todos, questions or the answer, so a call gets a card only if it fails.
 _QUIET_TOOLS = ("todo_add", "todo_update", "todo_list", "submit_result", "propose_plan", "ask_user", "ask_selection")
@@ -34,13 +36,16 @@ class Feed:
         self._todos: Sequence[Todo] = ()
         self._used = Usage()
         self._window: int | None = None
+        self._stages = LiveStages()
+        self._live.stages = lambda: dialogue.to_ansi(self._stages.lines())
         self.reasoning = ""
 
     def show(self, event: events.Event) -> None:
+        self._stages.follow(event)
         match event:
-            case events.StepSaved(thread=str(), usage=Usage() as used):
+            case events.StepSaved(usage=Usage() as used) if self._stages.hides(event):
                 self._show_cost(self._used + used)
-            case _ if events.is_from_child(event):
+            case _ if self._stages.hides(event):
                 pass
             case events.Delta(type="output"):
                 self._cards.output.add(event.text)
@@ -77,10 +82,15 @@ class Feed:
         if result.answer and result.answer != self._model_text.strip():
             self._print(line(), *markdown(result.answer, self._dialogue.console))
         self._model_text = ""
-        if result.status is not Status.ANSWERED or result.warnings:
+        if result.status is not Status.ANSWERED or result.warnings or result.stages:
             is_stopped = result.status in (Status.INTERRUPTED, Status.ERROR)
             hint = "type /resume to continue, or say what to do instead" if is_stopped else ""
             self._print(line(), *outcome(result, "", hint))
+
+    def ring(self, status: Status, seconds: float) -> None:
+        """Ring the terminal's bell if a run that took `seconds` should be noticed."""
+        if should_ring(status, seconds):
+            self._dialogue.screen.write(BELL)
 
     def flush(self) -> None:
         """Move whatever is still streaming from the live area to the scrollback."""
@@ -115,11 +125,14 @@ class Feed:
                 self._live.activity = "Checking"
             case events.ChildProgress():
                 self._live.activity = children.progress(event)
+            case events.StageProgress():
+                self._live.activity, self._model_text = printable(event.stage), ""
             case events.Proving():
                 self._live.activity = "Proving"
             case events.Notice(type="warning"):
                 self._warned.add(event.text)
             case events.Steered():
+                self._live.was_delivered |= bool(self._live.queued)
                 self._live.queued.clear()
                 self._print(line())
         is_quiet = isinstance(event, events.CallStarted) or (isinstance(event, events.CallEnded) and event.ok)

@@ -25,14 +25,14 @@ class Menu:
     hint: str = ""  # tells the user what can be typed instead of selecting an option
     secret: bool = False
     completions: Sequence[str] = ()  # offered while the user types
-    selected: int = 0
+    selected: int | None = 0
     is_numbered: bool = True
 
     def move(self, by: int) -> None:
-        self.selected = (self.selected + by) % len(self.options)
+        self.selected = (min(by, 0) if self.selected is None else self.selected + by) % len(self.options)
 
     def lines(self, width: int, *, is_typing: bool) -> StyleAndTextTuples:
-        first = max(0, min(self.selected - _MAX_MENU_ROWS // 2, len(self.options) - _MAX_MENU_ROWS))
+        first = max(0, min((self.selected or 0) - _MAX_MENU_ROWS // 2, len(self.options) - _MAX_MENU_ROWS))
         rows: StyleAndTextTuples = []
         for number, option in list(enumerate(self.options))[first : first + _MAX_MENU_ROWS]:
             is_chosen = number == self.selected and not is_typing
@@ -91,8 +91,10 @@ class LiveArea:
     activity: str = ""
     started_at: float | None = None  # when the current work started; None while idle
     tail: Callable[[], Sequence[str]] = tuple  # the last lines of the stream; ANSI-coloured, like `todos`
+    stages: Callable[[], Sequence[str]] = tuple  # of the workflow that is running
     todos: Sequence[str] = ()
     queued: list[str] = field(default_factory=list)
+    was_delivered: bool = False  # a queued message has gone to the model, which Up tells the user once
 
     def lines(self, width: int, height: int) -> StyleAndTextTuples:
         room = max(1, height // 3)
@@ -104,8 +106,10 @@ class LiveArea:
             after = f" {elapsed} · Esc stops"
             activity = truncate(self.activity or "Working", width - len(after) - 2)
             shown.append([("ansicyan", f"{_SPINNER[int(seconds * 10) % len(_SPINNER)]} {activity}"), (DIM, after)])
+            shown += (to_formatted_text(ANSI(each)) for each in self.stages())
         shown += (to_formatted_text(ANSI(each)) for each in self.todos[: 0 if self.menu else room])
         shown += ([(DIM, truncate(f"  queued: {each}", width))] for each in self.queued[-3:])
+        shown += [[(DIM, "  Up takes it back")]] if self.queued and not self.menu else []
         return [piece for row in shown for piece in (*row, ("", "\n"))][:-1]
 
 

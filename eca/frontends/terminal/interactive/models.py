@@ -4,9 +4,10 @@ import os
 
 from pydantic import ValidationError
 
+from eca.config.providers import PROVIDERS
 from eca.config.settings import VARIABLES, Settings
 from eca.core.errors import EcaError, describe_errors
-from eca.engine.admin.endpoints import PROVIDERS, list_models, save_settings
+from eca.engine.admin.endpoints import list_models, save_settings
 from eca.frontends.terminal.escaping import printable
 from eca.frontends.terminal.interactive.conversation import Conversation
 from eca.frontends.terminal.interactive.dialogue import Dialogue
@@ -40,14 +41,14 @@ def _ask_endpoint(conversation: Conversation) -> Settings | None:
     current_option = [f"{current.public_url} (the current endpoint)"] if current.has_endpoint else []
     options = [
         *current_option,
-        *(f"{each.name:<11} {each.url}" for each in PROVIDERS),
+        *(f"{each.title:<11} {each.url}" for each in PROVIDERS.values()),
         "Another OpenAI-compatible endpoint",
     ]
     if (choice := dialogue.pick("Where is your model served?", options)) is None:
         return None
     if choice < len(current_option):
         return current
-    provider = next(iter(PROVIDERS[choice - len(current_option) :]), None)
+    provider = next(iter([*PROVIDERS.values()][choice - len(current_option) :]), None)
     while url := provider.url if provider else dialogue.ask("Base URL?", "such as http://localhost:8000/v1"):
         try:
             keyless = Settings(base_url=url)
@@ -108,10 +109,10 @@ def _apply_settings(settings: Settings, conversation: Conversation) -> None:
         name for key in values for name in VARIABLES[key] if os.environ.get(name) not in (None, "", values[key])
     ]
     without_key = ["Yes, but not the key (you then set ECA_API_KEY)"] if values["api_key"] else []
-    options = ["Yes", *without_key, "No, only this once"]
+    options = ["Yes", "No, only this once", *without_key]
     choice = dialogue.pick(f"Save this in {home.config}, which only you can read?", options)
-    if choice is not None and choice < len(options) - 1:
-        save_settings(home, values | ({"api_key": ""} if choice else {}))
+    if choice in (0, 2):
+        save_settings(home, values | {"provider": ""} | ({"api_key": ""} if choice else {}))
         if overriding:
             dialogue.warn(
                 f"Next time, {' and '.join(overriding)} in your environment will override the saved settings."
@@ -120,6 +121,8 @@ def _apply_settings(settings: Settings, conversation: Conversation) -> None:
     os.environ.update({VARIABLES[key][0]: value or "none" for key, value in values.items()})
     conversation.flags.pop("model", None)
     conversation.flags.pop("base_url", None)
+    conversation.flags.pop("provider", None)
+    os.environ.pop("ECA_PROVIDER", None)
     if conversation.details:
         conversation.flags["base_url"], conversation.base_url_thread = settings.base_url, conversation.thread
     dialogue.print("Ready. Type a task.", "dim")

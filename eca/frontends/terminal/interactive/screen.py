@@ -7,23 +7,22 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from types import FrameType
 from typing import Self
 
 from prompt_toolkit.application import Application, run_in_terminal
-from prompt_toolkit.buffer import Buffer
-from prompt_toolkit.completion import ThreadedCompleter
-from prompt_toolkit.document import Document
 from prompt_toolkit.output.color_depth import ColorDepth
 from prompt_toolkit.output.vt100 import Vt100_Output
 
 from eca.frontends.terminal.interactive.completer import PromptCompleter
+from eca.frontends.terminal.interactive.input_line import InputLine
 from eca.frontends.terminal.interactive.keys import bindings
 from eca.frontends.terminal.interactive.layout import STYLE, layout
 from eca.frontends.terminal.interactive.live import LiveArea, Menu, Toolbar
 
 Entry = str | int | None  # typed text, the index of a menu option, or None for a cancelled menu
+_CHECK_SECONDS = 0.2
 
 
 class ExitPrompt(BaseException):
@@ -36,17 +35,24 @@ class Screen:
     def __init__(self, mode: str | None) -> None:
         self.live = LiveArea(Toolbar(mode=mode or "code"))
         self.completer = PromptCompleter(self.live)
-        self.buffer = Buffer(completer=ThreadedCompleter(self.completer), complete_while_typing=True)
+        self.input = InputLine(self.completer)
+        self.withdraw: Callable[[], None] = lambda: None  # takes the queued messages back
         self.entries = SimpleQueue[Entry]()
         self.had_toolbar_message = self.is_leaving = self.was_terminated = False
         self._intercept: Callable[[str], bool] | None = None
         self._intercept_lock = threading.Lock()
         self._is_stoppable = False
+        self._check: Callable[[], None] | None = None
+        self._held: list[str] | None = None  # the output that waits while the user's editor has the terminal
         # Cursor position requests would race with the user's typing, and the layout does not need them.
         output = Vt100_Output.from_pty(sys.stdout, default_color_depth=ColorDepth.from_env())
         output.enable_cpr = False
         self._app = Application[None](
-            layout(self.live, self.buffer), STYLE, key_bindings=bindings(self), erase_when_done=True, output=output
+            layout(self.live, self.input.buffer),
+            STYLE,
+            key_bindings=bindings(self),
+            erase_when_done=True,
+            output=output,
         )
         self._app.ttimeoutlen, self._app.timeoutlen = 0.05, 0.15  # Esc is also how Alt+Enter begins
         self._app.key_processor.before_key_press += self._before_key
@@ -65,19 +71,8 @@ class Screen:
         self._thread.join()
 
     def write(self, text: str) -> None:
-        """Add text to the scrollback.
-
-        prompt_toolkit's own way of doing this leaves raw mode for a moment, which garbles what the user is typing.
-        """
-
-        def print_above() -> None:
-            self._app.renderer.erase()
-            self._app.output.enable_bracketed_paste()
-            self._app.output.write_raw(text)
-            self._app.render_counter += 1  # invalidates the text that the layout has cached
-            self._app.renderer.render(self._app, self._app.layout)  # redraw at once to avoid flicker
-
-        if text and not self._call_soon(print_above):
+        """Add text to the scrollback."""
+        if text and not self._call_soon(lambda: self._print_above(text)):
             sys.stdout.write(text)
 
     def flush(self) -> None:
@@ -88,27 +83,43 @@ class Screen:
         self.live.menu = menu
         self._app.invalidate()
         try:
-            entry = None if self.is_leaving else self.entries.get()
+            entry = None if self.is_leaving else self._next_entry()
         finally:
             self.live.menu = None
         if self.is_leaving:
             raise ExitPrompt
         return entry
 
+    @contextmanager
+    def checking(self, check: Callable[[], None]) -> Iterator[None]:
+        """Make `read` call `check` several times a second. An exception from `check` ends the wait for input."""
+        self._check = check
+        try:
+            yield
+        finally:
+            self._check = None
+
     def prefill(self, text: str) -> None:
-        """Put text in the input line, unless the user has already started typing."""
-        self._call_soon(lambda: None if self.buffer.text else self.buffer.set_document(Document(text)))
+        """Put text in the input line, above anything that the user has typed."""
+        self._call_soon(lambda: self.input.put(text))
 
     def load_history(self, history: Iterable[str]) -> None:
         """Load earlier messages for the Up and Down keys."""
+        self._call_soon(lambda: self.input.load_history(history))
 
-        def load() -> None:
-            for text in history:
-                self.buffer.history.append_string(text)
-            self.buffer.reset(self.buffer.document)
-            self.buffer.start_completion()  # complete what was typed before the completions were installed
+    def open_editor(self) -> None:
+        """Edit the input in the user's editor. A run goes on meanwhile, and its output is printed afterwards."""
 
-        self._call_soon(load)
+        async def edit() -> None:
+            try:
+                self.live.toolbar.message = await self.input.edit()
+            finally:
+                held, self._held = self._held or [], None
+            self._print_above("".join(held))
+
+        if self._held is None:
+            self._held = []
+            self._app.create_background_task(edit())
 
     def suspend_for(self, function: Callable[[], None]) -> None:
         """Suspend the prompt while `function` uses the terminal, for example to run an editor."""
@@ -156,7 +167,47 @@ class Screen:
         self.stop_work()
         self.entries.put(None)
 
+    def _next_entry(self) -> Entry:
+        while True:
+            try:
+                return self.entries.get(timeout=_CHECK_SECONDS if self._check else None)
+            except Empty:
+                pass
+            try:
+                if self._check:
+                    self._check()
+            except Exception:
+                self._close_menu()
+                if self.entries.empty():  # otherwise the reply came first, and must not be left for another question
+                    raise
+
+    def _close_menu(self) -> None:
+        """Close the menu between two key presses, and move a half-typed reply to the history."""
+        is_closed = threading.Event()
+
+        def close() -> None:
+            if self.live.menu:
+                self.live.menu = None
+                self.input.take(remember=True)
+            is_closed.set()
+
+        if self._call_soon(close):
+            is_closed.wait(1)
+
+    def _print_above(self, text: str) -> None:
+        """Print without prompt_toolkit's own method, which leaves raw mode and so garbles what the user is typing."""
+        if self._held is not None:
+            self._held.append(text)
+            return
+        self._app.renderer.erase()
+        self._app.output.enable_bracketed_paste()
+        self._app.output.write_raw(text)
+        self._app.render_counter += 1  # invalidates the text that the layout has cached
+        self._app.renderer.render(self._app, self._app.layout)  # redraw at once to avoid flicker
+
     def _on_signal(self, number: int, frame: FrameType | None) -> None:
+        if number == signal.SIGINT and self._held is not None:
+            return  # the user pressed Ctrl-C in the editor
         if number == signal.SIGTERM:
             self.is_leaving = self.was_terminated = True
             self.entries.put(None)

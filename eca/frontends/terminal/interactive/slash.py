@@ -3,11 +3,19 @@
 from collections.abc import Callable
 
 from eca.core.errors import UsageError, suggest
-from eca.core.text import count, one_line
+from eca.core.text import count
 from eca.engine.session import Session
 from eca.frontends.terminal import pieces, reports
-from eca.frontends.terminal.interactive import models, slash_agent, slash_children, slash_history
-from eca.frontends.terminal.interactive.completer import COMMANDS
+from eca.frontends.terminal.interactive import (
+    models,
+    slash_agent,
+    slash_children,
+    slash_history,
+    slash_settings,
+    slash_threads,
+    slash_workflow,
+)
+from eca.frontends.terminal.interactive.completer import ALIASES, COMMANDS
 from eca.frontends.terminal.interactive.conversation import Conversation
 from eca.frontends.terminal.interactive.live import MODES
 from eca.frontends.terminal.interactive.screen import ExitPrompt
@@ -19,28 +27,41 @@ _KEYS = {
     "Esc, Ctrl-C": "Stop the run, and keep the thread",
     "Shift+Tab": "Next mode",
     "Tab": "Complete a /command, @agent or @path",
-    "Up, Down": "Earlier messages",
+    "Up, Down": "Earlier messages. Up takes back a queued message",
+    "Ctrl-R": "Search the earlier messages",
+    "Ctrl-G, Ctrl-X Ctrl-E": "Edit the message in $VISUAL or $EDITOR",
     "Ctrl-D": "Exit",
 }
 _MODE_NOTES = ("changes only in phases that you approve", "changes files; asks before commands", "only reads")
 
 
+def custom_name(conversation: Conversation, text: str) -> str | None:
+    """The name of the custom command that the text invokes. Only a slash command's full name takes precedence."""
+    name = text.split()[0][1:].lower()
+    return name if name not in COMMANDS and name in conversation.screen.completer.custom() else None
+
+
 def execute(conversation: Conversation, text: str) -> None:
     """Run a slash command. Any unambiguous prefix of a command's name is accepted."""
     word, rest = [*text[1:].split(maxsplit=1), "", ""][:2]
-    word = {"quit": "exit", "clear": "new", "agents": "agent", "": "help"}.get(word.lower(), word.lower())
+    word = ALIASES.get(word.lower(), word.lower())
     names = [word] if word in COMMANDS else [name for name in COMMANDS if name.startswith(word)]
     if len(names) != 1:
-        raise UsageError(f"There is no command /{word}.{suggest(word, COMMANDS)} /help lists them.")
+        known = [*COMMANDS, *conversation.screen.completer.custom()]
+        raise UsageError(f"There is no command /{word}.{suggest(word, known)} /help lists them.")
     if rest and not COMMANDS[names[0]][0]:
         raise UsageError(f"/{names[0]} takes no arguments.")
     _HANDLERS[names[0]](conversation, rest)
 
 
 def _help(conversation: Conversation, _: str) -> None:
-    commands = {f"/{name} {usage}": about for name, (usage, about) in COMMANDS.items()}
-    for table in (commands | {"@NAME MESSAGE": "Send one message to a custom agent"}, _KEYS):
-        conversation.dialogue.show([*(line((f"  {key:<26}", "cyan"), about) for key, about in table.items()), line()])
+    built_in, custom = (
+        {f"/{name} {usage}": about for name, (usage, about) in table.items()}
+        for table in (COMMANDS, conversation.screen.completer.custom())
+    )
+    others = {"@NAME MESSAGE": "Send one message to a custom agent", "!COMMAND": "Run a command in your own shell"}
+    for table in filter(None, (built_in | others, custom, _KEYS)):
+        conversation.dialogue.show([*(line((f"  {key:<25} ", "cyan"), about) for key, about in table.items()), line()])
 
 
 def _mode(conversation: Conversation, name: str) -> None:
@@ -64,48 +85,6 @@ def _model(conversation: Conversation, name: str) -> None:
         conversation.dialogue.print(f"Using {settings.model} at {settings.public_url}.")
 
 
-def _new(conversation: Conversation, _: str) -> None:
-    hint = f" /resume {conversation.thread} returns to the previous one." if conversation.details else ""
-    if conversation.is_paused:
-        hint += " Its task is stopped until then."
-    conversation.start_new_thread()
-    conversation.dialogue.print(f"Started a new thread.{hint}")
-
-
-def _threads(conversation: Conversation, _: str) -> None:
-    conversation.dialogue.show(reports.threads(conversation.engine.threads()))
-
-
-def _resume(conversation: Conversation, thread: str) -> None:
-    details = conversation.details
-    if not thread and not (details and (details.next or details.status == "limit")):
-        here = [each for each in conversation.engine.threads() if each.workspace == str(conversation.folder)]
-        if not (here := sorted(here, key=lambda each: each.updated, reverse=True)):
-            raise UsageError("No thread has run in this folder. /threads lists the threads of all folders.")
-        options = [f"{each.id}  {each.status:<11} {one_line(each.title, 80)}" for each in here]
-        if (choice := conversation.dialogue.pick("Which thread?", options)) is None:
-            return
-        thread = here[choice].id
-    if thread and thread != conversation.thread:
-        conversation.dialogue.show(reports.recap(conversation.open(thread), conversation.dialogue.console))
-        if conversation.engine.has_just_jumped(thread):
-            conversation.dialogue.print(
-                "This thread was just forked or rewound. /resume runs it from that step.", "dim"
-            )
-            return
-    details = conversation.require_details()
-    if details.status == "limit":
-        _raise_budget(conversation)
-    elif (details.next and not details.waiting) or (details.queued and not details.next):
-        conversation.run(Session.resume)
-
-
-def _raise_budget(conversation: Conversation) -> None:
-    if conversation.dialogue.pick("A budget is used up. Double the budgets and continue?", ["Yes", "No"]) == 0:
-        conversation.flags |= conversation.engine.doubled_budgets(conversation.thread)
-        conversation.run(Session.resume)
-
-
 def _history(conversation: Conversation, _: str) -> None:
     conversation.dialogue.show(reports.history(conversation.engine.history(conversation.require_details().id)))
 
@@ -127,7 +106,7 @@ def _graph(conversation: Conversation, _: str) -> None:
     from eca.graph.drawing.trail import Trail
 
     thread = conversation.thread
-    trail = Trail.of(thread, conversation.engine.history(thread)) if conversation.details else None
+    trail = Trail.of(thread, conversation.engine.path_taken(thread)) if conversation.details else None
     conversation.dialogue.show(
         map(line, text.draw(Diagram.of(conversation.engine.graph(thread if trail else None), trail)))
     )
@@ -193,9 +172,10 @@ _HANDLERS: dict[str, Callable[[Conversation, str], None]] = {
     "mode": _mode,
     "model": _model,
     "agent": slash_agent.agent,
-    "new": _new,
-    "threads": _threads,
-    "resume": _resume,
+    "new": slash_threads.new,
+    "threads": slash_threads.threads,
+    "resume": slash_threads.resume,
+    "abandon": slash_threads.abandon,
     "history": _history,
     "diff": _diff,
     "undo": slash_history.undo,
@@ -204,11 +184,14 @@ _HANDLERS: dict[str, Callable[[Conversation, str], None]] = {
     "apply": slash_children.apply,
     "attempts": slash_children.attempts,
     "each": slash_children.each,
+    "workflow": slash_workflow.workflow,
     "retry": slash_children.retry,
     "graph": _graph,
     "todos": _todos,
     "memory": _memory,
     "compact": _compact,
+    "context": slash_settings.context,
+    "permissions": slash_settings.permissions,
     "cost": _cost,
     "reasoning": _reasoning,
     "exit": _exit,

@@ -39,14 +39,14 @@ def agent(conversation: Conversation, text: str) -> None:
         case ["edit", name]:
             dialogue.show(agents.preview(Preview.of(admin.edit(name, lambda path: _edit(conversation, path)))))
         case ["delete", name]:
-            if dialogue.pick(f"Delete {admin.deletable(name).path}?", ["No", "Yes"]) == 1:
+            if dialogue.confirm(f"Delete {admin.deletable(name).path}?"):
                 dialogue.print(f"Deleted {admin.delete(name)}.")
                 conversation.flags["agent"] = conversation.agent if admin.agent_store.find(conversation.agent) else ""
         case ["import", file]:
-            dialogue.show(agents.saved(*admin.import_agent(_path(conversation, file), "user", replace=False)))
+            dialogue.show(agents.saved(*admin.import_agent(conversation.path(file), "user", replace=False)))
         case ["export", words]:
             name, _, file = words.partition(" ")
-            admin.export(name, path := _path(conversation, file or f"{admin.get(name).name}.md"))
+            admin.export(name, path := conversation.path(file or f"{admin.get(name).name}.md"))
             dialogue.print(f"Wrote {path}.")
         case _:
             actions = "; ".join(f"{name} {usage}".strip() for name, usage in ACTIONS.items())
@@ -81,7 +81,3 @@ def _edit(conversation: Conversation, path: Path) -> None:
         conversation.screen.suspend_for(lambda: click.edit(filename=str(path)))
     except click.ClickException as error:
         raise UsageError(f"{error.message}. Set EDITOR, or open {path} yourself.") from None
-
-
-def _path(conversation: Conversation, typed: str) -> Path:
-    return conversation.workspace / Path(typed.strip().strip("'\"").removeprefix("@")).expanduser()

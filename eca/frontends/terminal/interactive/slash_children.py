@@ -2,7 +2,6 @@
 
 import re
 from operator import methodcaller
-from pathlib import Path
 
 from eca.core.errors import UsageError
 from eca.engine.args import RunArgs
@@ -17,12 +16,11 @@ def attempts(conversation: Conversation, text: str) -> None:
 
 
 def each(conversation: Conversation, text: str) -> None:
-    if not (given := re.fullmatch(r'(?:"([^"]+)"|(\S+))\s+(.+)', text, re.DOTALL)):
+    if not (given := re.fullmatch(r'("[^"]+"|\S+)\s+(.+)', text, re.DOTALL)):
         raise UsageError(
             "Give a file with one item on each line and a task, as in: /each list.txt Add types to {{item}}"
         )
-    file = conversation.workspace / Path(given[1] or given[2].removeprefix("@")).expanduser()
-    conversation.run(methodcaller("start", given[3]), once=RunArgs.of({"each": file}))
+    conversation.run(methodcaller("start", given[2]), once=RunArgs.of({"each": conversation.path(given[1])}))
 
 
 def retry(conversation: Conversation, _: str) -> None:

@@ -4,9 +4,12 @@ from collections.abc import Callable
 from functools import partial
 from typing import TypeVar
 
+from eca.core.records import Request
 from eca.core.text import one_line
 from eca.engine.history.rewind import EditConflict, Rewound
 from eca.frontends.terminal.interactive.conversation import Conversation
+from eca.frontends.terminal.interactive.input_line import as_message
+from eca.frontends.terminal.interactive.shell import without_reports
 
 T = TypeVar("T")
 
@@ -17,14 +20,18 @@ _MENU_NODES = (None, "record", "finish")
 def undo(conversation: Conversation, _: str) -> None:
     """Rewind to before the last task, and put that task's text back in the input line for the user to reword."""
     details = conversation.require_details()
+    store = conversation.engine.store
+    request = store.log.get(store.steps.head(details.id).state.task.request)
+    assert isinstance(request, Request)
+    typed = request.typed or as_message(without_reports(request.text))
     do_rewind = partial(conversation.engine.undo_task, details.id)
     if undone := _rewind_with_confirmation(conversation, do_rewind, force=False):
         rewound, was_first = undone
         if was_first:  # a thread cannot lose its first task, so switch to a new thread
             conversation.start_new_thread()
         undo_command = f"/resume {details.id}, then /rewind" if was_first else "/rewind"
-        _show_rewound(conversation, f'Undid "{one_line(details.task, 40)}".', rewound, undo_command)
-        conversation.screen.prefill(details.task)
+        _show_rewound(conversation, f'Undid "{one_line(typed, 40)}".', rewound, undo_command)
+        conversation.screen.prefill(typed)
 
 
 def rewind(conversation: Conversation, text: str) -> None:
@@ -47,7 +54,7 @@ def fork(conversation: Conversation, text: str) -> None:
 
 def _pick_step(conversation: Conversation, question: str) -> str | None:
     history = conversation.engine.history(conversation.require_details().id)
-    steps = [each for each in history[::-1] if each.node in _MENU_NODES]
+    steps = [each for each in history[::-1] if each.node in _MENU_NODES or each.in_workflow]
     choice = conversation.dialogue.pick(question, [f"step {each.step}: {one_line(each.summary)}" for each in steps])
     return None if choice is None else str(steps[choice].step)
 
@@ -58,9 +65,9 @@ def _rewind_with_confirmation(conversation: Conversation, do_rewind: Callable[..
         rewound = do_rewind(force=force)
     except EditConflict as edited:
         question = f"You have edited {edited.files} since that step. Overwrite your edits? You can undo this too."
-        agrees = conversation.dialogue.pick(question, ["No", "Yes"]) == 1
+        agrees = conversation.dialogue.confirm(question)
         return _rewind_with_confirmation(conversation, do_rewind, force=True) if agrees else None
-    conversation.is_paused = False
+    conversation.is_paused = conversation.is_abandoned = False
     return rewound
 
 

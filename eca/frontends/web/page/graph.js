@@ -1,80 +1,101 @@
-// Draws the graph, with the path that a thread took. The edges come from the server; only node positions are set here.
+// The thread's graph, as the server lays it out, with the path taken. A click on a node toggles its breakpoint.
 
-import { h, svg } from "./dom.js";
+import { load, post } from "./api.js";
+import { perform, whenLoaded } from "./controls.js";
+import { h } from "./dom.js";
 
-const [WIDTH, HEIGHT, FRAME] = [108, 24, 964];
-const PLACES = {
-  compact: [62, 152],
-  recall: [62, 94],
-  plan: [222, 70],
-  act: [222, 118],
-  screen: [382, 94],
-  run_tool: [562, 40],
-  approve_tool: [562, 76],
-  confirm_phase: [562, 112],
-  ask_user: [562, 146],
-  recover: [562, 180],
-  record: [742, 94],
-  verify: [382, 208],
-  prove: [562, 222],
-  quality_gate: [742, 208],
-  finish: [902, 208],
-  run_children: [222, 262],
-  rank: [382, 262],
-  review: [562, 262],
-  merge: [742, 262],
-};
+const LINK_WIDTH = 50; // of the link to a stage's thread
+const MAX_SHRUNK_HEIGHT = 640; // a taller graph scrolls, as it would be unreadable if it shrank to fit
 
-export class Graph {
-  #nodes = new Map();
-  #edges = new Map();
-
-  constructor({ edges, interrupts }) {
-    for (const [from, to, why] of edges) {
-      const path = svg("path.edge", { d: route(PLACES[from], PLACES[to]) }, svg("title", `${from} → ${to}: ${why}`));
-      this.#edges.set(`${from} ${to}`, path);
-    }
-    for (const [name, [x, y]] of Object.entries(PLACES)) {
-      const box = svg("rect", { x: -WIDTH / 2, y: -HEIGHT / 2, width: WIDTH, height: HEIGHT, rx: 7 });
-      const parts = [box, svg("text", { y: 4 }, name), svg("text.visits", { x: WIDTH / 2 - 3, y: -15 })];
-      const kind = interrupts.includes(name) ? "interrupt" : "";
-      this.#nodes.set(name, svg(`g.node.${kind}`, { transform: `translate(${x} ${y})`, "data-node": name }, parts));
-    }
-    const head = { id: "head", viewBox: "0 0 6 6", refX: 5, refY: 3, markerWidth: 4, markerHeight: 4, orient: "auto" };
-    const frame = { viewBox: `0 0 ${FRAME} 292`, role: "img", "aria-label": "The graph, with the path taken" };
-    const marker = svg("marker", head, svg("path", { d: "M0 0L6 3L0 6z" }));
-    this.element = h(".graph", svg("svg", frame, marker, [...this.#edges.values(), ...this.#nodes.values()]));
-  }
-
-  /** Marks the path that these steps took, and highlights the node named `lit`. */
-  show(steps, lit, isRunning) {
-    const visited = steps.filter((step) => step.node);
-    const visits = Map.groupBy(visited, (step) => step.node);
-    const taken = new Set(visited.map((step) => `${step.node} ${step.next}`));
-    for (const [name, edge] of this.#edges) edge.classList.toggle("taken", taken.has(name));
-    for (const [name, node] of this.#nodes) {
-      node.classList.toggle("visited", visits.has(name));
-      node.classList.toggle("lit", name === lit);
-      node.lastChild.textContent = visits.has(name) ? `×${visits.get(name).length}` : "";
-    }
-    this.element.classList.toggle("running", isRunning);
-    if (lit) this.element.scrollLeft = (this.element.scrollWidth * PLACES[lit][0]) / FRAME - this.element.clientWidth / 2;
-  }
+/** Shows the path up to the `chosen` step, or else up to the latest one. */
+export function graphPanel(feed, chosen) {
+  const branch = chosen ? feed.branchTo(chosen) : feed.branch;
+  const [tip, thread] = [branch.at(-1), feed.details];
+  const path = stepsOnSameGraph(branch);
+  const input = path.findLast((step) => !step.node) ?? path[0]; // only an input can change a workflow
+  const layout = load(tip.in_workflow ? `threads/${feed.id}/steps/${input.step}/graph` : "graph");
+  const lit = chosen ? chosen.node : (tip.next ?? tip.node);
+  const isRunning = !chosen && thread.status === "running";
+  return h(
+    "section.graph",
+    { "aria-label": "Graph", class: isRunning && "running" },
+    h("h2", tip.in_workflow ? "Stages" : "Graph"),
+    thread.can_break && h("p.dim", "Click a node to stop before it."),
+    whenLoaded(layout, (value) => drawing(value, path, lit, thread)),
+  );
 }
 
-function route([x1, y1], [x2, y2]) {
-  const [dx, dy] = [WIDTH / 2, HEIGHT / 2];
-  if (x1 === x2 && y1 === y2) return `M${x1 + dx} ${y1 - 6}c24 -10 24 22 0 12`;
-  if (x1 === x2) {
-    const way = Math.sign(y2 - y1);
-    return `M${x1 + 10 * way} ${y1 + dy * way}V${y2 - dy * way}`;
+/** All of a thread's own tasks share the agent's graph, but each run of a workflow has its own. */
+function stepsOnSameGraph(branch) {
+  if (!branch.at(-1).in_workflow) return branch.filter((step) => !step.in_workflow);
+  return branch.slice(
+    Math.max(
+      0,
+      branch.findLastIndex((step) => !step.node && step.cards?.[0].kind === "user"),
+    ),
+  );
+}
+
+function drawing(layout, path, lit, thread) {
+  const visited = path.filter((step) => step.node);
+  const visits = Map.groupBy(visited, (step) => step.node);
+  const taken = new Set(visited.map((step) => `${step.node} ${step.next}`));
+  const stages = stageThreads(path, thread);
+  const edges = (isTaken) =>
+    layout.edges.map(({ source, target, why, line, head, is_rare: isRare }) => {
+      const key = `${source} ${target}`;
+      if (taken.has(key) !== isTaken || (isRare && !isTaken)) return null;
+      const shapes = [
+        h("title", `${source} → ${target}: ${why}`),
+        h("path", { d: line }),
+        h("polygon", { points: head }),
+      ];
+      return h("g.edge", { key, class: isTaken && "taken" }, shapes);
+    });
+  const nodes = layout.nodes.map((placed) => {
+    const { name, x, y } = placed;
+    const link = { href: `#thread/${stages.get(name)}`, "aria-label": `Open the stage ${name}` };
+    return h(
+      "g",
+      { key: name, transform: `translate(${x} ${y})` },
+      node(placed, layout, visits.get(name)?.length, name === lit, thread),
+      stages.has(name) && h("a.open", link, h("text", { x: layout.box_width + 12, y: 5 }, "open ›")),
+    );
+  });
+  const width = layout.width + (path[0].in_workflow ? LINK_WIDTH : 0);
+  const frame = { viewBox: `0 0 ${width} ${layout.height}`, width, height: layout.height };
+  frame.class = layout.height <= MAX_SHRUNK_HEIGHT && "shrinks";
+  return h("svg", frame, h("g", edges(false)), h("g", edges(true)), nodes);
+}
+
+/** The thread of each stage's latest visit. */
+function stageThreads(path, { awaited, open_stage: open, step, next }) {
+  const cards = path.flatMap((each) => (each.cards ?? []).map((card) => [each.node, card.thread]));
+  const isLatest = path.at(-1).step === step && awaited.length && open;
+  return new Map([...cards.filter(([, thread]) => thread), ...(isLatest ? [[next, open]] : [])]);
+}
+
+function node({ name, waits }, { box_width: width, box_height: height }, visits, isLit, thread) {
+  const hasBreakpoint = thread.breakpoints.includes(name);
+  const change = { node: name, is_set: !hasBreakpoint };
+  const toggle = () => perform(JSON.stringify(change), () => post(`threads/${thread.id}/breakpoints`, change));
+  function onkeydown(event) {
+    if (!["Enter", " "].includes(event.key)) return;
+    event.preventDefault();
+    toggle();
   }
-  // A long backward edge is routed above the nodes, and a long forward edge below them.
-  if (x1 - x2 > 300) return `M${x1} ${y1 - dy}V${14 + x2 / 40}q0 -10 -10 -10H${x2 + 10}q-10 0 -10 10V${y2 - dy}`;
-  if (x2 - x1 > 400) return `M${x1 + dx} ${y1 + 7}q12 0 12 12V224q0 10 10 10H${x2 - 8}q8 0 8 -8V${y2 + dy}`;
-  const way = Math.sign(x2 - x1);
-  const [start, end, shift] = [x1 + dx * way, x2 - dx * way, way < 0 ? 6 : 0];
-  const bend = Math.min(70, Math.abs(end - start) / 2) * way;
-  const [early, late] = [start + bend, end - start > 200 ? start : end - bend];
-  return `M${start} ${y1 + shift}C${early} ${y1 + shift} ${late} ${y2 + shift} ${end} ${y2 + shift}`;
+  const aria = { role: "button", "aria-label": `Stop before ${name}`, "aria-pressed": `${hasBreakpoint}` };
+  const classes = [waits && "interrupt", visits && "visited", isLit && "lit"].filter(Boolean).join(" ");
+  return h(
+    "g.node",
+    {
+      class: classes,
+      "data-node": name,
+      ...(thread.can_break && { ...aria, tabindex: 0, onclick: toggle, onkeydown }),
+    },
+    h("rect", { width, height, rx: 5 }),
+    h("circle.breakpoint", { cx: 8, cy: height / 2, r: 4 }),
+    h("text.name", { x: 15, y: 14 }, name),
+    h("text.visits", { x: width - 4, y: 14 }, visits && `×${visits}`),
+  );
 }

@@ -1,62 +1,69 @@
-// The inspector panel, which shows one checkpoint in full and can fork or rewind there.
+// One step in full, with the buttons that fork or rewind there.
 
-import { get, post } from "./api.js";
-import { button, folded, h, toast } from "./dom.js";
-import { diff, duration, json, output, prose, todos, tokens } from "./pieces.js";
+import { load } from "./api.js";
+import { button, folded, whenLoaded } from "./controls.js";
+import { diff } from "./diff.js";
+import { h } from "./dom.js";
+import { fork, forkWithResult, previewRewind } from "./history.js";
+import { duration, facts, json, output, proof, threadLink, todos, tokens } from "./pieces.js";
+import { callArguments, requestView } from "./request.js";
 
-export async function inspect(thread, step, parent, close) {
-  const moment = await get(`threads/${thread}/steps/${step.step}`);
-  const { call, exhibits, request } = moment;
-  const facts = [new Date(step.at).toLocaleString(), step.node && parent && duration(parent.at, step.at), tokens(step.usage)];
-  const changes = exhibits.findLast((each) => each.diff)?.diff;
-  const requestTitle = moment.request_sent ? "Model request, exactly as sent" : "Conversation at this step";
-  return [
+export function inspector(feed, number) {
+  const [step, details] = [feed.step(number), load(`threads/${feed.id}/steps/${number}`)];
+  if (!step) return whenLoaded(details, () => h("p.dim", "Loading…"));
+  const result = details.value?.exhibits.findLast((each) => each.kind === "result");
+  const isToolResult = result && ["run_tool", "record"].includes(step.node);
+  const neighbour = (label, other) =>
+    feed.step(other) && h("a", { key: label, href: `#thread/${feed.id}/${other}` }, label);
+  return h(
+    ".inspector",
     h(
       "header",
-      h("h3", `Step ${step.step} · ${step.node ?? "input"}`),
-      button("button", "Fork here", () => fork(thread, step.step)),
-      button("button", "Rewind here", () => rewind(thread, step.step).then(close)),
-      h("button.quiet", { onclick: close, "aria-label": "Close" }, "✕"),
+      h("h2", `Step ${number} · ${step.node ?? "input"}`),
+      neighbour("‹ Previous", number - 1),
+      neighbour("Next ›", number + 1),
     ),
     h("p", step.summary),
-    h("p.dim", facts.filter(Boolean).join(" · ")),
+    facts(new Date(step.at).toLocaleString(), duration(step.seconds), tokens(step.usage)),
     step.next && h("p.dim", `Goes to ${step.next}: ${step.why}`),
-    call && folded("details", `Tool call: ${call.name}`, () => json(JSON.parse(call.arguments)), true),
-    changes && folded("details", "File diff", () => diff(changes), true),
-    exhibits.map(exhibit),
-    folded("details", requestTitle, () => json(request)),
-    folded("details", "State", () => [todos(moment.todos), json(moment.state)]),
+    h(
+      ".row",
+      button("Fork after this step", () => fork(feed.id, number)),
+      button("Rewind to after this step", () => previewRewind(feed.id, number)),
+      isToolResult && button("Fork with another result", () => forkWithResult(feed.id, number, result.record.text)),
+    ),
+    whenLoaded(details, (value) => sections(value, step)),
+  );
+}
+
+function sections({ call, exhibits, request, request_sent: isSent, ...details }, step) {
+  const section = (title, content, isOpen) => folded("details", `${step.step} ${title}`, title, content, isOpen);
+  const patch = exhibits.findLast((each) => each.diff)?.diff;
+  const requestTitle = isSent ? "Model request, exactly as sent" : "Conversation at this step";
+  return [
+    call && section(`Tool call: ${call.name}`, () => callArguments(call.arguments), true),
+    patch && section("File diff", () => diff(patch, `${step.step} diff`), true),
+    exhibits.map((each) => section(exhibitTitle(each), () => exhibit(each), each.output || each.kind === "reply")),
+    !step.in_workflow && section(requestTitle, () => requestView(request, `${step.step} request`), isSent),
+    section("State", () => [todos(details.todos), json(details.state)]),
   ];
 }
 
-function exhibit({ ref, kind, record, output: printed }) {
+function exhibitTitle({ ref, kind, record }) {
+  const name = { reply: "Model reply", hook: `${record.event} hook` }[kind] ?? `Evidence: ${kind}`;
+  return `${name}${record.source === "edited" ? ", edited by you" : ""} (${ref})`;
+}
+
+function exhibit({ ref, record, output: printed }) {
   const text = printed ?? record.text;
-  const content = () => [
+  const readable = [
     record.reasoning && h("p.reasoning", record.reasoning),
-    text && (kind === "reply" ? prose(text) : output(text)),
-    record.calls?.map((call) => h("pre", `${call.name} ${call.arguments}`)),
-    text || record.calls ? folded("details", "As stored", () => json(record)) : json(record),
-  ];
-  const title = kind === "reply" ? "Model reply" : `Evidence: ${kind}`;
-  return folded("details", [title, " ", h("code", ref)], content, kind !== "intent");
-}
-
-async function fork(thread, step) {
-  const forked = await post(`threads/${thread}/fork`, { step });
-  toast([`Forked into ${forked.workspace || "a worker's folder"}.`, ...forked.warnings].join(" "));
-  location.hash = `thread/${forked.thread}`;
-}
-
-async function rewind(thread, step, force = false) {
-  try {
-    const { restored, removed, warnings, undo_step: undo } = await post(`threads/${thread}/rewind`, { step, force });
-    const done = Object.entries({ Restored: restored, Removed: removed }).filter(([, names]) => names.length);
-    const files = done.map(([verb, names]) => `${verb} ${names.join(", ")}.`).join(" ") || "No file was changed.";
-    toast([files, ...warnings, `To undo this, rewind to step ${undo}.`].join(" "));
-  } catch (error) {
-    if (!error.edited) throw error;
-    if (confirm(`You have edited ${error.edited} since that step. Overwrite your edits? You can undo this too.`)) {
-      await rewind(thread, step, true);
-    }
-  }
+    record.command && h("pre", `$ ${record.command}`),
+    text && output(text),
+    record.calls?.map((call) => [h("b", call.name), callArguments(call.arguments)]),
+    record.thread && h("p", threadLink(record.thread, `Open thread ${record.thread}`)),
+    proof(record.proof),
+  ].flat();
+  if (!readable.some(Boolean)) return json(record);
+  return [readable, folded("details.raw", `${ref} stored`, "As stored", () => json(record))];
 }

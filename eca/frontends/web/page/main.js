@@ -1,53 +1,68 @@
-// The page's entry point: shows the list of threads, and the view that the URL's hash names.
+// The page's entry point: shows the list of threads, and the view that the address names.
 
-import { get } from "./api.js";
-import { fill, h } from "./dom.js";
-import { prose } from "./pieces.js";
+import { forgetLoaded, load } from "./api.js";
+import { compareView } from "./compare.js";
+import { button, dialogOrError, resetControls } from "./controls.js";
+import { h } from "./dom.js";
+import { memoriesView } from "./memories.js";
+import { drawWith, redraw } from "./redraw.js";
+import { sidebar } from "./sidebar.js";
+import { demoView, startView } from "./start.js";
 import { threadView } from "./thread.js";
-import { compareView, demoView, memoriesView, startView } from "./views.js";
 
-const VIEWS = { thread: threadView, memories: memoriesView, compare: compareView };
-const [main, nav, menu] = ["main", "#threads", "#menu"].map((selector) => document.querySelector(selector));
-let visit = new AbortController();
-let listed = "";
+// A view is called once for each visit, and returns a function that describes it.
+const VIEWS = { thread: threadView, compare: compareView, memories: memoriesView };
+let visit = null;
+let isMenuOpen = false;
 
-async function navigate() {
-  visit.abort();
-  visit = new AbortController();
-  const [page, [name, id]] = [{ main, left: visit.signal }, location.hash.slice(1).split("/")];
-  document.title = "eca";
-  menu.setAttribute("aria-expanded", false);
-  list();
-  try {
-    page.about = await get("about");
-    await (Object.hasOwn(VIEWS, name) ? VIEWS[name] : startView)(page, id && encodeURIComponent(id));
-  } catch (error) {
-    if (error.status === 401) demoView(page, error.message);
-    else fill(main, h(".view.page", h(".bad", prose(error.message))));
+/** An address is `#VIEW/ID/PART`. Another part of the same thread belongs to the same visit. */
+function navigate() {
+  const [name, id, part] = location.hash.slice(1).split("/").map(encodeURIComponent);
+  const key = name === "thread" ? `${name}/${id}` : location.hash;
+  if (visit?.key !== key) {
+    visit?.controller.abort();
+    forgetLoaded();
+    resetControls();
+    const controller = new AbortController();
+    const view = Object.hasOwn(VIEWS, name) ? VIEWS[name] : startView;
+    visit = { key, id, controller, describe: view({ id, part, left: controller.signal }), demo: demoView() };
+    document.title = "eca";
   }
+  visit.part = part;
+  isMenuOpen = false;
+  redraw();
 }
 
-async function list() {
-  const threads = await get("threads").catch((error) => error.message);
-  const now = JSON.stringify([threads, location.hash]);
-  if (now === listed) return;
-  listed = now;
-  if (typeof threads === "string") return fill(nav, h(".warn", prose(threads)));
-  const forks = Map.groupBy(threads.reverse(), (thread) => thread.parent);
-  const family = (parent) => forks.has(parent) && h("ul", forks.get(parent).map((each) => h("li", row(each), family(each.id))));
-  fill(nav, family(null) || h("p.dim", "No threads yet."));
+function describePage() {
+  const { error } = load("about", { version: localStorage.getItem("token") });
+  const view = error?.status === 401 ? visit.demo(error.message) : visit.describe(visit.part);
+  const toggleMenu = () => (isMenuOpen = !isMenuOpen);
+  return [
+    button("Skip to the content", () => document.querySelector("main").focus(), { class: "skip" }),
+    h(
+      "header.bar",
+      h("a.brand", { href: "#" }, h("img", { src: "icon.svg", alt: "", width: 22, height: 22 }), "eca"),
+      button("Threads", toggleMenu, { class: "menu", repeats: true, "aria-expanded": `${isMenuOpen}` }),
+      h("a.button", { href: "#" }, "New task"),
+    ),
+    sidebar(visit.id, isMenuOpen),
+    h("main", { key: visit.key, tabindex: -1 }, view),
+    dialogOrError(),
+  ];
 }
 
-function row({ id, title, status, forked_at: at }) {
-  return h(
-    "a",
-    { href: `#thread/${id}`, "aria-current": location.hash.split("/")[1] === id && "page" },
-    h("span.title", at === null ? title : `Fork at step ${at}`),
-    h("span.dim", h(`span.dot.${status}`), `${status} · ${id}`),
-  );
+function onkeydown(event) {
+  const isTyping = event.target.matches("input, textarea, select");
+  if (event.key !== "/" || isTyping || event.ctrlKey || event.metaKey) return;
+  event.preventDefault();
+  isMenuOpen = true;
+  redraw();
+  requestAnimationFrame(() => document.querySelector("#threads input").focus());
 }
 
-menu.addEventListener("click", () => menu.setAttribute("aria-expanded", menu.ariaExpanded !== "true"));
 addEventListener("hashchange", navigate);
-setInterval(() => document.hidden || list(), 1500);
+addEventListener("keydown", onkeydown);
+// A link to the present address causes no `hashchange`, but it should close the menu too.
+addEventListener("click", ({ target }) => target.closest("a")?.href === location.href && navigate());
 navigate();
+drawWith(describePage);

@@ -1,14 +1,24 @@
-// Small rendering functions that the views share.
+// Small descriptions that the views share.
 
 import { h } from "./dom.js";
 
-export const pill = (status) => h(`span.pill.${status}`, status);
+const MARKDOWN_TAGS = /^(p|h[1-6]|[uo]l|li|blockquote|pre|code|em|strong|s|a|br|hr|table|thead|tbody|t[rhd])$/;
+
+export const pill = (status) => h("span.pill", { class: status }, status);
 
 export const json = (value) => h("pre", JSON.stringify(value, null, 2));
 
 export const output = (text) => h("pre", text.replace(/\x1b\[[\d;]*m/g, ""));
 
-export const model = (name) => (name === "demo" ? "demo (a deterministic planner, not a language model)" : name);
+export const modelName = (name) => (name === "demo" ? "demo (a deterministic planner, not a language model)" : name);
+
+export const count = (number, noun) => `${number.toLocaleString()} ${noun}${number === 1 ? "" : "s"}`;
+
+export const facts = (...parts) => h("p.dim", parts.filter(Boolean).join(" · "));
+
+export const threadLink = (id, label = id) => h("a", { href: `#thread/${id}` }, label);
+
+export const warnings = (texts = []) => texts.map((text) => h(".warn", message(text)));
 
 export function tokens(usage) {
   const { input_tokens: sent = 0, output_tokens: written = 0, cost } = usage ?? {};
@@ -16,36 +26,57 @@ export function tokens(usage) {
   return sent + written ? `${sent.toLocaleString()} tokens in, ${written.toLocaleString()} out${price}` : "";
 }
 
-export function duration(from, to) {
-  const seconds = (new Date(to) - new Date(from)) / 1000;
+export function duration(seconds) {
+  if (seconds == null) return "";
   if (seconds < 1) return `${Math.round(seconds * 1000)} ms`;
   return seconds < 120 ? `${seconds.toFixed(1)} s` : `${Math.round(seconds / 60).toLocaleString()} min`;
 }
 
-/** Renders Markdown's code and bold text only. Nothing becomes a link, an image or an HTML tag. */
-export function prose(text) {
-  const inline = (part) =>
-    part.split(/(`[^`\n]+`|\*\*[^*\s][^*\n]*\*\*)/).map((piece, n) => {
-      if (n % 2 === 0) return piece;
-      return piece.startsWith("`") ? h("code", piece.slice(1, -1)) : h("strong", piece.slice(2, -2));
-    });
-  const parts = text.trim().split(/\n*^```.*\n?/m);
-  return h(".prose", parts.map((part, n) => (n % 2 ? h("pre", part) : inline(part))));
+/** One of eca's own messages, in which backticks mark code. */
+export function message(text) {
+  return h(
+    "p.message",
+    text.split(/`([^`\n]+)`/).map((part, n) => (n % 2 ? h("code", part) : part)),
+  );
 }
 
-export function diff(patch) {
-  const kinds = { "+": "added", "-": "removed", "@": "hunk" };
-  let inHeader = false;
-  const line = (text) => {
-    inHeader = text.startsWith("diff --git ") || (inHeader && !text.startsWith("@@"));
-    if (!inHeader) return h(`span.${kinds[text[0]] ?? ""}`, `${text}\n`);
-    if (text.startsWith("diff --git ")) return h("span.file", `${text.split(" b/").at(-1)}\n`);
-    return /^(new|deleted|GIT binary) /.test(text) && h("span.hunk", `${text}\n`);
-  };
-  return patch && h("pre.diff", patch.replace(/\n$/, "").split("\n").map(line));
+/** Shows the tree that the server parsed from Markdown. */
+export function markdown(tree) {
+  function node(each) {
+    if (typeof each === "string") return each;
+    const [tag, { href, start, class: alignment }, ...children] = each;
+    if (!MARKDOWN_TAGS.test(tag) || (tag === "a" && !/^(https?:\/\/|mailto:)/i.test(href))) return children.map(node);
+    const attributes = tag === "a" ? { href, title: href, target: "_blank", rel: "noopener noreferrer" } : { start };
+    return h(tag, { ...attributes, class: alignment }, children.map(node));
+  }
+  return h(".prose", tree.map(node));
 }
 
 export function todos(items) {
   const marks = { pending: "○", in_progress: "◐", completed: "●", skipped: "–" };
-  return items.length && h("ul.todos", items.map((each) => h(`li.${each.status}`, `${marks[each.status]} ${each.content}`)));
+  const row = ({ id, status, content }) => h("li", { key: id, class: status }, `${marks[status]} ${content}`);
+  return items.length && h("ul.todos", items.map(row));
+}
+
+const PROOF_LEVELS = { proved: "Proved", passes: "Passes, not proved", none: "Not proved" };
+const TEST_LISTS = [
+  ["broken", "Broken", "bad"],
+  ["fixed", "Fixed", "good"],
+  ["removed", "Removed or rewritten", "warn"],
+  ["unknown", "Cause unknown", "warn"],
+  ["already_failing", "Failed before too", ""],
+];
+
+export function proof(found) {
+  if (!found) return null;
+  const list = ([name, label, tone]) => {
+    const names = h(
+      "ul",
+      found[name]?.map((test) => h("li", test)),
+    );
+    return found[name]?.length && h(".tests", { key: name, class: name }, h("b", { class: tone }, label), names);
+  };
+  const level = h("b", { class: found.level === "proved" && "good" }, PROOF_LEVELS[found.level]);
+  const wider = found.tests && h(".dim", message(`The wider tests were \`${found.tests}\`.`));
+  return h(".proof", level, message(found.reason ?? ""), TEST_LISTS.map(list), wider);
 }

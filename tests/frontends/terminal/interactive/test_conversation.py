@@ -37,7 +37,7 @@ def test_undo_takes_back_only_the_last_task_and_asks_before_replacing_an_edit(wo
     world.model.play(call("write", path="a", content="1"), DONE, call("write", path="b", content="2"), DONE)
     terminal = prompt("--verify", "true").say("One").see("changed a").idle().say("Two").see("changed b").idle()
     world.write({"b": "mine"})
-    terminal.say("/undo").see("You have edited b").see("2. Yes").type(DOWN + ENTER).see("Removed b")
+    terminal.say("/undo").see("You have edited b").see("› 2. No").say("1").see("Removed b")
     assert (world.read("a"), world.read("b")) == ("1", None)
     terminal.see("> Two", times=2).type(CTRL_C).say("Three").see("Done.", times=3)
     assert "One" in world.model.prompt and "Two" not in world.model.prompt
@@ -45,8 +45,8 @@ def test_undo_takes_back_only_the_last_task_and_asks_before_replacing_an_edit(wo
 
 def test_approvals_take_always_and_no_with_a_reason(world, prompt):
     world.model.play(bash("mkdir a"), bash("mkdir b"), bash("touch c"), bash("touch d"), DONE)
-    terminal = prompt().say("Work").see("Always allow `mkdir`").type(DOWN + ENTER)
-    terminal.see("Run `touch c`?").see("1. Yes").type(UP + ENTER).see("to give no reason").say("not c")
+    terminal = prompt().say("Work").see("3. Always allow `mkdir`").type(UP + ENTER)
+    terminal.see("Run `touch c`?").see("1. Yes").type(DOWN + ENTER).see("to give no reason").say("not c")
     terminal.see("Run `touch d`?").see("1. Yes").say("yes, but later").see("Done.")
     assert sorted(path.name for path in world.work.iterdir()) == ["a", "b"]
     assert "not c" in world.model.results[2] and "yes, but later" in world.model.results[3]
@@ -83,14 +83,6 @@ def test_a_message_after_a_command_waits_for_that_command(world, prompt):
     (world.root / "go").touch()
     terminal.see("Its task is stopped").see("Done.")
     assert [each["title"] for each in world.json("threads")] == ["Work", "Second"]
-
-
-def test_an_answer_cannot_settle_a_later_call_than_the_one_shown(world, prompt):
-    world.run([bash("touch a"), bash("touch b"), DONE])
-    terminal = prompt("open", "t").see("Run `touch a`?").see("1. Yes")
-    world.go("approve")
-    terminal.type(ENTER).see("your answer was not used").see("Run `touch b`?")
-    assert world.read("b") is None
 
 
 def test_a_queued_message_survives_a_kill_and_the_thread_is_offered(world, prompt):
@@ -143,7 +135,7 @@ def test_text_stays_text_in_a_narrow_window_with_no_colour(world, prompt):
 def test_with_no_model_it_walks_through_choosing_one(world, prompt):
     world.model.play(call("todo_list"), say("Hello."))
     unset = {"ECA_MODEL": "", "ECA_BASE_URL": "", "ECA_API_KEY": ""}
-    terminal = prompt(**unset).see("8. Another").type(UP + ENTER).see("such as http").say("nonsense")
+    terminal = prompt(**unset).see("1. OpenAI").type(UP + ENTER).see("such as http").say("nonsense")
     terminal.see("give a whole URL").see("such as http://localhost:8000").say(world.model.url)
     terminal.see("if no key is needed").say(KEY).see("2. small").type(DOWN + ENTER).see("1. Yes").type(ENTER)
     terminal.see("Ready.").say("Hi").see("Hello.").idle().leave()
@@ -158,8 +150,8 @@ def test_without_a_terminal_it_names_the_command_to_use(world):
 
 
 def test_the_children_of_a_batch_ask_in_turn_at_the_prompt(world, prompt):
-    world.write({"list": "a\nb\n"})
+    world.write({"~a.txt": "a\nb\n"})  # no user has this name, so it is a file's
     world.model.play_by_task({f"Make {name}": [bash(f"touch {name}"), DONE] for name in "ab"})
-    terminal = prompt("--jobs=1", "--verify=ls").say("/each list Make {{item}}").see("Run `touch a`?").see("1. Yes")
+    terminal = prompt("--jobs=1", "--verify=ls").say("/each ~a.txt Make {{item}}").see("Run `touch a`?").see("1. Yes")
     terminal.type(ENTER).see("Run `touch b`?").until(lambda: "1. Yes" in terminal.text.partition("touch b")[2])
     terminal.type(ENTER).see("verified · changed a, b").idle()

@@ -78,5 +78,5 @@ def test_an_agent_is_drafted_revised_used_and_deleted(world, prompt):
     assert "no rhymes" in world.model.prompt
     terminal.say("/agent use Poet").until(lambda: "poet" in terminal.toolbar).say("Hi").see("Done.").idle()
     assert "Role: Writes haiku" in world.model.prompt
-    terminal.say("/agent delete poet").see("2. Yes").type(DOWN + ENTER).see("Deleted")
+    terminal.say("/agent delete poet").see("› 2. No").type(DOWN + ENTER).see("Deleted")
     terminal.until(lambda: terminal.toolbar and "poet" not in terminal.toolbar)

@@ -1,0 +1,1 @@
+"""Tasks that are made from the commits of a repository."""

@@ -1,0 +1,1 @@
+"""Workflows: the file format, the graph that a file compiles to, and the nodes that run its stages."""
