@@ -18,6 +18,7 @@ from pathlib import Path
 import click
 from tokenizers import Tokenizer
 
+from bench.prompt_cache import PromptCache
 from bench.swe_runs import Run, load
 from eca.config.harness import Harness, resolve
 from eca.core.branch import Branch
@@ -25,8 +26,10 @@ from eca.core.errors import EcaError
 from eca.core.records import Call, Record, Reply, Request, Result, Target
 from eca.core.text import head_and_tail
 from eca.models.context.compaction import compact
-from eca.models.context.request import Message, ModelRequest
 from eca.models.context.view import View
+from eca.models.messages import Message, ModelRequest
+from eca.models.protocols import anthropic
+from eca.models.protocols.wire import WireOptions
 from eca.tools.catalogue import Toolbox
 
 STRATEGIES = {
@@ -35,6 +38,17 @@ STRATEGIES = {
     "llm_summary": {"strategy": "llm_summary"},
     "default": {},
 }
+COLUMNS = [
+    "Window",
+    "Strategy",
+    "Tokens sent",
+    "Repeated prefix",
+    "Cache reads",
+    "Largest request",
+    "Overflows",
+    "Summaries",
+    "Runs stopped",
+]
 FRAMING = 4  # tokens around each message
 
 
@@ -46,6 +60,7 @@ class Provider:
         self._window = window
         self._totals = totals
         self._previous: list[str] = []
+        self._cache = PromptCache(lambda text: count(text) + FRAMING)
 
     def ask(self, request: ModelRequest) -> Reply:
         parts = [json.dumps(request.tools, separators=(",", ":")), *map(_rendered, request.messages)]
@@ -55,17 +70,19 @@ class Provider:
         self._totals.update(sent=tokens, repeated=repeated, summaries=request.internal, overflows=tokens > self._window)
         self._totals["largest"] = max(self._totals["largest"], tokens)
         self._previous = parts
+        use = self._cache.use(anthropic.body(request, WireOptions(load=lambda name: b"")))
+        self._totals.update(cache_reads=use.read, cache_total=sum(use))
         reply = Reply(target=Target(), weight=request.weight, counted=tokens)
         if request.internal:
-            prompt = request.messages[0]["content"]
+            prompt = request.messages[0].text
             words = int(re.findall(r"at most (\d+) words", prompt)[0])
             reply.text = " ".join(prompt.split()[-words:])
         return reply
 
 
 def _rendered(message: Message) -> str:
-    calls = "".join(json.dumps(call["function"]) for call in message.get("tool_calls", ()))
-    return f"{message['role']}\n{message['content'] or ''}{calls}"
+    calls = "".join(json.dumps({"name": call.name, "arguments": call.arguments}) for call in message.calls)
+    return f"{message.role}\n{message.text}{calls}"
 
 
 def feed(run: Run, harness: Harness, window: int, provider: Provider) -> None:
@@ -97,12 +114,9 @@ def main(dataset: Path, tokenizer: str) -> None:
     count = lru_cache(maxsize=None)(lambda text: len(encode(text).ids))
     runs = list(load(dataset))
     print(f"{len(runs)} runs, {sum(len(run.steps) for run in runs):,} steps\n")
-    print(
-        "| Window | Strategy | Tokens sent | Repeated prefix | Largest request | Overflows | Summaries | Runs stopped |"
-    )
-    print("|---|---|---|---|---|---|---|---|")
-    for window in (16_000, 32_000):
-        for name, gene in STRATEGIES.items():
+    print("|", " | ".join(COLUMNS), "|\n" + "|---" * len(COLUMNS) + "|")
+    for window in (16_000, 32_000, 200_000):
+        for name, gene in STRATEGIES.items() if window < 200_000 else [("default", {})]:
             totals: Counter[str] = Counter()
             harness = resolve({"context": gene})
             for run in runs:
@@ -111,6 +125,7 @@ def main(dataset: Path, tokenizer: str) -> None:
                 except EcaError:
                     totals["stopped"] += 1
             cells = [f"{window:,}", name, f"{totals['sent'] / 1e6:.1f} M", f"{totals['repeated'] / totals['sent']:.1%}"]
+            cells.append(f"{totals['cache_reads'] / totals['cache_total']:.1%}")
             cells += (f"{totals[key]:,}" for key in ("largest", "overflows", "summaries", "stopped"))
             print("|", " | ".join(cells), "|", flush=True)
 

@@ -101,12 +101,16 @@ def run(program: str, launch: Callable[[str, Path], Launch], steps: int, root: P
             raise click.ClickException(f"{program} stopped after {len(endpoint.arrivals)} requests.")
         gaps = [later - sooner for sooner, later in pairwise(endpoint.arrivals[: steps + 1])]
         figures = {"launch": endpoint.arrivals[0] - began, "step": statistics.median(gaps[-20:]), "memory": peak}
-        figures["stored"] = sum(each.stat().st_size for each in home.rglob("*") if each.is_file())
+        figures["stored"] = _size(home)
         if program == ECA:
             began = time.perf_counter()
             subprocess.run([ECA, "run", "Go on.", "--thread=t"], env=variables, check=True, **quiet)
-            figures["resume"] = endpoint.arrivals[-1] - began
+            figures["resume"], figures["indexed"] = endpoint.arrivals[-1] - began, _size(home)
     return figures
+
+
+def _size(folder: Path) -> int:
+    return sum(each.stat().st_size for each in folder.rglob("*") if each.is_file())
 
 
 def _memory(process: psutil.Popen) -> int:
@@ -163,6 +167,8 @@ def main(peers: tuple[str, ...], is_long: bool, rounds: int) -> None:
             times = f"{found['launch']:.2f} s | {found['step'] * 1000:.0f} ms"
             sizes = f"{found['stored'] / 1e6:.1f} MB | {found['memory'] / 1e6:.0f} MB"
             print(f"| {name} | {times} | {sizes} | {found['help']:.2f} s |", flush=True)
+            if name == "eca":
+                print(f"After a follow-up task: {found['indexed'] / 1e6:.1f} MB", flush=True)
         if is_long:
             compacting = partial(eca, window=64_000)
             runs = {f"{steps} steps": partial(run, ECA, compacting, steps, root) for steps in (300, 3000)}

@@ -18,6 +18,18 @@ from tests.support.world import BUGGY, CHECK, Ended, Process, World, eventually,
 
 MINE = "mine"  # the user's folder
 
+_EVENTS = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop")
+
+
+def hooks(ledger: Path) -> str:
+    """A hook for each event of a task, which logs its run. The one that follows an edit also changes a file."""
+    commands = [(event, "", f"echo {event} >> {ledger}") for event in _EVENTS]
+    commands.append(("PostToolUse", "Write", "sleep 0.02; echo formatted >> by_hook"))
+    groups: dict[str, list[object]] = {event: [] for event in _EVENTS}
+    for event, matcher, command in commands:
+        groups[event].append({"matcher": matcher, "hooks": [{"type": "command", "command": command}]})
+    return json.dumps(groups)
+
 
 def script(chance: random.Random, name: str) -> list[Turn]:
     """Build the model's script: edits, patches and commands in random order, long outputs, and one failing check."""
@@ -84,13 +96,18 @@ class User:
 
 
 class Trial:
-    """Runs one task, then forks and rewinds its thread, and runs another task on each of the two branches."""
+    """Runs one task, then forks and rewinds its thread, and runs another task on each of the two branches.
+
+    Every second trial has hooks.
+    """
 
     def __init__(self, world: World, seed: int, killer: Killer | None) -> None:
         self.world, self.chance, self.killer = world, random.Random(seed), killer
         self.kills, self.asked_again = Counter[str](), 0
         self.user = User(world, seed)
+        world.write({"../home/hooks.json": hooks(world.root / "ledger")} if seed % 2 else {})
         self.took: dict[str, float] = {}
+        self._unchecked_edits = 0
         self._paid: dict[str, int] = {}
         self._respond, world.model.respond = world.model.respond, self._audited
         world.model.intercept = lambda request: None if "tools" in request else say("Numbers were printed.")
@@ -118,14 +135,16 @@ class Trial:
     def _commands(self) -> tuple[list[str], int]:
         """Return the commands that ran, and the number of checks that ran.
 
-        A check that was repeated because the user's edit outdated it is correct behaviour, so the repeat is not
-        counted.
+        It is correct to repeat a check if the user edits a file during or after it, so such a repeat is not counted.
         """
         ran = self.world.read("../ledger").split()
         checks = (json.loads(data) for (data,) in self.world.sql("SELECT data FROM record WHERE kind = 'check'"))
         outdated = [each["outdated_by"] for each in checks if each.get("ok", True) and "outdated_by" in each]
-        repeats = sum(all(name.startswith(MINE) for name in names) for names in outdated)
-        return [name for name in ran if name != "check"], ran.count("check") - repeats
+        late = [
+            json.loads(data)["files"] for (data,) in self.world.sql("SELECT data FROM record WHERE kind = 'outdated'")
+        ]
+        repeats = sum(all(name.startswith(MINE) for name in names) for names in (*outdated, *late))
+        return [name for name in ran if name != "check"], ran.count("check") - repeats + self._unchecked_edits
 
     def _task(self, thread: str, name: str) -> tuple[str, str, list[str]]:
         world = self.world
@@ -139,11 +158,15 @@ class Trial:
             elif shown["next"]:
                 self._attempt("approve" if shown["waiting"] else "resume", thread, "--json")
             else:
-                return (
-                    shown["status"],
-                    shown["proof"]["level"],
-                    [name for name in shown["changed_files"] if not name.startswith(MINE)],
-                )
+                return *self._ending(shown), [name for name in shown["changed_files"] if not name.startswith(MINE)]
+
+    def _ending(self, shown: dict[str, Any]) -> tuple[str, str]:
+        """The status and proof, apart from an edit by the user after the last check, which must void them."""
+        if any(each.startswith(f"Not verified: {MINE}/") for each in shown["warnings"]):
+            print(f"A task ended {shown['status']}, because the user edited after its last check.", flush=True)
+            self._unchecked_edits += 1
+            return "verified", "proved"
+        return shown["status"], shown["proof"]["level"]
 
     def _attempt(self, verb: str, *arguments: object) -> None:
         process, began = self.world.start(verb, *arguments), time.monotonic()
@@ -155,14 +178,14 @@ class Trial:
         if ended.code not in (0, 3, -signal.SIGKILL):
             raise RuntimeError(f"eca {verb} {arguments} exited with {ended.code}: {ended.err}")
 
-    def _audited(self, request: dict[str, Any]) -> Any:
+    def _audited(self, request: dict[str, Any], headers: dict[str, Any]) -> Any:
         """Answer a model request, and count it as a fault if it is repeated needlessly.
 
         A request may be repeated only if no reply or compaction has been recorded since it was first sent.
         """
         ((paid,),) = self.world.sql("SELECT count(*) FROM record WHERE kind IN ('reply', 'compaction')")
         self.asked_again += self._paid.setdefault(json.dumps(request), paid) != paid
-        return self._respond(request)
+        return self._respond(request, headers)
 
 
 def torture(root: Path, seed: int) -> tuple[Counter[str], int, list[str]]:

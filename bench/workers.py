@@ -142,7 +142,7 @@ def main(threads: int, concurrency: int, seed: int) -> None:
                 "Disturbances": dict(done),
                 "Outcomes": dict(statuses),
                 "Threads with a step lost, or that do not replay": sum(
-                    len(found) < 2 * _ROUNDS or bool(engine.replay(name, None, None, lambda *_: None))
+                    len(found) < 2 * _ROUNDS or bool(engine.replay(name, None, None, lambda *_: None).path)
                     for name, found in zip(names, results, strict=True)
                 ),
                 "Commands run twice": f"{sum(times > 1 for times in runs.values())} of {len(runs)}",
