@@ -125,6 +125,17 @@ def test_the_mode_and_the_rules_hold_for_the_workflows_own_commands(world, flag)
     assert "not allowed" in ended.warnings and world.eca("replay", "t").code == 0
 
 
+@pytest.mark.parametrize("rule", ["Bash(touch *)", "Edit(made)"])
+@pytest.mark.parametrize(
+    "stage", [{"run": "touch made"}, {"verify": "touch made"}, {"task": "Go", "verify": "touch made"}]
+)
+def test_the_deny_rules_of_claudes_settings_hold_for_them_too(world, rule, stage):
+    world.write({".claude/settings.json": f'{{"permissions": {{"deny": ["{rule}"]}}}}'})
+    ended = world.run([], world.workflow({"id": "look", "run": "ls"}, {"id": "a", **stage, "on_fail": "end"}), "--yes")
+    assert (ended.status, ended.path, world.read("made")) == ("failed", "look a!", None)
+    assert rule in ended.warnings and world.eca("replay", "t").code == 0
+
+
 def test_a_kill_inside_a_loop_collects_the_running_command(world):
     flow = world.workflow(logs("a"), {"id": "b", "run": f"[ $(wc -l < log) = 2 ] || exit 1; {HOLD}", "on_fail": "a"})
     process = world.launch([], flow)

@@ -13,6 +13,7 @@ from eca.core.text import count, one_line
 from eca.nodes.children.reviews import reviewable_diff
 from eca.nodes.context import Report, RunContext
 from eca.nodes.effects.background import record_background_changes
+from eca.permissions.tool_rules import Subject
 from eca.workflows.definition import END, Stage, Workflow
 from eca.workflows.values import Values
 
@@ -77,7 +78,9 @@ class WorkflowRun:
         def judge() -> Forbidden | None:
             if run.journal.is_behind():
                 return None
-            permission, mode = run.permissions(self.state).for_command(script), run.options.mode
+            permissions, mode = run.permissions(self.state), run.options.mode
+            subject = Subject("bash", run.workspace, script)
+            permission = permissions.restricted(permissions.for_command(script), subject, agent=None)
             if obeys_mode and mode is not Mode.CODE and not (permission.reads_only or permission.forbidden):
                 return Forbidden(
                     reason=f"{mode.capitalize()} mode allows only commands that are known to be read-only."
