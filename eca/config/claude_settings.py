@@ -51,8 +51,9 @@ def permission_rules(path: Path, effect: Effect) -> list[str]:
 def trusted_content(path: Path) -> bytes:
     """The part of a settings file that needs trust. The rest may change freely."""
     with suppress(UsageError):
-        parts = [read_json(path).get("hooks"), permission_rules(path, "allow")]
-        parts += ["disableAllHooks"] if read_json(path).get("disableAllHooks") else []
+        values = read_json(path)
+        parts = [values.get("hooks"), permission_rules(path, "allow")]
+        parts += ["disableAllHooks"] if values.get("disableAllHooks") else []
         return json.dumps(parts, sort_keys=True).encode() if any(parts) else b""
     return path.read_bytes()
 

@@ -81,6 +81,12 @@ def uncoloured(output: str) -> str:
     return _COLOUR.sub("", output)
 
 
+def fenced(text: str, language: str = "") -> str:
+    """A Markdown code block that no run of backticks in the text can end."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}{language}\n{text.rstrip()}\n{fence}"
+
+
 def duration(seconds: float) -> str:
     """A length of time, such as "0.4s", "12s", "3m 5s" or "2h 10m"."""
     if seconds < 9.95:

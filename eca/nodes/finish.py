@@ -50,7 +50,7 @@ def _stop_background(state: State, run: RunContext) -> list[str]:
     stopped = [] if run.options.keep_background else run.jobs.background_commands()
     if not run.options.keep_background:
         run.jobs.stop_all()
-    if run.thread.repository or (run.thread.is_child and not run.thread.is_stage):  # nobody could reach them later
+    if run.thread.works_alone:  # nobody could reach them later
         run.processes.stop_running()
     late_changes, task = record_background_changes(state, run), state.task
     unchecked = [

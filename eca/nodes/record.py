@@ -4,14 +4,11 @@ from eca.core.events import CallEnded, TodosChanged
 from eca.core.files import file_names
 from eca.core.records import FolderInstructions, Note, Result
 from eca.core.state import State
-from eca.core.text import head_and_tail, join_names
+from eca.core.text import join_names
 from eca.nodes.context import Report, RunContext
 from eca.nodes.prompting.folder_instructions import find_folder_instructions
 from eca.nodes.screening.approvals import approval_for_phase
-from eca.workspace.diffs import patch
-
-_MAX_DIFF_FILES = 20
-_MAX_DIFF_CHARS = 20_000
+from eca.workspace.diffs import patch_excerpt
 
 
 def record(state: State, run: RunContext) -> Report:
@@ -30,9 +27,9 @@ def _record_result(state: State, run: RunContext) -> Report:
     result = next(run.journal.latest(Result))
     run.memory.learn_from(result)
     call = run.journal.call(result.call)
-    diff = patch(result.changes[:_MAX_DIFF_FILES], run.store.blobs).decode(errors="replace")
+    diff = patch_excerpt(result.changes, run.store.blobs)
     fields = result.model_dump(include={"ok", "source", "text", "command"}) | {"id": run.journal.call_id(result.call)}
-    run.emit(CallEnded(tool=call.name, ref=result.ref, diff=head_and_tail(diff, _MAX_DIFF_CHARS), **fields))
+    run.emit(CallEnded(tool=call.name, ref=result.ref, diff=diff, **fields))
     run.journal.maybe(FolderInstructions, lambda: find_folder_instructions(result, state, run))
     if result.agent:
         state.task.agent, (state.agent, state.persona) = "", result.agent

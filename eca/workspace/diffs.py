@@ -5,12 +5,15 @@ import difflib
 import hashlib
 import re
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from eca.checkpoints.blobs import Blobs
 from eca.core.files import Change, Version
+from eca.core.text import head_and_tail
 
 _NO_NEWLINE = b"\n\\ No newline at end of file\n"
+_MAX_EXCERPT_FILES = 20
+_MAX_EXCERPT_CHARS = 20_000
 
 
 def patch(changes: Iterable[Change], blobs: Blobs) -> bytes:
@@ -27,6 +30,11 @@ def patch(changes: Iterable[Change], blobs: Blobs) -> bytes:
         if after:
             rest += _one_file(path, before, after, blobs)
     return b"".join(removals + rest)
+
+
+def patch_excerpt(changes: Sequence[Change], blobs: Blobs) -> str:
+    """As much of the patch as a front end shows with a call's result."""
+    return head_and_tail(patch(changes[:_MAX_EXCERPT_FILES], blobs).decode(errors="replace"), _MAX_EXCERPT_CHARS)
 
 
 def _one_file(path: str, before: Version | None, after: Version | None, blobs: Blobs) -> Iterator[bytes]:

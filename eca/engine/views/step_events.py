@@ -6,11 +6,7 @@ from eca.checkpoints.steps import Step
 from eca.checkpoints.store import Store
 from eca.core import events
 from eca.core.records import Check, Reply, Request, Result, Steering, Verdict, id_of
-from eca.core.text import head_and_tail
-from eca.workspace.diffs import patch
-
-_MAX_DIFF_FILES = 20
-_MAX_DIFF_CHARS = 20_000
+from eca.workspace.diffs import patch_excerpt
 
 
 def events_of(step: Step, store: Store) -> Iterator[events.Event]:
@@ -42,9 +38,9 @@ def _result_events(result: Result, store: Store) -> Iterator[events.Event]:
     assert isinstance(reply, Reply)
     if result.command:
         yield events.Delta(type="output", text=result.text)
-    diff = patch(result.changes[:_MAX_DIFF_FILES], store.blobs).decode(errors="replace")
+    diff = patch_excerpt(result.changes, store.blobs)
     fields = result.model_dump(include={"ok", "source", "text", "command"})
     tool = reply.calls[result.call].name
-    yield events.CallEnded(tool=tool, ref=result.ref, diff=head_and_tail(diff, _MAX_DIFF_CHARS), **fields)
+    yield events.CallEnded(tool=tool, ref=result.ref, diff=diff, **fields)
     if result.todos is not None:
         yield events.TodosChanged(todos=result.todos)

@@ -21,6 +21,7 @@ from eca.core.records import (
     Verdict,
 )
 from eca.core.stages import StageCommand, StageWork, Visit
+from eca.core.text import fenced
 from eca.engine.views.inspection import EvidenceView
 from eca.engine.views.threads import Checkpoint, Listing
 
@@ -84,9 +85,7 @@ def _blocks(record: Record, store: Store) -> Iterator[str]:
 
 
 def _fenced(text: str, language: str = "") -> str:
-    """Put text in a code block. The fence is longer than any run of backticks inside, so the text cannot close it."""
-    fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", text)))
-    return f"{fence}{language}\n{text.rstrip()}\n{fence}" if text.strip() else ""
+    return fenced(text, language) if text.strip() else ""
 
 
 def _prose(text: str) -> str:

@@ -7,10 +7,10 @@ from pathlib import Path
 from acp import schema
 
 from eca.core import events
-from eca.core.text import one_line, uncoloured, valid_unicode
+from eca.core.text import fenced, one_line, uncoloured, valid_unicode
 from eca.engine.views.recorded import FileTexts
 from eca.frontends.acp.editor import Editor
-from eca.frontends.acp.markdown import fenced, visible
+from eca.frontends.acp.markdown import visible
 from eca.permissions.calls import paths_in
 
 _MAX_LIVE_CHARS = 8000  # each update replaces the output that is shown, so only its end is sent

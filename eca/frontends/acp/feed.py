@@ -3,6 +3,7 @@
 from acp import schema
 
 from eca.core import events
+from eca.core.children import SUCCEEDED
 from eca.core.state import Status
 from eca.core.text import duration, valid_unicode
 from eca.engine.views.recorded import changed_texts, latest_results
@@ -14,7 +15,6 @@ from eca.frontends.acp.plans import stage_plan, task_plan
 
 _NODES_THAT_CHANGE_THE_PLAN = ("recall", "record", "confirm_phase", "finish")
 _UNFINISHED = (Status.RUNNING, Status.QUEUED, Status.WAITING)
-_SUCCEEDED = (Status.VERIFIED, Status.ANSWERED, Status.UNVERIFIED)
 
 
 class Feed:
@@ -66,7 +66,7 @@ class Feed:
             case events.ChildProgress() if event.relation != "stage":
                 self.calls.start(f"{event.relation} {event.child} {event.subject}", "other", event.child)
                 if event.status not in _UNFINISHED:
-                    self.calls.end(event.child, ok=event.status in _SUCCEEDED, text=event.status)
+                    self.calls.end(event.child, ok=event.status in SUCCEEDED, text=event.status)
             case events.StageProgress():
                 self._show_stage(event)
             case events.Retrying():

@@ -1,16 +1,8 @@
 """What eca itself says in the conversation, as Markdown."""
 
-import re
-
 from eca.core.events import Stopped
 from eca.core.state import Status, Waiting
-from eca.core.text import join_names
-
-
-def fenced(text: str, language: str = "") -> str:
-    """A code block that no run of backticks in the text can end."""
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}{language}\n{text.rstrip()}\n{fence}"
+from eca.core.text import fenced, join_names
 
 
 def outcome(result: Stopped) -> str:

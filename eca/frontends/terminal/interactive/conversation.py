@@ -40,7 +40,6 @@ class Conversation:
         self.details: Details | None = None
         self.waiting: Waiting | None = None  # the question or approval that the user is being asked for
         self.is_paused = False  # paused for a slash command or a change of mode; the run then resumes by itself
-        self.is_abandoned = False  # after /abandon, until the next task starts
         self.project = self.folder
         self.shell, self.queued = Shell(dialogue), QueuedMessages(self)
         (path := engine.home.path / "history").touch(0o600)
@@ -54,7 +53,7 @@ class Conversation:
     @property
     def is_between_tasks(self) -> bool:
         """Whether a message would start a task."""
-        return not (self.details and self.details.next) or self.is_abandoned or self.engine.has_just_jumped(self.thread)
+        return not (self.details and self.details.next) or self.engine.has_just_jumped(self.thread)
 
     @property
     def settings(self) -> Settings:
@@ -85,14 +84,14 @@ class Conversation:
         self.history.store_string(valid_unicode(text))
 
     def start_new_thread(self) -> None:
-        self.thread, self.is_paused, self.is_abandoned = self.engine.new_id(), False, False
+        self.thread, self.is_paused = self.engine.new_id(), False
         self.refresh()
 
     def open(self, thread: str) -> Details:
         """Switch to a stored thread, and adopt that thread's mode and agent."""
         details = self.engine.show(thread)
         self.thread, self.is_paused, self.toolbar.mode = details.id, False, details.mode
-        self.flags["agent"], self.is_abandoned = details.agent or "", False
+        self.flags["agent"] = details.agent or ""
         self.refresh()
         return details
 
@@ -101,9 +100,9 @@ class Conversation:
         toolbar = self.toolbar
         self.details = details = self.engine.show(self.thread) if self.engine.store.threads.find(self.thread) else None
         self.project = Path(self.engine.store.threads.get(self.thread).project) if details else self.folder
-        self.waiting = details.waiting if details and not self.is_abandoned else None
+        self.waiting = details.waiting if details else None
         self.queued.refresh()
-        self.feed.show_todos(details.todos if details and details.next and not self.is_abandoned else ())
+        self.feed.show_todos(details.todos if details and details.next else ())
         toolbar.thread = self.thread if details else ""
         settings, found = self.settings, self.agents.agent_store.find(self.agent)
         agent = found.agent if found else None
@@ -133,10 +132,8 @@ class Conversation:
         is_new_task = bool(once and not once.retry)
 
         def show(event: Event) -> None:
-            if isinstance(event, Started):  # the user's input is stored
-                self.is_abandoned = False
-                if is_new_task or sends_reports:
-                    self.shell.mark_sent()
+            if isinstance(event, Started) and (is_new_task or sends_reports):  # the user's input is stored
+                self.shell.mark_sent()
             elif isinstance(event, StepSaved) and event.node == "recall":
                 self.queued.refresh()
             self.feed.show(event)
@@ -147,9 +144,7 @@ class Conversation:
                 self.queued.accepting() as queue,
                 self.screen.working("Starting", queue),
             ):
-                args = replace(
-                    self._run_args(once or RunArgs()), attach=files, abandon=is_new_task and self.is_abandoned
-                )
+                args = replace(self._run_args(once or RunArgs()), attach=files)
                 self.import_thread.join()
                 with self.engine.session(self.thread, args, show) as session:
                     for result in session.results(action):

@@ -67,7 +67,7 @@ def _rewind_with_confirmation(conversation: Conversation, do_rewind: Callable[..
         question = f"You have edited {edited.files} since that step. Overwrite your edits? You can undo this too."
         agrees = conversation.dialogue.confirm(question)
         return _rewind_with_confirmation(conversation, do_rewind, force=True) if agrees else None
-    conversation.is_paused = conversation.is_abandoned = False
+    conversation.is_paused = False
     return rewound
 
 

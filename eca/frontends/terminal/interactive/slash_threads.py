@@ -40,7 +40,6 @@ def resume(conversation: Conversation, thread: str) -> None:
         thread = _pick_thread(conversation)
         if not thread:
             return
-    conversation.is_abandoned = False
     if thread and thread != conversation.thread:
         conversation.dialogue.show(reports.recap(conversation.open(thread), conversation.dialogue.console))
         if conversation.engine.has_just_jumped(thread):
